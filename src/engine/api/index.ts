@@ -1,0 +1,43 @@
+/**
+ * The one contract between the engine and its clients; types only.
+ *
+ * It travels by birpc: as structured clones over a MessagePort, or as JSON over the WebSocket at `/engine`, where
+ * `undefined` in an argument list arrives as null. A call that fails rejects with a plain `Problem`.
+ */
+import type { AppCalls } from './app'
+import type { ConnectionCalls } from './connections'
+import type { DemoCalls, DemoState } from './demo'
+import type { DesignCalls } from './design'
+import type { TaskStatus } from './status'
+import type { TaskCalls } from './tasks'
+import type { Verification, VerificationCalls } from './verification'
+
+export type * from './app'
+export type * from './connections'
+export type * from './demo'
+export type * from './design'
+export type * from './shell'
+export type * from './status'
+export type * from './tasks'
+export type * from './verification'
+export type { ErrorCode, Problem } from '../errors'
+export type { Finding, Hop } from '../errors/finding'
+export type { LogPoint, ServerInfo } from '../sources/source'
+export type { Column, ColumnKind, ForeignKey, TableRef, TableSchema, TableSummary } from '../sources/table'
+export type { Proposal, ProposedField } from '../targets/target'
+export type * from '../task/schema'
+
+export type EngineCalls = AppCalls & ConnectionCalls & DemoCalls & DesignCalls & TaskCalls & VerificationCalls
+
+export type EngineEvent =
+  /** About once a second for each running task, and on every change of state. */
+  | { kind: 'status'; status: TaskStatus }
+  /** Tasks or connections were added, changed or removed: list them again. */
+  | { kind: 'changed' }
+  | { kind: 'verification'; verification: Verification }
+  | { kind: 'demo'; state: DemoState }
+
+/** What the engine calls on a client. It expects no answer. */
+export interface ClientCalls {
+  notify(event: EngineEvent): void
+}

@@ -1,0 +1,131 @@
+import type { Problem } from '../errors'
+import type { KeyRange, RowChange, Selection } from '../sources/source'
+import type { Key, Row, TableRef, TableSchema } from '../sources/table'
+import type { IndexSpec } from '../targets/target'
+
+/**
+ * The exact text of a row's key, unique within its feed: `abc` and `ABC` are two slots, whatever the collation.
+ * Only the feed that made it looks inside. It is also how a key is shown to people and typed by them.
+ */
+export type Slot = string
+
+export interface Doc {
+  id: string
+  /** JSON text on one line; null if the document must not exist. */
+  body: string | null
+}
+
+/** What the target must hold for one slot. */
+export interface Entry {
+  slot: Slot
+  /** Unless `linked`, exactly one, whose body is null if the row is gone or filtered out. */
+  docs: Doc[]
+  /** Its ids cannot be turned back into the slot, so the store keeps the link. Ids that it had before are deleted. */
+  linked?: boolean
+  /** The row makes no document, because its expression or code failed. It is listed as a reject. */
+  problem?: Problem
+}
+
+/** A stretch of one of the feed's tables, or one of its queries. Plain data, kept in the checkpoint. */
+export interface Range extends KeyRange {
+  part: number
+}
+
+export interface Page {
+  entries: Entry[]
+  /** What is left to read after a restart; absent on the last page. A streamed read repeats its whole range. */
+  rest?: Range
+}
+
+/** Slots that have to be looked up: those whose documents hold the rows of `node` with these values. Plain data. */
+export interface Probe {
+  node: string
+  values: Key
+}
+
+/** How a feed answers a change. */
+export interface Effects {
+  /** The row image was enough. */
+  write(entry: Entry): void
+  reread(slot: Slot): void
+  resolve(probe: Probe): void
+  /** Look for documents whose row has gone or changed, among those whose integer field holds the value. */
+  sweep(field: string, value: string | number): void
+  rescan(reason: string): void
+}
+
+/** One table, data view or list of queries, with all that it embeds, on its way into one index. */
+export interface Feed {
+  /** The same in every run, and unique within its index. */
+  readonly id: string
+  /** For people, such as `shop.orders`. */
+  readonly label: string
+  /** The source's name in the task. */
+  readonly source: string
+  /** Its place in the task's `tables`. */
+  readonly rule: number
+  /** Changes when the same rows would give other documents or ids. */
+  readonly fingerprint: string
+  readonly estimatedRows: number
+  /** The tables whose rows make documents: one, a view's members, or none for queries. */
+  readonly roots: readonly Selection[]
+  /** Every table whose changes matter: roots, embedded and link tables, and parents that cascade into those. */
+  readonly watches: readonly TableSchema[]
+  /** False for a table without a key and for queries: `read` is not available, and any change means a rescan. */
+  readonly keyed: boolean
+  /** How many zero or impossible dates it has written as null. */
+  readonly impossibleDates: number
+  /** Ranges that cover the feed, about `parts` for each table. */
+  split(parts: number): Promise<Range[]>
+  /** Reads nothing ahead: each page is queried when it is asked for. Pages are about a megabyte. */
+  scan(range: Range): AsyncIterableIterator<Page>
+  /** An entry for each slot, and for each row that the server matched under another spelling. */
+  read(slots: readonly Slot[]): Promise<Entry[]>
+  /** The slots that have no row, or none that passes the filter. An unkeyed feed answers from its last whole scan. */
+  absent(slots: readonly Slot[]): Promise<Slot[]>
+  /** The affected slots, in pages of bounded size. */
+  resolve(probes: readonly Probe[]): AsyncIterable<Slot[]>
+  /** Answers a change to one of `watches`, without I/O. */
+  apply(change: RowChange, effects: Effects): void
+  /** The slot that has exactly this id, if the id belongs to this feed and is not linked. */
+  slotOf(id: string): Slot | undefined
+  /** The number of documents, where the source can count them without building them. */
+  count(range?: Range): Promise<number | undefined>
+  /** The root rows behind a slot, to show beside its documents. */
+  rows(slot: Slot): Promise<{ table: TableSchema; row: Row }[]>
+}
+
+export interface IndexPlan {
+  spec: IndexSpec
+  feeds: Feed[]
+}
+
+/** Something in the task that cannot run. The rest can. */
+export interface PlanProblem extends Problem {
+  rule: number
+  /** The table or pattern. */
+  label: string
+  /** The index that lacks a feed because of it. */
+  index?: string
+  /** Where in the rule, such as `['fields', 'total', 'value']`, and the offset in that text. */
+  path?: (string | number)[]
+  offset?: number
+}
+
+/** A task, resolved against today's schemas. */
+export interface Plan {
+  indices: IndexPlan[]
+  problems: PlanProblem[]
+  /** Whether the task names this table or has a pattern that matches it, whether or not it exists. */
+  concerns(source: string, table: TableRef): boolean
+  /** The same, for any table of a database. */
+  concernsDatabase(source: string, database: string): boolean
+}
+
+/** Counts texts on disk, for feeds that have no key. */
+export interface Tally {
+  /** Counts each text once more, and gives its count after that. */
+  add(texts: readonly string[]): number[]
+  counts(texts: readonly string[]): number[]
+  close(): void
+}

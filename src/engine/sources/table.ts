@@ -1,0 +1,103 @@
+/**
+ * A cell in canonical form. A source gives the same value for the same stored cell, by query and by log.
+ *
+ * | Kind                | Value                                                                     |
+ * |---------------------|---------------------------------------------------------------------------|
+ * | integer, year, bit  | a number if it is a safe integer, else its digits as a string             |
+ * | decimal             | its digits as a string, with the column's scale: `-0.50`                  |
+ * | float, double       | the shortest number that reads back to the stored value                   |
+ * | text, enum          | the string; the label                                                     |
+ * | set                 | the labels, joined by commas                                              |
+ * | date                | `YYYY-MM-DD`; zero and impossible dates as stored                         |
+ * | datetime, timestamp | `YYYY-MM-DD HH:MM:SS[.f]` with the column's digits; a timestamp is in UTC |
+ * | time                | `[-]HH:MM:SS[.f]`                                                         |
+ * | json, object        | the text as the server prints it; MariaDB may hold text that is not JSON  |
+ * | binary              | base64                                                                    |
+ * | geometry            | base64 of MySQL's stored form: a 4-byte SRID, then WKB                    |
+ */
+export type Value = string | number | null
+
+/** One cell for each of the table's columns; `undefined` where the log left it out. */
+export type Row = readonly (Value | undefined)[]
+
+/** The values of some columns, in the order in which those columns were named. */
+export type Key = readonly Value[]
+
+export type ColumnKind =
+  | 'integer'
+  | 'year'
+  | 'bit'
+  | 'decimal'
+  | 'float'
+  | 'double'
+  | 'text'
+  | 'enum'
+  | 'set'
+  | 'date'
+  | 'datetime'
+  | 'timestamp'
+  | 'time'
+  | 'json'
+  | 'object'
+  | 'binary'
+  | 'geometry'
+
+export interface Column {
+  name: string
+  kind: ColumnKind
+  /** The type in the server's words, such as `int unsigned` or `point`. */
+  sqlType: string
+  nullable: boolean
+  /** Width of an integer or bit column. */
+  bits?: number
+  unsigned?: boolean
+  /** Total digits of a decimal. */
+  precision?: number
+  /** Digits after the point, of a decimal or of seconds. */
+  scale?: number
+  /** Most characters of text, or bytes of binary data. */
+  length?: number
+  labels?: string[]
+  charset?: string
+  collation?: string
+  srid?: number
+  /** The typed members of an `object` (an HBase family). Its other members are text, and may appear at any time. */
+  members?: Column[]
+}
+
+export interface TableRef {
+  database: string
+  name: string
+}
+
+export interface TableSummary extends TableRef {
+  /** Estimates. */
+  rows: number
+  bytes: number
+}
+
+export interface ForeignKey {
+  columns: string[]
+  parent: TableRef
+  parentColumns: string[]
+  /** `set` is SET NULL or SET DEFAULT; `none` changes no child row. */
+  onDelete: 'cascade' | 'set' | 'none'
+  onUpdate: 'cascade' | 'set' | 'none'
+}
+
+export interface TableSchema extends TableSummary {
+  columns: Column[]
+  /** The primary key, else a unique key without nullable columns, else empty. */
+  key: string[]
+  indexes: { columns: string[]; unique: boolean }[]
+  foreignKeys: ForeignKey[]
+}
+
+/** Identifies a table within its source, for use as a map key. */
+export function tableId(table: TableRef): string {
+  return JSON.stringify([table.database, table.name])
+}
+
+export function tableLabel(table: TableRef): string {
+  return `${table.database}.${table.name}`
+}

@@ -1,0 +1,186 @@
+import type { Problem } from '../errors'
+import type { Finding } from '../errors/finding'
+import type { ColumnTotals, ServerInfo } from '../sources/source'
+import type { Column, Key } from '../sources/table'
+import type { FieldOptions, IndexSettings } from '../task/schema'
+
+/** A field of the documents, before any target has given it a type. */
+export interface FieldSpec {
+  name: string
+  /** What it holds. An expression or an embedded table gets a made-up column; the latter of kind `object`. */
+  column: Column
+  options: FieldOptions
+  /** The source columns that it is made from. */
+  inputs: { table: string; column: string }[]
+  /** Part of a key, a foreign key or an index in the source: people filter, sort or group by it. */
+  keyed?: boolean
+  /** From a few rows, for text: the longest value, and whether any holds several words. */
+  sample?: { longest: number; words: boolean }
+  many?: boolean
+  nested?: boolean
+  /** The fields of an embedded table. */
+  children?: FieldSpec[]
+}
+
+/** An index or target table, as the task wants it. */
+export interface IndexSpec {
+  name: string
+  fields: FieldSpec[]
+  /** Custom code may add fields that are not listed. */
+  open: boolean
+  settings: IndexSettings
+  /** HBase: the family of fields that name none. */
+  family?: string
+  /** The fields that an id is made of, and their canonical values in an id. Absent if ids cannot be taken apart. */
+  key?: { fields: string[]; parse(id: string): Key | undefined }
+  /** During a rebuild: the numbered index to use, whichever one the alias names. */
+  generation?: number
+}
+
+export interface ExistingIndex {
+  /** Differs once the index has been deleted and created again. */
+  identity: string
+  empty: boolean
+  /** The task that created or emptied it, if any. */
+  owner?: string
+  generation?: number
+  /** The first date pattern of each field that names one, by dotted path. */
+  dateFormats: Record<string, string>
+  /** The mapping or table definition, as the server gives it. */
+  definition: unknown
+}
+
+export interface ProposedField {
+  /** The dotted path. */
+  path: string
+  type: string
+  /** Such as `keyword sub-field` or `not indexed`. */
+  traits: string[]
+  /** What searches or sums on this field lose. */
+  lossy?: string
+  /** Its type in the existing index. */
+  existingType?: string
+  /** Why the existing type cannot take its values. */
+  conflict?: string
+}
+
+export interface Proposal {
+  fields: ProposedField[]
+  /** The request or DDL that creates the index. */
+  definition: string
+}
+
+export interface Stored {
+  id: string
+  /** JSON text with every digit intact; empty when only ids were asked for. */
+  body: string
+}
+
+export interface ScanOptions {
+  idsOnly?: boolean
+  /** Only documents whose integer field holds one of the values. A target may give more. */
+  where?: { field: string; values: readonly (string | number)[] }
+}
+
+/** An index that exists. */
+export interface Destination {
+  readonly name: string
+  /** As in `ExistingIndex`. Progress is kept by identity, so a new index is loaded afresh. */
+  readonly identity: string
+  /** The task created it or was told to own it, and so may delete extra documents. */
+  readonly owned: boolean
+  /** It held no documents when it was opened. */
+  readonly empty: boolean
+  /** Makes acknowledged writes visible to `scan` and `count`. */
+  refresh(): Promise<void>
+  count(): Promise<number>
+  /** Every document once, in any order, in pages of bounded size. Fails rather than give a partial answer. */
+  scan(options?: ScanOptions): AsyncIterable<Stored[]>
+  /** The current bodies, refreshed or not; undefined where there is no document. */
+  get(ids: readonly string[]): Promise<(string | undefined)[]>
+  /** The body that `get` gives after this one was written, if the target stores less than it is sent. */
+  asStored?(body: string): string
+  /** The server's own figures, for each field that it can aggregate. */
+  totals?(fields: readonly string[]): Promise<(ColumnTotals | undefined)[]>
+}
+
+export interface Write {
+  readonly destination: Destination
+  readonly id: string
+  /** The whole document as JSON text on one line; null deletes it. */
+  readonly body: string | null
+}
+
+/** A write that was not made durable. Its code decides what happens next. */
+export interface WriteFailure extends Problem {
+  /** Its place in the batch. */
+  at: number
+}
+
+export interface LeaseRecord {
+  run: string
+  /** No write has a version above this. */
+  ceiling: number
+  /** The run ended with nothing in flight. */
+  released: boolean
+  /** The machine, for messages. */
+  holder: string
+}
+
+export interface LeaseRegistry {
+  /** `stamp` differs after every change. */
+  read(task: string): Promise<{ record: LeaseRecord; stamp: string } | undefined>
+  /** Compare-and-set; no `stamp` means "if absent". Gives the new stamp, or undefined if another write came first. */
+  write(task: string, record: LeaseRecord, stamp: string | undefined): Promise<string | undefined>
+}
+
+/** The numbered indices behind an alias. */
+export interface Generations {
+  list(name: string): Promise<{ generation: number; live: boolean }[]>
+  /** Points the alias at one generation, atomically. */
+  swap(name: string, generation: number): Promise<void>
+  drop(name: string, generation: number): Promise<void>
+}
+
+export interface TargetTraits {
+  /** A write with a lower version never replaces one with a higher. */
+  fenced: boolean
+  /** The unit of versions: 1000 for microseconds, 1 where they are millisecond timestamps. */
+  versionsPerMs: number
+  /** Longer ids are hashed. */
+  maxIdBytes: number
+  /** Whether a field's name may start with an underscore or hold a dot. */
+  anyFieldName: boolean
+  /** Why the name is not allowed for an index, if it is not. */
+  refuseName(name: string): string | undefined
+}
+
+/** A server to write. Methods throw `MillraceError`, connect on demand and do not retry. */
+export interface Target {
+  readonly traits: TargetTraits
+  /** Absent if the server has no compare-and-set; the state folder then holds the lease. */
+  readonly leases?: LeaseRegistry
+  readonly generations?: Generations
+  info(): Promise<ServerInfo>
+  /** Changes nothing. `bytes` estimates the data to come. */
+  check(indices: readonly IndexSpec[], bytes: number): Promise<Finding[]>
+  /** Those of the indices that exist, in the order asked. */
+  inspect(indices: readonly Pick<IndexSpec, 'name' | 'generation'>[]): Promise<(ExistingIndex | undefined)[]>
+  propose(index: IndexSpec, existing: ExistingIndex | undefined): Promise<Proposal>
+  /**
+   * Creates the index, or extends its mapping. Applies `target.existing` to another writer's index, once. Throws
+   * `index-occupied` or `mapping-conflict` with nothing changed.
+   */
+  prepare(index: IndexSpec): Promise<Destination>
+  /** Opens the index to read it, changing nothing; undefined if there is none. */
+  attach(index: IndexSpec): Promise<Destination | undefined>
+  /**
+   * Sends one request, with every write at `version`. No id comes twice. Resolves once all but the failures are
+   * durable. Throws `too-large` if the request as a whole was too big; after any other throw the writes may yet land.
+   */
+  write(writes: readonly Write[], version: number): Promise<WriteFailure[]>
+  /** The tokens that an analyzer makes of the text. */
+  analyze?(text: string, analyzer: string, settings: IndexSettings): Promise<string[]>
+  /** Ends every connection at once; calls under way fail. */
+  close(): Promise<void>
+}
