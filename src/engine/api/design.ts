@@ -1,6 +1,8 @@
+import type { Problem } from '../errors'
 import type { Finding } from '../errors/finding'
-import type { TableSummary } from '../sources/table'
-import type { SourceSpec, Task } from '../task/schema'
+import type { TableRef, TableSchema, TableSummary } from '../sources/table'
+import type { ProposedField } from '../targets/target'
+import type { Embed, IndexSettings, SourceSpec, TargetSpec, Task } from '../task/schema'
 
 export interface Precheck {
   /** No finding is an error. */
@@ -12,8 +14,143 @@ export interface Precheck {
   estimatedSeconds: number
 }
 
+/** A task in the making: it may lack its target, sources or tables. */
+export type DraftTask = Omit<Task, 'target'> & { target?: TargetSpec }
+
+export type WizardStep = 'connections' | 'tables' | 'mapping' | 'precheck' | 'review'
+
+export interface Draft {
+  id: string
+  task: DraftTask
+  step: WizardStep
+  /** The saved task that it changes. */
+  editing?: string
+  savedAt: number
+}
+
+/** A fault in the task, and where: a rule, a path in it such as `['fields', 'total', 'value']`, an offset in that text. */
+export interface DesignProblem extends Problem {
+  rule?: number
+  label?: string
+  path?: (string | number)[]
+  offset?: number
+}
+
+/** What one rule puts into one index from one source. A query rule has no tables. */
+export interface OutlinePart {
+  rule: number
+  source: string
+  tables: TableRef[]
+}
+
+export interface OutlineIndex {
+  name: string
+  parts: OutlinePart[]
+  /** For a data view: the columns that its tables share. */
+  view?: string[]
+}
+
+/** Which tables go where, worked out from names alone. */
+export interface Outline {
+  indices: OutlineIndex[]
+  problems: DesignProblem[]
+}
+
+/** A table as the visualiser draws it, with the tables that it embeds in the order of their `embed` entries. */
+export interface PreviewTable {
+  /** Absent if it cannot be described. */
+  schema?: TableSchema
+  embeds: PreviewTable[]
+}
+
+/** A table or query at the root of an index's documents. Of a rule's shards only the first is given. */
+export interface PreviewMember extends PreviewTable {
+  rule: number
+  source: string
+  /** How many tables it stands for. */
+  shards: number
+}
+
+export interface PreviewField extends ProposedField {
+  /** The source columns that it is made from; `table` is a label such as `shop.orders`. */
+  inputs: { table: string; column: string }[]
+}
+
+export interface PreviewSample {
+  /** The key's text. */
+  key: string
+  /** Long values are cut short. */
+  rows: { table: string; cells: { column: string; value: string | null }[] }[]
+  /** Bodies are JSON text. There is none if the row is filtered out or dropped. */
+  documents: { id: string; body: string }[]
+  problem?: Problem
+  /** What custom code logged for this row. */
+  log: string[]
+}
+
+export interface PreviewRequest {
+  task: Task
+  index: string
+  /** Which row to show: its place among the first few, or its key's text. */
+  row: number | string
+  /** Whose rows, where the index has several members. Default: the first one's. */
+  member?: number
+}
+
+export interface Preview {
+  members: PreviewMember[]
+  problems: DesignProblem[]
+  /** Absent while a problem keeps the index from being planned. */
+  mapping?: {
+    fields: PreviewField[]
+    /** The request or DDL that creates the index. */
+    definition: string
+    /** That of the index of this name on the server, if there is one. */
+    existing?: string
+  }
+  sample?: PreviewSample
+  /** How many rows there are to step through. */
+  samples: number
+}
+
+/** A join that foreign keys suggest. */
+export interface EmbedProposal {
+  kind: 'one' | 'many' | 'many-to-many'
+  embed: Embed
+}
+
+export interface ExpressionFunction {
+  name: string
+  /** Such as `split(text, separator)`. */
+  signature: string
+  help: string
+}
+
+/** An index whose documents or settings an edit of a saved task changes. */
+export interface IndexChange {
+  index: string
+  kind: 'added' | 'removed' | 'changed'
+  /** What the live index cannot take. Empty if the change applies in place. */
+  needsRebuild: string[]
+}
+
 /** What the wizard and the mapping visualiser ask. None of it writes to a server. */
 export interface DesignCalls {
+  /** Always asks the server, and makes the calls below forget what they remember of it. */
   listTables(source: SourceSpec): Promise<TableSummary[]>
+  outlineTask(task: Task): Promise<Outline>
+  /** Plans one index and converts a real row, by the code that a run uses. Cheap enough for every keystroke. */
+  previewIndex(request: PreviewRequest): Promise<Preview>
+  /** A table's schema, and the joins that foreign keys within its database suggest. */
+  describeTable(source: SourceSpec, table: TableRef): Promise<{ schema: TableSchema; embeds: EmbedProposal[] }>
+  analyzeText(target: TargetSpec, text: string, analyzer: string, settings: IndexSettings): Promise<string[]>
+  expressionFunctions(): Promise<ExpressionFunction[]>
+  /** How `task` differs from the saved task of its name. */
+  compareTask(task: Task): Promise<IndexChange[]>
   precheck(task: Task): Promise<Precheck>
+
+  /** Newest first. */
+  listDrafts(): Promise<Draft[]>
+  saveDraft(draft: Omit<Draft, 'savedAt'>): Promise<void>
+  deleteDraft(id: string): Promise<void>
 }
