@@ -1,0 +1,36 @@
+import type { Ends } from '../plan/ends'
+import type { Plan } from '../plan/plan'
+import { planTask } from '../plan/planner'
+import type { Task } from '../task/schema'
+
+/** An index in a rebuild: two generations, both kept current whichever one the alias names. */
+export interface Standby {
+  index: string
+  /** The generation that the definition's own task fills. */
+  live: number
+  /** The other generation, and the task that shapes it. Only its rules for this index count. */
+  standby: number
+  task: Task
+}
+
+/** All that a run keeps in step. */
+export interface Definition {
+  /** With its secrets filled in. */
+  task: Task
+  standbys?: Standby[]
+}
+
+export async function planDefinition({ task, standbys = [] }: Definition, ends: Ends): Promise<Plan> {
+  const generations = Object.fromEntries(standbys.map(({ index, live }) => [index, live]))
+  const plans = [await planTask(task, ends, { generations })]
+  for (const { index, standby, task: shaping } of standbys) {
+    const plan = await planTask(shaping, ends, { only: [index], generations: { [index]: standby } })
+    plans.push({ ...plan, problems: plan.problems.filter((problem) => problem.index === index) })
+  }
+  return {
+    indices: plans.flatMap((plan) => plan.indices),
+    problems: plans.flatMap((plan) => plan.problems),
+    concerns: (source, table) => plans.some((plan) => plan.concerns(source, table)),
+    concernsDatabase: (source, database) => plans.some((plan) => plan.concernsDatabase(source, database)),
+  }
+}

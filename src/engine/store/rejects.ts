@@ -1,0 +1,94 @@
+import type { Reject } from '../api/status'
+import type { Slot } from '../plan/plan'
+import type { Database } from './database'
+
+export interface StoredReject extends Reject {
+  identity: string
+  feed: string
+  /** The target refused it. Otherwise it was never sent: its transform failed or its id is taken. */
+  sent: boolean
+  /** Orders it among the writes of its row. */
+  tick: number
+}
+
+const FIELDS = 'indexName AS "index", label AS "table", slot AS key, id, code, message, remedy, at'
+
+/** The rows of one task that are not in the target, and why. `identity` is an index's. */
+export class Rejects {
+  constructor(
+    private readonly db: Database,
+    private readonly task: string,
+  ) {}
+
+  /** Gives false if it was listed already. */
+  add(reject: StoredReject): boolean {
+    const place = [this.task, reject.identity, reject.feed, reject.key, reject.id ?? '']
+    const had = this.db.run(
+      'DELETE FROM rejects WHERE task = ? AND identity = ? AND feed = ? AND slot = ? AND id = ?',
+      ...place,
+    )
+    const { sent, tick, index, table, code, message, remedy, at } = reject
+    this.db.run(
+      'INSERT INTO rejects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      ...[...place, Number(sent), tick, index, table, code, message, remedy, at],
+    )
+    return had === 0
+  }
+
+  /** Clears what the target refused under this id. Gives the feed of each. */
+  clearSent(identity: string, id: string): string[] {
+    const sql =
+      'DELETE FROM rejects INDEXED BY rejects_by_id WHERE task = ? AND identity = ? AND id = ? AND sent RETURNING feed'
+    return this.db.all<{ feed: string }>(sql, this.task, identity, id).map((row) => row.feed)
+  }
+
+  /** Clears what a state of the row before `tick` could not send. Gives how many. */
+  clearUnsent(identity: string, feed: string, slot: Slot, tick: number): number {
+    const sql =
+      'DELETE FROM rejects WHERE task = ? AND identity = ? AND feed = ? AND slot = ? AND NOT sent AND tick < ?'
+    return this.db.run(sql, this.task, identity, feed, slot, tick)
+  }
+
+  clearFeed(identity: string, feed: string): void {
+    this.db.run('DELETE FROM rejects WHERE task = ? AND identity = ? AND feed = ?', this.task, identity, feed)
+  }
+
+  /** The rows that could not have this id. */
+  waitingFor(identity: string, id: string): { feed: string; slot: Slot }[] {
+    const sql =
+      'SELECT feed, slot FROM rejects INDEXED BY rejects_by_id WHERE task = ? AND identity = ? AND id = ? AND NOT sent'
+    return this.db.all(sql, this.task, identity, id)
+  }
+
+  /** A feed's slots in order, from `from` on. */
+  slots(identity: string, feed: string, from: Slot, limit: number): Slot[] {
+    const sql =
+      'SELECT DISTINCT slot FROM rejects WHERE task = ? AND identity = ? AND feed = ? AND slot >= ? ORDER BY slot LIMIT ?'
+    return this.db.all<{ slot: Slot }>(sql, this.task, identity, feed, from, limit).map((row) => row.slot)
+  }
+
+  counts(): { identity: string; feed: string; count: number }[] {
+    return this.db.all('SELECT identity, feed, count(*) AS count FROM rejects WHERE task = ? GROUP BY 1, 2', this.task)
+  }
+
+  count(): number {
+    return this.counts().reduce((sum, feed) => sum + feed.count, 0)
+  }
+
+  list(offset: number, limit: number): Reject[] {
+    return this.db
+      .all<Reject>(`SELECT ${FIELDS} FROM rejects WHERE task = ? LIMIT ? OFFSET ?`, this.task, limit, offset)
+      .map((row) => ({ ...row, id: row.id || undefined }))
+  }
+
+  /** Everything, for a hand-over; `add` takes them back. */
+  dump(): StoredReject[] {
+    return this.db
+      .all<StoredReject>(`SELECT ${FIELDS}, identity, feed, sent, tick FROM rejects WHERE task = ?`, this.task)
+      .map((row) => ({ ...row, sent: Boolean(row.sent) }))
+  }
+
+  clear(): void {
+    this.db.run('DELETE FROM rejects WHERE task = ?', this.task)
+  }
+}
