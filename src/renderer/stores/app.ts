@@ -1,0 +1,20 @@
+import { defineStore } from 'pinia'
+import { computed, ref } from 'vue'
+import type { AppInfo } from '../../engine/api'
+import { engine, onEngineUp } from '../engine-client/client'
+
+export const useApp = defineStore('app', () => {
+  const info = ref<AppInfo>()
+  const tick = ref(Date.now())
+  const skew = ref(0)
+  setInterval(() => (tick.value = Date.now()), 1000)
+
+  onEngineUp(async () => {
+    info.value = await engine.appInfo().catch(() => info.value)
+    skew.value = (info.value?.now ?? Date.now()) - Date.now()
+  })
+
+  /** The engine's clock, to the second. With `millrace ui` it may be another machine's. */
+  const now = computed(() => tick.value + skew.value)
+  return { info, now }
+})
