@@ -1,0 +1,103 @@
+import { lookup } from 'node:dns/promises'
+import type { Duplex } from 'node:stream'
+import type { ConnectionTest } from '../api/connections'
+import { toProblem } from '../errors'
+import type { Finding, Hop } from '../errors/finding'
+import type { ServerInfo } from '../sources/source'
+import { type Address, formatAddress } from './address'
+import { connectError, UntrustedError } from './errors'
+import { Route, type RouteSpec } from './route'
+
+export interface ConnectionProbe {
+  subject: string
+  spec: RouteSpec & { user?: string }
+  address: Address
+  /** `in-login` is for protocols that start TLS part-way, as MySQL's does. */
+  tls: 'direct' | 'in-login' | 'off'
+  login(): Promise<ServerInfo>
+  rights?(): Promise<Finding[]>
+}
+
+const TITLES: Record<Hop['id'], string> = {
+  name: 'Host name',
+  tunnel: 'SSH tunnel',
+  port: 'Port',
+  tls: 'TLS',
+  login: 'Login',
+  rights: 'Rights',
+}
+const HOPS = Object.keys(TITLES) as Hop['id'][]
+
+type Outcome = Pick<Hop, 'level'> & Partial<Omit<Hop, 'id' | 'subject'>>
+
+const pass = (found: string): Outcome => ({ level: 'pass', found })
+const skipped = (found?: string): Outcome => ({ level: 'skipped', found })
+
+/** Walks to the server one hop at a time, so that a failure is put where it happened. */
+export async function testConnection(probe: ConnectionProbe): Promise<ConnectionTest> {
+  const { spec, address } = probe
+  const route = new Route(spec)
+  const outcomes = new Map<Hop['id'], Outcome>()
+  let socket: Duplex
+  let server: ServerInfo | undefined
+
+  const steps: Record<Hop['id'], () => Promise<Outcome>> = {
+    async name() {
+      const first = spec.ssh ? { host: spec.ssh.host, port: spec.ssh.port ?? 22 } : address
+      const found = await lookup(first.host).catch((error) => Promise.reject(connectError(error, first)))
+      return pass(found.address === first.host ? first.host : `${first.host} is ${found.address}`)
+    },
+    async tunnel() {
+      await route.openTunnel()
+      return spec.ssh ? pass(`${spec.ssh.user}@${spec.ssh.host}`) : skipped('Not used')
+    },
+    async port() {
+      socket = await route.open(address)
+      return pass(`${formatAddress(address)} is open`)
+    },
+    async tls() {
+      if (probe.tls === 'off') return skipped('Not encrypted')
+      if (probe.tls === 'direct') await route.secure(socket, address.host)
+      if (spec.tls?.fingerprint) return pass('The certificate matches the pinned fingerprint')
+      if (spec.tls?.verify !== false) return pass('The certificate is trusted')
+      const remedy = "Give the server's CA file or pin its fingerprint."
+      return { level: 'warning', found: 'Any certificate is accepted', remedy }
+    },
+    async login() {
+      socket.destroy()
+      server = await probe.login()
+      return pass(`${server.product} ${server.version}${spec.user ? `, as ${spec.user}` : ''}`)
+    },
+    rights: async () => (probe.rights ? summarise(await probe.rights()) : skipped('Checked before the task starts')),
+  }
+
+  for (const id of HOPS) {
+    try {
+      outcomes.set(id, await steps[id]())
+    } catch (error) {
+      const { code, message, remedy } = toProblem(error)
+      const fingerprint = error instanceof UntrustedError ? error.fingerprint : undefined
+      const inTls = id === 'login' && (code === 'tls-failed' || (code === 'bad-task' && probe.tls === 'in-login'))
+      outcomes.set(inTls ? 'tls' : id, { level: 'error', found: message, remedy, fingerprint })
+      break
+    }
+  }
+  route.close()
+  const hops = HOPS.map((id) => ({ id, subject: probe.subject, title: TITLES[id], ...(outcomes.get(id) ?? skipped()) }))
+  return { ok: hops.every((hop) => hop.level !== 'error'), hops, server }
+}
+
+function summarise(findings: Finding[]): Outcome {
+  const level = (['error', 'warning'] as const).find((level) => findings.some((finding) => finding.level === level))
+  if (!level) return pass(findings.map((finding) => finding.title).join('; ') || 'Nothing is missing')
+  const faults = findings.filter((finding) => finding.level === 'error' || finding.level === 'warning')
+  const all = (pick: (finding: Finding) => string | undefined, separator: string): string | undefined =>
+    [...new Set(faults.flatMap((finding) => pick(finding) ?? []))].join(separator) || undefined
+  return {
+    level,
+    found: all(({ title, found }) => (found ? `${title.replace(/\.$/, '')}: ${found}` : title), '; '),
+    needed: all((finding) => finding.needed, '; '),
+    remedy: all((finding) => finding.remedy, ' '),
+    fix: all((finding) => finding.fix, '\n'),
+  }
+}
