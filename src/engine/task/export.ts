@@ -1,0 +1,97 @@
+import { readFileSync, statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { Document, visit } from 'yaml'
+import type { SecretName } from '../api/connections'
+import { taskSchema, type SourceSpec, type TargetSpec, type Task } from './schema'
+import { mapSpecs, referenceOf, SECRET_NAMES, splitSecrets, withSecrets, written } from './secrets'
+
+type Spec = SourceSpec | TargetSpec
+
+export interface ExportOptions {
+  /** Whether the connection uses this secret, and so needs a `${NAME}` in its place. */
+  uses?(spec: Spec, secret: SecretName): boolean
+  /** Packed checkpoints, by task name. */
+  handOvers?: ReadonlyMap<string, string>
+}
+
+const LEADING_KEYS = ['kind', 'host', 'port', 'url', 'user', 'password', 'apiKey']
+const MAX_CERTIFICATE_BYTES = 2 ** 20
+
+/** Applies `change` to every key of a spec that names a file or folder on this machine. */
+function mapPaths<S extends Spec>(original: S, change: (path: string, key: string) => string): S {
+  const spec = structuredClone(original)
+  const homes = { tls: spec.tls, ssh: spec.ssh, changefeed: spec.kind === 'tidb' ? spec.changefeed : undefined }
+  const places = [
+    ['tls', 'ca'],
+    ['tls', 'cert'],
+    ['tls', 'key'],
+    ['ssh', 'keyFile'],
+    ['changefeed', 'directory'],
+  ] as const
+  for (const [group, key] of places) {
+    const home = homes[group]
+    const value: unknown = home && Reflect.get(home, key)
+    if (!home || typeof value !== 'string' || value.includes('-----BEGIN') || referenceOf(value)) continue
+    Reflect.set(home, key, change(value, `${group}_${key}`))
+  }
+  return spec
+}
+
+/** A relative path in a task file starts at the file's folder. */
+export function resolvePaths(task: Task, folder: string): Task {
+  return mapSpecs(task, (spec) => mapPaths(spec, (path) => (path.startsWith('~') ? path : resolve(folder, path))))
+}
+
+/** Only the public certificates in a file, or nothing if it cannot be read. */
+function certificatesIn(path: string): string | undefined {
+  try {
+    const file = statSync(path)
+    if (!file.isFile() || file.size > MAX_CERTIFICATE_BYTES) return undefined
+    const blocks = readFileSync(path, 'utf8').match(/-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----/g)
+    return blocks?.map((block) => `${block.replaceAll('\r', '')}\n`).join('')
+  } catch {
+    return undefined
+  }
+}
+
+function reference(...parts: string[]): string {
+  const words = parts.join('_').replace(/([a-z])([A-Z])/g, '$1_$2')
+  return `\${${words
+    .replace(/\W+/g, '_')
+    .replace(/^(?=\d)/, '_')
+    .toUpperCase()}}`
+}
+
+/** The task as it may leave this machine: `${NAME}` for each secret and local path, and its authority inlined. */
+export function portable(task: Task, uses: ExportOptions['uses']): Task {
+  const given = new Set<string>()
+  const variable = (...parts: string[]): string => {
+    let text = reference(task.name, ...parts)
+    for (let n = 2; given.has(text); n++) text = reference(task.name, ...parts, String(n))
+    given.add(text)
+    return text
+  }
+  return mapSpecs(taskSchema.parse(task), (original, name) => {
+    const { spec, secrets } = splitSecrets(original)
+    const needed = SECRET_NAMES.filter((secret) => !written(spec, secret) && (secrets[secret] || uses?.(spec, secret)))
+    const referring = withSecrets(spec, Object.fromEntries(needed.map((secret) => [secret, variable(name, secret)])))
+    const result = mapPaths(referring, (path, key) => (key === 'tls_ca' && certificatesIn(path)) || variable(name, key))
+    const leading = LEADING_KEYS.filter((key) => key in result).map((key) => [key, undefined])
+    return Object.assign(Object.fromEntries(leading), result) as typeof result
+  })
+}
+
+/** Keys in the schema's order, one to a line, so that equal tasks give equal text and a change gives a small diff. */
+export function exportTasks(tasks: readonly Task[], options: ExportOptions = {}): string {
+  const texts = tasks.map((task) => {
+    const document = new Document(portable(task, options.uses), { aliasDuplicateObjects: false, compat: 'yaml-1.1' })
+    visit(document, {
+      Scalar(_, node) {
+        if (referenceOf(String(node.value))) node.type = 'QUOTE_DOUBLE'
+      },
+    })
+    const packed = options.handOvers?.get(task.name)
+    return document.toString({ lineWidth: 0 }) + (packed ? `handOver: ${packed}\n` : '')
+  })
+  return texts.join('---\n')
+}

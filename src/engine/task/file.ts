@@ -1,0 +1,138 @@
+import { z } from 'zod'
+import type { FileProblem } from '../api/tasks'
+import { problem } from '../errors'
+import { examineTask, keyOf } from './check'
+import { entryOf, type Expand, Fitter, locate, type Misfit, type Path, plain } from './file-fit'
+import { FileFault, parseTrees, type Tree } from './file-tree'
+import { taskSchema, type Task } from './schema'
+import { isSecretPath, VARIABLE } from './secrets'
+
+export { checkTask } from './check'
+
+export type Environment = Readonly<Record<string, string | undefined>>
+
+/** One task of a file, with what travels beside it. */
+export const fileSchema = taskSchema.extend({
+  handOver: z.string().optional().describe('A checkpoint, written by a hand-over. It is taken up once.'),
+  $schema: z.string().optional().describe('Points an editor at the JSON Schema. Millrace ignores it.'),
+})
+
+export interface TaskFile {
+  /** Empty if there is any problem. */
+  tasks: Task[]
+  /** The packed checkpoints of handed-over tasks, by task name. */
+  handOvers: Map<string, string>
+  problems: FileProblem[]
+}
+
+/** With the checkpoint of a hand-over, which the limit on the task's own text does not count. */
+export const MAX_FILE_BYTES = 256 * 2 ** 20
+const MAX_PROBLEMS = 50
+const PACKED_LINE = /^(handOver: )([\w-]+)/gm
+
+/** Replaces each `${NAME}`, and `$${NAME}` by `${NAME}`. Values are not searched again. */
+export function expandVariables(text: string, env: Environment, onUnset: (name: string) => void): string {
+  return text.replace(VARIABLE, (whole, escape: string, name: string) => {
+    if (escape) return whole.slice(1)
+    const value = Object.hasOwn(env, name) ? env[name] : undefined
+    if (value === undefined) onUnset(name)
+    return value ?? whole
+  })
+}
+
+/** Secrets keep their `${NAME}` until a connection needs them. In code, `${…}` is JavaScript. */
+function expander(env: Environment | undefined): Expand {
+  return (text, path, fail) => {
+    if (!env || isSecretPath(path) || (path[0] === 'tables' && path[2] === 'code')) return text
+    return expandVariables(text, env, (name) =>
+      fail(`The environment variable ${name} is not set.`, `Set it, or write $\${${name}} for the text itself.`),
+    )
+  }
+}
+
+function newerVersion(tree: Tree): Misfit | undefined {
+  const entry = entryOf(tree, 'version')
+  const version = entry && Number(plain(entry.value))
+  if (!entry || !version || version <= 1) return undefined
+  const message = `This task is in format version ${version}, and this Millrace reads version 1.`
+  return { at: entry.at, path: ['version'], message, remedy: 'Upgrade Millrace.' }
+}
+
+function readTask(tree: Tree, expand: Expand): { task?: Task; handOver?: string; misfits: Misfit[] } {
+  if (tree.kind !== 'map') {
+    const remedy = 'A task has the keys version, name, sources, target and tables.'
+    return { misfits: [{ at: tree.at, path: [], message: 'This is not a task.', remedy }] }
+  }
+  const newer = newerVersion(tree)
+  if (newer) return { misfits: [newer] }
+
+  const fitter = new Fitter(expand)
+  const { handOver, $schema, ...value } = fitter.fit(tree, fileSchema, []) as z.input<typeof fileSchema>
+  const { task, faults } = examineTask(value)
+  // What the schema says of a key that was already found wrong, or misspelt, only repeats it.
+  const explained = new Set(
+    fitter.misfits.flatMap(({ path, remedy }) => {
+      const meant = /^Did you mean "(.+)"/.exec(remedy)?.[1]
+      return [path, path.slice(0, -1), [...path.slice(0, -1), meant ?? '']].map(keyOf)
+    }),
+  )
+  const rest = faults.filter(({ path }) => !explained.has(keyOf(path))).slice(0, MAX_PROBLEMS)
+  const misfits = [...fitter.misfits, ...rest.map((fault) => ({ ...fault, at: locate(tree, fault.path) }))]
+  return { task, handOver: typeof handOver === 'string' ? handOver : undefined, misfits }
+}
+
+function place(text: string, at: number, path: Path): Pick<FileProblem, 'line' | 'column' | 'key'> {
+  let line = 1
+  let start = 0
+  for (let end = text.indexOf('\n'); end >= 0 && end < at; end = text.indexOf('\n', start)) {
+    line += 1
+    start = end + 1
+  }
+  return { line, column: at - start + 1, ...(path.length > 0 && { key: keyOf(path) }) }
+}
+
+/**
+ * Reads YAML or JSON that holds one task, a list of tasks, or several documents.
+ * Variables are expanded only if `env` is given, and after parsing, so a value cannot change the file's structure.
+ */
+export function readTaskFile(written: string, options: { env?: Environment } = {}): TaskFile {
+  const packed: string[] = []
+  const text = written
+    .replace(/^\ufeff/, '')
+    .replace(/\r\n?/g, '\n')
+    .replace(PACKED_LINE, (_, key: string, value: string) => `${key}packed${packed.push(value) - 1}`)
+  const refused = (problems: FileProblem[]): TaskFile => ({ tasks: [], handOvers: new Map(), problems })
+
+  let trees: Tree[]
+  try {
+    trees = parseTrees(text).flatMap((tree) => (tree.kind === 'list' ? tree.items : [tree]))
+  } catch (error) {
+    if (!(error instanceof FileFault)) throw error
+    const code = error.overLimit ? 'limit-exceeded' : 'bad-task'
+    return refused([{ ...problem(code, error.message, error.remedy), ...place(text, error.at, []) }])
+  }
+  if (trees.length === 0) return refused([problem('bad-task', 'The file holds no task.', 'Check that it was saved.')])
+
+  const tasks = new Map<string, Task>()
+  const handOvers = new Map<string, string>()
+  const misfits: Misfit[] = []
+  for (const tree of trees) {
+    const { task, handOver, misfits: found } = readTask(tree, expander(options.env))
+    misfits.push(...found.slice(0, MAX_PROBLEMS))
+    if (misfits.length >= MAX_PROBLEMS) break
+    if (!task) continue
+    if (tasks.has(task.name)) {
+      const message = `Two tasks are named "${task.name}".`
+      misfits.push({ at: locate(tree, ['name']), path: ['name'], message, remedy: 'Rename one of them.' })
+    }
+    tasks.set(task.name, task)
+    if (handOver) handOvers.set(task.name, packed[Number(/^packed(\d+)$/.exec(handOver)?.[1])] ?? handOver)
+  }
+  if (misfits.length === 0) return { tasks: [...tasks.values()], handOvers, problems: [] }
+  return refused(
+    misfits
+      .sort((one, other) => one.at - other.at)
+      .slice(0, MAX_PROBLEMS)
+      .map(({ at, path, message, remedy }) => ({ ...problem('bad-task', message, remedy), ...place(text, at, path) })),
+  )
+}
