@@ -1,0 +1,138 @@
+import type { Finding } from '../../errors/finding'
+import type { IndexSpec } from '../target'
+import type { FoundIndex } from './catalog'
+import type { Cluster } from './cluster'
+import { sourceFault } from './destination'
+import { compare, tombstoneSeconds } from './mapping'
+import { entryInto, occupied } from './occupancy'
+import { keptTombstoneSeconds } from './prepare'
+
+type Note = Omit<Finding, 'subject'>
+
+const settingsFix = (name: string, settings: object): string => `PUT /${name}/_settings\n${JSON.stringify(settings)}`
+
+/** What a template can give a new index as well as an old index can have. */
+export function checkDefinition(definition: Pick<FoundIndex, 'mapping' | 'settings'>): Note[] {
+  const notes: Note[] = []
+  const fault = sourceFault(definition)
+  if (fault) {
+    const remedy = 'Use an index with a whole _source: without it, documents cannot be verified or shown.'
+    const level = fault === '_source is switched off' ? 'error' : 'warning'
+    notes.push({ id: 'source-off', level, title: 'Documents cannot be read back', found: fault, remedy })
+  }
+  if (definition.mapping._routing?.required) {
+    const remedy = 'Use an index without _routing.required.'
+    notes.push({ id: 'routing-required', level: 'error', title: 'Every write must name a routing value', remedy })
+  }
+  const pipelines = ['default', 'final'].flatMap((kind) => definition.settings[`index.${kind}_pipeline`] ?? [])
+  if (pipelines.some((pipeline) => pipeline !== '_none')) {
+    const remedy = 'Verification reports whatever the pipeline changes as a difference.'
+    notes.push({
+      id: 'ingest-pipeline',
+      level: 'warning',
+      title: 'An ingest pipeline changes the documents',
+      found: pipelines.join(', '),
+      remedy,
+    })
+  }
+  return notes
+}
+
+export async function checkIndex(
+  cluster: Cluster,
+  spec: IndexSpec,
+  found: FoundIndex,
+  empty: boolean,
+): Promise<Finding[]> {
+  const entry = found.unfit ? 'refuse' : entryInto(cluster, found, empty)
+  const notes: Note[] = []
+  if (entry === 'refuse') {
+    const { message, remedy } = occupied(spec.name, found)
+    notes.push({ id: 'index-occupied', level: 'error', title: message, remedy })
+  } else if (entry === 'recreate' || (entry === 'empty' && !empty)) {
+    const title =
+      entry === 'empty' ? 'Its documents will be deleted' : `${found.concrete} will be deleted and created again`
+    notes.push({ id: 'index-replaced', level: 'warning', title, found: `target.existing is ${entry}` })
+  } else if (
+    entry !== 'empty' &&
+    !cluster.spec.own &&
+    (found.mark.owner !== cluster.task || found.mark.guests?.length)
+  ) {
+    notes.push({
+      id: 'index-shared',
+      level: 'warning',
+      title: 'The task does not own this index',
+      found: 'It may delete only the documents of rows that it sees deleted, so those of a TRUNCATE would stay.',
+      remedy: 'Set target.own to true if nothing else writes here.',
+    })
+  }
+  if (entry !== 'recreate' && !found.unfit) {
+    notes.push(...(await checkFields(cluster, spec, found)), ...checkDefinition(found), ...checkSettings(spec, found))
+  }
+  return notes.map((note) => ({ ...note, subject: spec.name }))
+}
+
+async function checkFields(cluster: Cluster, spec: IndexSpec, found: FoundIndex): Promise<Note[]> {
+  const { fields } = compare(spec, await cluster.dialectFor(spec), found.mapping)
+  return fields.flatMap(({ path, type, existingType, conflict, lossy }): Note[] => {
+    if (conflict) {
+      const remedy = 'Rebuild the index, or change the field to fit its mapping.'
+      const title = `${path} does not fit the mapping. ${conflict}`
+      return [{ id: 'mapping-conflict', level: 'error', title, found: existingType, needed: type, remedy }]
+    }
+    const theirs = found.mark.mapped === undefined && existingType
+    return lossy && theirs
+      ? [{ id: 'mapping-lossy', level: 'warning', title: `${path}: ${lossy}`, found: existingType }]
+      : []
+  })
+}
+
+function checkSettings(spec: IndexSpec, found: FoundIndex): Note[] {
+  const { settings, concrete } = found
+  const notes: Note[] = []
+  if (settings['index.translog.durability']?.toLowerCase() === 'async') {
+    notes.push({
+      id: 'translog-async',
+      level: 'error',
+      title: 'A crash of the server can lose writes that it has acknowledged',
+      found: 'index.translog.durability is async',
+      needed: 'request',
+      fix: settingsFix(concrete, { 'index.translog.durability': 'request' }),
+    })
+  }
+  const blocks = ['write', 'read_only', 'read_only_allow_delete'].map((block) => `index.blocks.${block}`)
+  const set = blocks.filter((block) => settings[block] === 'true')
+  if (set.length) {
+    const fix = settingsFix(concrete, Object.fromEntries(set.map((block) => [block, null])))
+    const remedy = 'Free disk space or lift the block. The task waits until then.'
+    notes.push({
+      id: 'index-blocked',
+      level: 'warning',
+      title: 'The index takes no writes',
+      found: set.join(', '),
+      remedy,
+      fix,
+    })
+  }
+  if (keptTombstoneSeconds(found) < tombstoneSeconds(spec)) {
+    notes.push({
+      id: 'gc-deletes',
+      level: 'info',
+      title: 'index.gc_deletes will be raised, so that a late write cannot undo a delete',
+      found: settings['index.gc_deletes'] ?? '60s',
+      needed: `${tombstoneSeconds(spec)}s`,
+    })
+  }
+  const { shards } = spec.settings
+  if (shards !== undefined && String(shards) !== settings['index.number_of_shards']) {
+    const sizes = { found: settings['index.number_of_shards'], needed: String(shards) }
+    notes.push({
+      id: 'index-shards',
+      level: 'warning',
+      title: 'The index keeps its number of shards',
+      ...sizes,
+      remedy: 'Rebuild it to change that.',
+    })
+  }
+  return notes
+}

@@ -1,0 +1,113 @@
+import { MillraceError } from '../../errors'
+import type { ServerInfo } from '../../sources/source'
+import type { SearchClient } from './client'
+import { ifOffered, Refusal } from './failures'
+
+const NEVER = Infinity
+
+/**
+ * Every difference between the servers, as the first version of Elasticsearch and of OpenSearch that has a feature
+ * (major * 100 + minor). Field types come from modules that a build may lack, so for those the server has the last word.
+ */
+const SINCE = {
+  /** Mappings and bulk items name no mapping type. */
+  typeless: [700, 100],
+  /** The mapping type may be called `_doc`. */
+  underscoreType: [602, 100],
+  /** Date patterns are java.time's, not Joda's. */
+  javaDates: [700, 100],
+  /** Compare-and-set goes by sequence number, not by version. */
+  sequenceNumbers: [607, 100],
+  requireAlias: [710, 100],
+  nestedObjectsLimit: [700, 100],
+  /** A `geo_point` reads GeoJSON. */
+  geoJsonPoints: [803, 204],
+  /** A `geo_shape` skips invalid shapes, and indexes large ones in bounded memory. */
+  geo_shape: [700, 100],
+  scaled_float: [500, 100],
+  unsigned_long: [710, 208],
+  flattened: [703, NEVER],
+  flat_object: [NEVER, 207],
+} satisfies Record<string, [elasticsearch: number, opensearch: number]>
+
+export type Feature = keyof typeof SINCE
+
+export const MODULE_TYPES = ['geo_shape', 'scaled_float', 'unsigned_long', 'flattened', 'flat_object'] as const
+
+export interface Dialect {
+  info: ServerInfo
+  has(feature: Feature): boolean
+  /** Takes note that this build lacks a field type that its version could have. */
+  lacks(feature: Feature): void
+  /** The mapping type of a new index, on servers that have them. */
+  typeName?: string
+}
+
+export function dialectOf(info: ServerInfo, typeName?: string): Dialect {
+  const [major = 0, minor = 0] = info.version.split('.').map((part) => parseInt(part) || 0)
+  const column = info.product === 'OpenSearch' ? 1 : 0
+  if (column === 0 && major < 5) {
+    throw new MillraceError('unsupported', `Elasticsearch ${info.version} is too old.`, {
+      remedy: 'Use Elasticsearch 5 or later, or OpenSearch.',
+    })
+  }
+  const missing = new Set<Feature>()
+  const has = (feature: Feature): boolean => major * 100 + minor >= SINCE[feature][column]! && !missing.has(feature)
+  return {
+    info,
+    has,
+    lacks: (feature) => void missing.add(feature),
+    typeName: has('typeless') ? undefined : (typeName ?? (has('underscoreType') ? '_doc' : 'doc')),
+  }
+}
+
+interface RootPage {
+  tagline?: string
+  version?: { number?: string; distribution?: string }
+}
+
+export async function detect(client: SearchClient): Promise<Dialect> {
+  const { server, typeName } = client.spec
+  if (server !== undefined) return dialectOf(parseServer(server), typeName)
+  const root = await ifOffered(client.json<RootPage>({ method: 'GET', path: '/', what: 'the login' }))
+  if (!root) return dialectOf(await inferServer(client), typeName)
+  if (!root.version?.number) throw notASearchServer()
+  const openSearch = root.version.distribution === 'opensearch' || root.tagline?.includes('OpenSearch')
+  // OpenSearch 1 and 2 can be told to pose as Elasticsearch 7.10.2.
+  const version = openSearch && root.version.number.startsWith('7.') ? '1.0 or later' : root.version.number
+  return dialectOf({ product: openSearch ? 'OpenSearch' : 'Elasticsearch', version }, typeName)
+}
+
+function parseServer(text: string): ServerInfo {
+  const [, product, version] = /^\s*(elasticsearch|opensearch)\s*(\d+(?:\.\d+)*)\s*$/i.exec(text) ?? []
+  if (product && version) return { product: /^o/i.test(product) ? 'OpenSearch' : 'Elasticsearch', version }
+  throw new MillraceError('bad-task', `target.server is "${text}", which names no server.`, {
+    remedy: 'Write it as "elasticsearch 8.8" or "opensearch 2.19", or leave it out.',
+  })
+}
+
+/**
+ * For a user who may not read the root page. A delete without an id can do nothing and needs no right, but the
+ * server first parses it, and refuses in another way the members that its version does not know.
+ */
+async function inferServer(client: SearchClient): Promise<ServerInfo> {
+  const knows = async (members: object): Promise<boolean> => {
+    const lines = [{ delete: { _index: 'millrace', ...members } }]
+    const error = await client.bytes({ method: 'POST', path: '/_bulk', lines, what: 'the login' }).then(
+      () => undefined,
+      (error: unknown) => error,
+    )
+    if (!(error instanceof Refusal)) throw error ?? notASearchServer()
+    if (error.status === 400 && error.detail.type) return error.detail.type === 'action_request_validation_exception'
+    if (error.code !== 'forbidden') throw error.code === 'target-failed' ? notASearchServer() : error
+    throw new MillraceError('forbidden', 'This user may not ask the search server for its version.', {
+      remedy: 'Grant the cluster privilege `monitor`, or set target.server, such as "opensearch 2.19".',
+    })
+  }
+  const oldest = (await knows({ require_alias: false })) ? '7.10' : (await knows({ _routing: 'x' })) ? '5.0' : '7.0'
+  return { product: 'Elasticsearch', version: `${oldest} or later` }
+}
+
+function notASearchServer(): MillraceError {
+  return new MillraceError('wrong-server', 'The address answers, but not as Elasticsearch or OpenSearch does.')
+}

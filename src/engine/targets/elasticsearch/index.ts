@@ -1,0 +1,33 @@
+import { addressOf, testConnection } from '../../net'
+import type { TargetConnector } from '../connector'
+import { checkRights } from './check-cluster'
+import { nodesOf, type SearchSpec } from './client'
+import { Cluster } from './cluster'
+import { ifOffered } from './failures'
+import { SearchTarget } from './target'
+
+export const connector: TargetConnector<SearchSpec> = {
+  open: (spec, task) => new SearchTarget(new Cluster(spec, task)),
+
+  /** Each node is tested by itself, since balancing would hide one that is down. The first failure is shown. */
+  async test(spec) {
+    const tests = await Promise.all(
+      nodesOf(spec).map(async (url) => {
+        const cluster = new Cluster({ ...spec, url: url.href, discover: false }, '')
+        return testConnection({
+          subject: 'target',
+          spec,
+          address: addressOf(url),
+          tls: url.protocol === 'https:' ? 'direct' : 'off',
+          async login() {
+            // A server that was named in the task is not asked for its version, but must still take the login.
+            if (spec.server) await ifOffered(cluster.client.bytes({ method: 'GET', path: '/', what: 'the login' }))
+            return (await cluster.dialect()).info
+          },
+          rights: () => checkRights(cluster, []),
+        }).finally(() => cluster.client.close())
+      }),
+    )
+    return tests.find((test) => !test.ok) ?? tests[0]!
+  },
+}

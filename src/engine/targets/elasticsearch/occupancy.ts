@@ -1,0 +1,63 @@
+import { MillraceError } from '../../errors'
+import { sendBulk } from './bulk'
+import type { FoundIndex } from './catalog'
+import type { Cluster } from './cluster'
+import type { SearchIndex } from './destination'
+import { scroll } from './hits'
+import { type Property, walk } from './property'
+
+const PAGE = 5000
+
+/** What the task does about an index that it finds. `resume` is one that it has dealt with before. */
+export type Entry = 'resume' | 'refuse' | 'keep' | 'empty' | 'recreate'
+
+export function entryInto(cluster: Cluster, { mark }: FoundIndex, empty: boolean): Entry {
+  if (mark.owner === cluster.task) return 'resume'
+  const { existing = 'refuse' } = cluster.spec
+  if (existing === 'empty' || existing === 'recreate') return existing
+  if (mark.guests?.includes(cluster.task)) return 'resume'
+  return empty ? 'keep' : existing
+}
+
+export function occupied(name: string, { mark, unfit }: FoundIndex): MillraceError {
+  if (unfit) {
+    return new MillraceError('index-occupied', `${name} ${unfit}, where an id does not name one document.`, {
+      remedy: 'Pick another name.',
+    })
+  }
+  const writer = mark.owner ? `the task ${mark.owner}` : 'another writer'
+  return new MillraceError('index-occupied', `The index ${name} already holds documents of ${writer}.`)
+}
+
+/** Whether this process wrote every document: the index then appeared under its writes, after the real one had gone. */
+export async function holdsOnlyOurWrites(cluster: Cluster, index: SearchIndex): Promise<boolean> {
+  const sent = cluster.sent.get(index.address)
+  if (!sent || index.found.mapping._meta?.millrace) return false
+  await cluster.refresh(index.address)
+  const search = { name: index.address, path: index.path, body: { size: PAGE, _source: false, version: true } }
+  for await (const hits of scroll(cluster, search)) {
+    if (hits.some(({ version = 0 }) => version < sent.lowest || version > sent.highest)) return false
+  }
+  return true
+}
+
+/** Whether the server made up the whole mapping, so that nobody's work is lost with the index. */
+export function isGuessed({ mapping, aliases }: FoundIndex): boolean {
+  const guessed = ({ type, fields, ...rest }: Property): boolean =>
+    type === 'text'
+      ? fields?.keyword?.ignore_above === 256
+      : [undefined, 'long', 'float', 'boolean', 'date'].includes(type) && rest.enabled === undefined
+  return !mapping._meta && !Object.keys(aliases).length && [...walk(mapping)].every(([, field]) => guessed(field))
+}
+
+/** Keeps the mapping, the settings and the aliases. `_delete_by_query` is a module, which a server may lack. */
+export async function deleteDocuments(cluster: Cluster, index: SearchIndex): Promise<void> {
+  await cluster.refresh(index.address)
+  const search = { name: index.address, path: index.path, body: { size: PAGE, _source: false } }
+  for await (const hits of scroll(cluster, search)) {
+    const lines = hits.map(({ id, routing }) => ({ delete: { _id: id, routing } }))
+    const [failure] = await sendBulk(cluster, { path: `${index.path}/_bulk`, lines }, lines.length)
+    if (failure) throw MillraceError.from(failure)
+  }
+  await cluster.refresh(index.address)
+}

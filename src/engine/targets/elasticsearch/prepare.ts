@@ -1,0 +1,189 @@
+import { MillraceError } from '../../errors'
+import type { IndexSpec } from '../target'
+import { addressOf, findEmpty, findIndex, type FoundIndex, numbered, refuseName } from './catalog'
+import { pathOf } from './client'
+import type { Cluster } from './cluster'
+import { SearchIndex } from './destination'
+import type { Dialect } from './dialect'
+import { Refusal } from './failures'
+import { changeAliases, SearchGenerations } from './generations'
+import { analysisDigest, compare, definitionOf, limitsOf, liveSettingsOf, tombstoneSeconds } from './mapping'
+import { deleteDocuments, entryInto, holdsOnlyOurWrites, isGuessed, occupied } from './occupancy'
+import type { Mark } from './property'
+
+const ALREADY_EXISTS = ['resource_already_exists_exception', 'index_already_exists_exception']
+const UNIT_SECONDS: Record<string, number> = { d: 86_400, h: 3600, m: 60, s: 1 }
+
+/** The request body that creates an index. */
+export function creationOf(cluster: Cluster, index: IndexSpec, dialect: Dialect, alias: boolean): object {
+  const { settings, mappings } = definitionOf(index, dialect)
+  const marked = { _meta: { millrace: { owner: cluster.task, mapped: analysisDigest(index.settings) } }, ...mappings }
+  return {
+    ...(alias && { aliases: { [index.name]: {} } }),
+    settings,
+    mappings: dialect.typeName ? { [dialect.typeName]: marked } : marked,
+  }
+}
+
+/** The name that the index is first created under. */
+export function concreteNameOf(cluster: Cluster, { name, generation }: IndexSpec): string {
+  return cluster.spec.plainIndex && generation === undefined ? name : numbered(name, generation ?? 1)
+}
+
+export async function attach(cluster: Cluster, spec: IndexSpec, empty?: boolean): Promise<SearchIndex | undefined> {
+  const address = addressOf(spec)
+  const found = await findIndex(cluster, address)
+  if (!found) return undefined
+  empty ??= (await findEmpty(cluster, [address])).has(address)
+  return new SearchIndex(cluster, spec, found, empty, await cluster.dialect())
+}
+
+export async function prepare(cluster: Cluster, spec: IndexSpec): Promise<SearchIndex> {
+  const illegal = refuseName(spec.name)
+  if (illegal) throw new MillraceError('bad-task', `${spec.name}: ${illegal}`)
+  const index = await attach(cluster, spec)
+  if (!index) return create(cluster, spec)
+  const { found } = index
+  if (found.unfit) throw occupied(index.address, found)
+
+  const stray = await holdsOnlyOurWrites(cluster, index)
+  const entry = stray && isGuessed(found) ? 'recreate' : entryInto(cluster, found, index.empty || stray)
+  if (entry === 'refuse') throw occupied(index.address, found)
+  if (entry === 'recreate') return create(cluster, spec, found)
+
+  let { mark } = found
+  let changed = await extend(cluster, index, spec)
+  if (entry === 'keep') mark = { ...mark, guests: [...(mark.guests ?? []), cluster.task] }
+  if (entry === 'empty') {
+    await deleteDocuments(cluster, index)
+    mark = { mapped: mark.mapped, owner: cluster.task, emptied: Date.now() }
+  }
+  // The mark comes last: after a crash, the choice is applied again.
+  if (mark !== found.mark) changed = await putMapping(cluster, found, { mark })
+  return changed ? reopen(cluster, spec, index.empty || entry === 'empty') : index
+}
+
+async function reopen(cluster: Cluster, spec: IndexSpec, empty: boolean): Promise<SearchIndex> {
+  const index = await attach(cluster, spec, empty)
+  if (index) return index
+  throw new MillraceError('forbidden', `The index ${addressOf(spec)} exists, but this user cannot see it.`, {
+    remedy: `Grant manage, read and write on ${spec.name} and ${spec.name}-*.`,
+  })
+}
+
+async function create(cluster: Cluster, spec: IndexSpec, replaced?: FoundIndex): Promise<SearchIndex> {
+  const put = (name: string, alias: boolean): Promise<boolean> =>
+    cluster.withMapping(spec, async (dialect) => {
+      const body = creationOf(cluster, spec, dialect, alias)
+      const call = {
+        method: 'PUT',
+        path: pathOf(name),
+        body,
+        what: `to create ${name}`,
+        invalid: 'mapping-conflict',
+      } as const
+      try {
+        await cluster.client.bytes(call)
+        return true
+      } catch (error) {
+        if (error instanceof Refusal && ALREADY_EXISTS.includes(error.detail.type ?? '')) return false
+        throw error instanceof Refusal ? explainCreation(error, name) : error
+      }
+    })
+
+  const first = concreteNameOf(cluster, spec)
+  if (first === addressOf(spec)) {
+    if (replaced) await cluster.drop(replaced.concrete)
+    // The alias went with a live generation that was deleted.
+    const alias = first !== spec.name && !(await findIndex(cluster, spec.name))
+    if (!(await put(first, alias))) throw appeared(first)
+    return reopen(cluster, spec, true)
+  }
+
+  let name = first
+  if (!(await put(name, !replaced))) {
+    const generations = await new SearchGenerations(cluster).list(spec.name)
+    if (!replaced && generations.some(({ live }) => live)) throw appeared(spec.name)
+    name = numbered(spec.name, (generations.at(-1)?.generation ?? 1) + 1)
+    if (!(await put(name, !replaced))) throw appeared(name)
+  }
+  // The old index goes only once the new one stands, and in one step with the alias.
+  if (replaced) {
+    const actions = [{ remove_index: { index: replaced.concrete } }, { add: { index: name, alias: spec.name } }]
+    await changeAliases(cluster, spec.name, actions)
+  }
+  return reopen(cluster, spec, true)
+}
+
+const appeared = (name: string): MillraceError =>
+  new MillraceError('target-busy', `The index ${name} appeared while it was being created.`)
+
+function explainCreation(error: Refusal, name: string): Error {
+  if (error.detail.type === 'invalid_alias_name_exception') return appeared(name)
+  if (error.code !== 'mapping-conflict') return error
+  const remedy = "Correct the fields' types and analyzers, or the index settings."
+  return new Refusal(error.status, error.detail, { code: error.code, message: error.message, remedy })
+}
+
+/** Adds the missing fields and the settings that they or the task need. Says whether anything changed. */
+async function extend(cluster: Cluster, { found, address }: SearchIndex, spec: IndexSpec): Promise<boolean> {
+  return cluster.withMapping(spec, async (dialect) => {
+    const { fields, additions } = compare(spec, dialect, found.mapping)
+    const conflicts = fields.filter((field) => field.conflict).map(({ path, conflict }) => `${path}: ${conflict}`)
+    if (conflicts.length) {
+      const more = conflicts.length > 3 ? ` ${conflicts.length - 3} more fields differ.` : ''
+      throw new MillraceError(
+        'mapping-conflict',
+        `The mapping of ${address} does not fit. ${conflicts.slice(0, 3).join(' ')}${more}`,
+      )
+    }
+    const adds = Object.keys(additions).length > 0
+    // An added object may repeat a name, so the additions are counted apart.
+    const whole = { properties: { old: found.mapping, added: { properties: additions } } }
+    const raised = Object.entries(adds ? limitsOf(whole, dialect) : {}).filter(
+      ([name, limit]) => limit > Number(found.settings[name] ?? 0),
+    )
+    const chosen = Object.entries(liveSettingsOf(spec.settings)).filter(
+      ([name, value]) => `${value}` !== found.settings[name],
+    )
+    const settings = Object.fromEntries([...raised, ...chosen])
+    if (keptTombstoneSeconds(found) < tombstoneSeconds(spec))
+      settings['index.gc_deletes'] = `${tombstoneSeconds(spec)}s`
+
+    const sets = Object.keys(settings).length > 0
+    if (sets) {
+      const path = `${pathOf(found.concrete)}/_settings`
+      await cluster.client.bytes({
+        method: 'PUT',
+        path,
+        body: settings,
+        what: `the settings of ${address}`,
+        invalid: 'mapping-conflict',
+      })
+    }
+    if (adds) await putMapping(cluster, found, { properties: additions })
+    return adds || sets
+  })
+}
+
+export function keptTombstoneSeconds({ settings }: FoundIndex): number {
+  const [, amount, unit] = /^(\d+)([a-z]+)$/.exec(settings['index.gc_deletes'] ?? '60s') ?? []
+  return Number(amount ?? 0) * (UNIT_SECONDS[unit ?? ''] ?? 0)
+}
+
+/** `_meta` is replaced as a whole, and old servers drop it if it is left out. */
+async function putMapping(
+  cluster: Cluster,
+  found: FoundIndex,
+  change: { mark?: Mark; properties?: object },
+): Promise<true> {
+  const _meta = change.mark ? { ...found.mapping._meta, millrace: change.mark } : found.mapping._meta
+  await cluster.client.bytes({
+    method: 'PUT',
+    path: `${pathOf(found.concrete)}/_mapping${found.typeName ? pathOf(found.typeName) : ''}`,
+    body: { _meta, properties: change.properties ?? {} },
+    what: `to extend the mapping of ${found.concrete}`,
+    invalid: 'mapping-conflict',
+  })
+  return true
+}

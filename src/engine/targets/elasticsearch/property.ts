@@ -1,0 +1,65 @@
+/** A field of a mapping, as the server takes and gives it. */
+export interface Property {
+  type?: string
+  properties?: Record<string, Property>
+  fields?: Record<string, Property>
+  enabled?: boolean
+  dynamic?: boolean | string
+  index?: boolean
+  doc_values?: boolean
+  analyzer?: string
+  format?: string
+  ignore_above?: number
+  ignore_malformed?: boolean
+  scaling_factor?: number
+  depth_limit?: number
+}
+
+/** What Millrace keeps in an index's `_meta`. */
+export interface Mark {
+  /** The task that created or emptied the index. */
+  owner?: string
+  /** Tasks that were told to write into it beside what it held. */
+  guests?: string[]
+  /** Millrace made the mapping. This is a digest of the analysis settings that it was made with. */
+  mapped?: string
+  /** When it was last emptied, in epoch ms. */
+  emptied?: number
+}
+
+export interface Mapping extends Property {
+  _meta?: { millrace?: Mark }
+  _source?: { enabled?: boolean; mode?: string; includes?: string[]; excludes?: string[] }
+  _routing?: { required?: boolean }
+  _all?: { enabled: boolean }
+  date_detection?: boolean
+}
+
+export const typeOf = (property: Property): string => property.type ?? 'object'
+
+export const isObject = (property: Property): boolean => ['object', 'nested'].includes(typeOf(property))
+
+/** A column may be called `constructor`. */
+export function childOf(parent: Property | undefined, name: string): Property | undefined {
+  return parent?.properties && Object.hasOwn(parent.properties, name) ? parent.properties[name] : undefined
+}
+
+/** Every field below `parent`, with its dotted path. */
+export function* walk(parent: Property, prefix = ''): Generator<[string, Property]> {
+  for (const [name, property] of Object.entries(parent.properties ?? {})) {
+    yield [prefix + name, property]
+    yield* walk(property, `${prefix}${name}.`)
+  }
+}
+
+/** What counts against `index.mapping.total_fields.limit`. */
+export function countFields(mapping: Mapping): number {
+  return [...walk(mapping)].reduce((sum, [, { fields }]) => sum + 1 + Object.keys(fields ?? {}).length, 0)
+}
+
+/** Bits of each integer type, its sign included. */
+export const INTEGER_BITS: Record<string, number> = { byte: 8, short: 16, integer: 32, long: 64 }
+export const FRACTION_TYPES = ['half_float', 'float', 'double', 'scaled_float']
+export const NUMBER_TYPES = [...Object.keys(INTEGER_BITS), 'unsigned_long', ...FRACTION_TYPES]
+export const DATE_TYPES = ['date', 'date_nanos']
+export const WHOLE_JSON_TYPES = ['flattened', 'flat_object']

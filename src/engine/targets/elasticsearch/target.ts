@@ -1,0 +1,119 @@
+import type { Finding } from '../../errors/finding'
+import type { ServerInfo } from '../../sources/source'
+import type { IndexSettings } from '../../task/schema'
+import type { Destination, ExistingIndex, Generations, IndexSpec, LeaseRegistry, Proposal } from '../target'
+import type { Target, TargetTraits, Write, WriteFailure } from '../target'
+import { analyze } from './analyze'
+import { MAX_ID_BYTES, write } from './bulk'
+import { addressOf, findEmpty, findIndices, generationOf, identityOf, numbered, refuseName } from './catalog'
+import { checkDisk, checkHealth, checkRights } from './check-cluster'
+import { checkIndex } from './check-indices'
+import { checkTemplates } from './check-templates'
+import type { Cluster } from './cluster'
+import { dateFormatsOf } from './date-formats'
+import { SearchGenerations } from './generations'
+import { SearchLeases } from './leases'
+import { compare } from './mapping'
+import { entryInto } from './occupancy'
+import { attach, concreteNameOf, creationOf, prepare } from './prepare'
+import type { Mapping } from './property'
+
+export class SearchTarget implements Target {
+  readonly traits: TargetTraits
+  readonly leases: LeaseRegistry
+  readonly generations?: Generations
+  /** Two generations of one name must not both find the alias missing and take it. */
+  private readonly preparing = new Map<string, Promise<unknown>>()
+
+  constructor(private readonly cluster: Cluster) {
+    const { plainIndex } = cluster.spec
+    this.leases = new SearchLeases(cluster)
+    this.generations = plainIndex ? undefined : new SearchGenerations(cluster)
+    this.traits = {
+      fenced: true,
+      versionsPerMs: 1000,
+      maxIdBytes: MAX_ID_BYTES,
+      anyFieldName: false,
+      refuseName: (name) => refuseName(name, plainIndex ? 0 : numbered('', 1).length),
+    }
+  }
+
+  async info(): Promise<ServerInfo> {
+    return (await this.cluster.dialect()).info
+  }
+
+  async check(indices: readonly IndexSpec[], bytes: number): Promise<Finding[]> {
+    const { cluster } = this
+    const { product, version } = await this.info()
+    const findings: Finding[] = [
+      { id: 'target-server', level: 'pass', subject: 'target', title: `${product} ${version}` },
+    ]
+    findings.push(...(await checkRights(cluster, indices)), await checkDisk(cluster, bytes))
+    const found = await findIndices(cluster, indices.map(addressOf))
+    const empty = await findEmpty(cluster, [...found.keys()])
+    const created = indices.filter((index) => !found.has(addressOf(index)))
+    findings.push(...(await checkHealth(cluster, created)), ...(await checkTemplates(cluster, created)))
+    for (const index of indices) {
+      const existing = found.get(addressOf(index))
+      if (existing) findings.push(...(await checkIndex(cluster, index, existing, empty.has(addressOf(index)))))
+    }
+    return findings
+  }
+
+  async inspect(indices: readonly Pick<IndexSpec, 'name' | 'generation'>[]): Promise<(ExistingIndex | undefined)[]> {
+    const dialect = await this.cluster.dialect()
+    const all = await findIndices(this.cluster, indices.map(addressOf))
+    const empty = await findEmpty(this.cluster, [...all.keys()])
+    return indices.map((index) => {
+      const found = all.get(addressOf(index))
+      if (!found) return undefined
+      // The formats of a mapping that is about to be replaced must not shape the documents.
+      const doomed = entryInto(this.cluster, found, false) === 'recreate'
+      return {
+        identity: identityOf(found),
+        empty: empty.has(addressOf(index)),
+        owner: found.mark.owner,
+        generation: generationOf(index.name, found.concrete),
+        dateFormats: doomed ? {} : dateFormatsOf(found.mapping, dialect),
+        definition: found.mapping,
+      }
+    })
+  }
+
+  async propose(index: IndexSpec, existing: ExistingIndex | undefined): Promise<Proposal> {
+    const { cluster } = this
+    const dialect = await cluster.dialectFor(index)
+    const replaced = cluster.spec.existing === 'recreate' && existing?.owner !== cluster.task
+    const { fields } = compare(index, dialect, replaced ? undefined : (existing?.definition as Mapping | undefined))
+    const alias = concreteNameOf(cluster, index) !== addressOf(index)
+    return { fields, definition: JSON.stringify(creationOf(cluster, index, dialect, alias), null, 2) }
+  }
+
+  prepare(index: IndexSpec): Promise<Destination> {
+    const prepared = Promise.resolve(this.preparing.get(index.name)).then(() => prepare(this.cluster, index))
+    this.preparing.set(
+      index.name,
+      prepared.then(
+        () => {},
+        () => {},
+      ),
+    )
+    return prepared
+  }
+
+  attach(index: IndexSpec): Promise<Destination | undefined> {
+    return attach(this.cluster, index)
+  }
+
+  write(writes: readonly Write[], version: number): Promise<WriteFailure[]> {
+    return write(this.cluster, writes, version)
+  }
+
+  analyze(text: string, analyzer: string, settings: IndexSettings): Promise<string[]> {
+    return analyze(this.cluster.client, text, analyzer, settings)
+  }
+
+  close(): Promise<void> {
+    return this.cluster.client.close()
+  }
+}
