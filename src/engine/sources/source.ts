@@ -92,7 +92,7 @@ export type Change =
   | { kind: 'rescan'; tables?: TableRef[]; reason: string }
   /** DDL may have created, dropped, emptied, swapped or redefined these tables, or any table of these databases. */
   | { kind: 'schema'; tables: TableRef[]; databases: string[] }
-  /** All before `position` has been delivered. Also sent while idle, as a heartbeat. `time` is in epoch ms. */
+  /** All before `position` has been delivered. `time` is in epoch ms; without it, this is an idle heartbeat. */
   | { kind: 'commit'; position: Position; time?: number }
 
 export interface LogConsumer {
@@ -110,8 +110,6 @@ export interface LogConsumer {
 export interface ChangeLog {
   /** A position up to which every commit is visible to reads: following from it misses nothing. */
   visible(): Promise<Position>
-  /** The position after the last commit that was logged. */
-  end(): Promise<Position>
   /** Whether `position` is at or past `mark`. */
   reached(position: Position, mark: Position): boolean
   /** Resolves once every change that `follow` has delivered, or started after, is visible to reads. */

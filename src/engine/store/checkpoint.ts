@@ -7,6 +7,8 @@ export interface Checkpoint {
   sources: Record<string, SourceCheckpoint>
   /** By the index's identity. */
   indices: Record<string, IndexCheckpoint>
+  /** Another state folder has run the task since this one did: everything is owed, whatever the mode. */
+  dropped?: true
 }
 
 export interface SourceCheckpoint {
@@ -19,6 +21,8 @@ export interface SourceCheckpoint {
 
 export interface IndexCheckpoint {
   name: string
+  /** One of its tables is paused, so extra documents have been left alone. */
+  incomplete?: boolean
   /** By feed id. */
   feeds: Record<string, FeedCheckpoint>
   sweeps: SweepScope[]

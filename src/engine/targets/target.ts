@@ -100,6 +100,8 @@ export interface Destination {
   get(ids: readonly string[]): Promise<(string | undefined)[]>
   /** The body that `get` gives after this one was written, if the target stores less than it is sent. */
   asStored?(body: string): string
+  /** The ids of up to `count` documents, each as likely as any other. */
+  sample?(count: number): Promise<string[]>
   /** The server's own figures, for each field that it can aggregate. */
   totals?(fields: readonly string[]): Promise<(ColumnTotals | undefined)[]>
 }
@@ -123,6 +125,8 @@ export interface LeaseRecord {
   ceiling: number
   /** The run ended with nothing in flight. */
   released: boolean
+  /** A lost request of an earlier run may land until this time, in epoch ms. */
+  lateUntil?: number
   /** The machine, for messages. */
   holder: string
 }

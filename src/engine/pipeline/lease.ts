@@ -1,0 +1,156 @@
+import { MillraceError } from '../errors'
+import type { Tenure } from '../store/checkpoint'
+import type { Cell } from '../store/records'
+import type { LeaseRecord, LeaseRegistry } from '../targets/target'
+import type { Supervisor } from './supervisor'
+import type { Versions } from './writer'
+
+const RENEW_MS = 3000
+/** How long after a renewal was sent its run may still send writes. */
+const FRESH_MS = 10_000
+/** How long a lease must stand still before another run takes it. */
+const TAKEOVER_MS = FRESH_MS + 2000
+const WATCH_MS = 500
+/** Versions follow the clock. A renewal reserves this stretch of it. */
+const BLOCK_MS = RENEW_MS + 1000
+
+export interface LeaseOptions {
+  task: string
+  run: string
+  holder: string
+  registry: LeaseRegistry
+  versionsPerMs: number
+  lateWriteMs: number
+  tenure: Cell<Tenure>
+  supervisor: Supervisor
+  /** Called, before the lease is taken, if another state folder may have written since this one did. */
+  onStranger(): void
+  onWait(holder: string): void
+}
+
+/** The right to write for one task, and the versions to write with. */
+export class Lease implements Versions {
+  /** A lost request of an earlier run may land until this time. */
+  lateUntil = 0
+  private stamp?: string
+  private last = 0
+  private ceiling = 0
+  private renewedAt = -Infinity
+  private renewal?: Promise<void>
+
+  constructor(private readonly options: LeaseOptions) {}
+
+  /** Takes the lease, and keeps it until the supervisor stops. */
+  async acquire(): Promise<void> {
+    const { supervisor, tenure, run } = this.options
+    do await this.awaitTurn()
+    while (!(await supervisor.persist(() => this.reserve())))
+    tenure.set({ ...tenure.get(), runs: [run] })
+    supervisor.spawn(async () => {
+      for (;;) {
+        await supervisor.sleep(RENEW_MS)
+        await this.renew()
+      }
+    })
+  }
+
+  next(): number | undefined {
+    const { supervisor, versionsPerMs } = this.options
+    const now = supervisor.clock.now()
+    const version = Math.max(this.last + 1, Math.floor(now * versionsPerMs))
+    const fresh = now >= this.renewedAt && now < this.renewedAt + FRESH_MS
+    return fresh && version <= this.ceiling ? (this.last = version) : undefined
+  }
+
+  /** A version that this run will not use itself. */
+  async reserveOne(): Promise<number> {
+    for (;;) {
+      const version = this.next()
+      if (version !== undefined) return version
+      await this.renew()
+    }
+  }
+
+  renew(skip = false): Promise<void> {
+    if (skip) this.last = this.ceiling
+    return (this.renewal ??= this.options.supervisor
+      .persist(async () => {
+        while (!(await this.reserve())) await this.confirm()
+      })
+      .finally(() => (this.renewal = undefined)))
+  }
+
+  /** Says that nothing is in flight, so that the next run need not wait. Call it after the supervisor has stopped. */
+  async release(): Promise<void> {
+    const { registry, task } = this.options
+    if (this.renewedAt === -Infinity) return
+    await this.renewal?.catch(() => undefined)
+    const record = this.record(this.last, true)
+    if (await registry.write(task, record, this.stamp)) return
+    await this.confirm()
+    await registry.write(task, record, this.stamp)
+  }
+
+  /** Returns once nobody else holds the lease, having noted what the last run left behind. */
+  private async awaitTurn(): Promise<void> {
+    const { supervisor, registry, task, tenure, run, lateWriteMs } = this.options
+    const known = tenure.get()
+    const read = (): ReturnType<LeaseRegistry['read']> => supervisor.persist(() => registry.read(task))
+    let found = await read()
+    const ours = found !== undefined && known?.runs.includes(found.record.run) === true
+
+    if (found && !ours && !found.record.released) {
+      const { stamp, record } = found
+      this.options.onWait(record.holder)
+      const until = supervisor.clock.now() + TAKEOVER_MS
+      while (found && !found.record.released && supervisor.clock.now() < until) {
+        await supervisor.sleep(WATCH_MS)
+        found = await read()
+        if (found && !found.record.released && found.stamp !== stamp) {
+          throw new MillraceError('lease-held', `The task "${task}" is already running on ${found.record.holder}.`)
+        }
+      }
+    }
+
+    const now = supervisor.clock.now()
+    const lastSend = ours ? Math.min(now, known?.freshUntil ?? now) : now
+    const unclean = found !== undefined && !found.record.released
+    this.lateUntil = Math.max(known?.lateUntil ?? 0, found?.record.lateUntil ?? 0, unclean ? lastSend + lateWriteMs : 0)
+    if (!ours && (found || known)) this.options.onStranger()
+    tenure.set({ runs: ours && found ? [found.record.run, run] : [run], lateUntil: this.lateUntil })
+    this.stamp = found?.stamp
+    this.last = this.ceiling = found?.record.ceiling ?? 0
+  }
+
+  /** Gives false if the record has changed since it was last seen. */
+  private async reserve(): Promise<boolean> {
+    const { supervisor, registry, task, tenure, versionsPerMs } = this.options
+    const now = supervisor.clock.now()
+    const ceiling = Math.max(
+      this.ceiling,
+      Math.max(this.last, Math.floor(now * versionsPerMs)) + BLOCK_MS * versionsPerMs,
+    )
+    const stamp = await registry.write(task, this.record(ceiling, false), this.stamp)
+    if (stamp === undefined) return false
+    tenure.set({ runs: [], ...tenure.get(), freshUntil: now + FRESH_MS })
+    this.stamp = stamp
+    this.ceiling = ceiling
+    this.renewedAt = now
+    return true
+  }
+
+  /** A renewal whose reply was lost changes the stamp too: tells that from a takeover. */
+  private async confirm(): Promise<void> {
+    const { registry, task, run } = this.options
+    const found = await registry.read(task)
+    if (found && found.record.run !== run) {
+      this.renewedAt = -Infinity
+      throw new MillraceError('lease-lost', `The task "${task}" was taken over by a run on ${found.record.holder}.`)
+    }
+    this.stamp = found?.stamp
+  }
+
+  private record(ceiling: number, released: boolean): LeaseRecord {
+    return { run: this.options.run, holder: this.options.holder, ceiling, released, lateUntil: this.lateUntil }
+  }
+}

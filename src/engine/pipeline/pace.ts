@@ -1,0 +1,85 @@
+import type { Limits } from '../task/schema'
+
+const MB = 2 ** 20
+const SMALLEST_BATCH = MB / 8
+const LARGEST_BATCH = 2 * MB
+const MOST_IN_FLIGHT = 8
+/** A request that the target works on for longer than this holds up the changes behind it. */
+const WORK_MS = 60
+const DEFAULT_MEMORY = 16 * MB
+
+/** How much to send, and when. It follows the target's answers, within the user's caps. */
+export class Pace {
+  limits: Limits = {}
+  /** Requests in flight. One more may carry changes from the log. */
+  concurrency = 3
+  private size = MB / 2
+  private refusedSize = Infinity
+  /** The quickest that any request, and a full one by byte, has been answered lately. */
+  private roundTripMs = Infinity
+  private bestMsPerByte = Infinity
+  private nextSendAt = 0
+
+  get batchBytes(): number {
+    const { batchMb = Infinity } = this.limits
+    return Math.min(this.size, this.refusedSize / 2, batchMb * MB, this.memoryBytes / 4)
+  }
+
+  get batchWrites(): number {
+    const { batching = true, rowsPerSecond = Infinity } = this.limits
+    return batching ? Math.ceil(rowsPerSecond / 10) : 1
+  }
+
+  /** The most to queue from the log. The more that waits, the more changes to one row collapse. */
+  get memoryBytes(): number {
+    return Math.min(DEFAULT_MEMORY, (this.limits.memoryMb ?? Infinity) * MB)
+  }
+
+  /** The most writes to queue: a checkpoint waits for them all. */
+  get memoryWrites(): number {
+    return (this.limits.rowsPerSecond ?? Infinity) * 2
+  }
+
+  /** How long to wait before the next request. */
+  delayMs(now: number): number {
+    return this.nextSendAt - now
+  }
+
+  setLimits(limits: Limits = {}): void {
+    this.limits = limits
+    this.nextSendAt = 0
+  }
+
+  sent(writes: number, now: number): void {
+    const { rowsPerSecond, pauseSeconds = 0 } = this.limits
+    const gapMs = Math.max(pauseSeconds, rowsPerSecond ? writes / rowsPerSecond : 0) * 1000
+    if (gapMs > 0) this.nextSendAt = now + gapMs
+  }
+
+  /** `crowded`: every slot was in use, so the time says something about the concurrency. */
+  answered(bytes: number, ms: number, crowded: boolean): void {
+    this.roundTripMs = Math.min(this.roundTripMs * 1.002, Math.max(ms, 1))
+    if (bytes < this.batchBytes * 0.8) return
+    const workMs = ms - Math.min(this.roundTripMs, ms / 2)
+    const step = workMs < WORK_MS ? 1.1 : workMs > 2 * WORK_MS ? 0.95 : 1
+    this.size = Math.min(LARGEST_BATCH, Math.max(SMALLEST_BATCH * 4, this.size * step))
+    if (!crowded) return
+    // As in TCP Vegas: the time above the best tells how many requests only wait in the target's queue.
+    const msPerByte = Math.max(ms, 1) / bytes
+    this.bestMsPerByte = Math.min(this.bestMsPerByte * 1.005, msPerByte)
+    const queued = this.concurrency * (1 - this.bestMsPerByte / msPerByte)
+    if (queued < 1) this.concurrency = Math.min(MOST_IN_FLIGHT, this.concurrency + 0.25)
+    else if (queued > 2) this.concurrency = Math.max(3, this.concurrency - 0.25)
+  }
+
+  /** The target pushed back, or a request was lost. */
+  strained(): void {
+    this.concurrency = Math.max(1, this.concurrency / 2)
+    this.size = Math.max(SMALLEST_BATCH, this.size / 2)
+  }
+
+  /** The target refused a request of this size as too large. */
+  refused(bytes: number): void {
+    this.refusedSize = Math.min(this.refusedSize, bytes)
+  }
+}

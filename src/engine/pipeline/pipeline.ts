@@ -1,0 +1,292 @@
+import type { TimelineEvent } from '../api/status'
+import { MillraceError, retryOf, toProblem } from '../errors'
+import type { Ends } from '../plan/ends'
+import type { Plan } from '../plan/plan'
+import type { RowChange } from '../sources/source'
+import type { Checkpoint } from '../store/checkpoint'
+import type { TaskStore } from '../store/task-store'
+import type { Destination, IndexSpec } from '../targets/target'
+import type { Limits } from '../task/schema'
+import { Agenda } from './agenda'
+import { Checkpointer } from './checkpointer'
+import { Bell, type Clock } from './clock'
+import type { Context } from './context'
+import type { Cause, Lane, Outlet } from './lane'
+import { Layout } from './layout'
+import { Lease } from './lease'
+import { inParallel } from './parallel'
+import { Planning } from './planning'
+import { Reads } from './reads'
+import { Rereader } from './rereader'
+import { Scanner } from './scanner'
+import { Stage } from './stage'
+import { Supervisor } from './supervisor'
+import { Sweeper } from './sweeper'
+import { recheckAll, recheckLost } from './unfenced'
+import { Writer } from './writer'
+
+const LATE_WRITE_SECONDS = 120
+const DRAIN_MS = 5000
+const REFRESHING_AT_ONCE = 8
+
+export interface PipelineOptions {
+  task: string
+  /** Unique to this run. */
+  run: string
+  /** The machine, for messages. */
+  holder: string
+  mode: 'both' | 'load' | 'follow'
+  limits?: Limits
+  ends: Pick<Ends, 'sources' | 'target'>
+  store: TaskStore
+  clock: Clock
+  /** Reads today's schemas. */
+  plan(): Promise<Plan>
+  note(level: TimelineEvent['level'], message: string): void
+  /** Says what the start is waiting for. */
+  step?(step: string): void
+  received?(source: string, change: RowChange): void
+}
+
+/** One run of a task, from taking the lease to giving it back. It does no I/O of its own. */
+export class Pipeline implements Context {
+  readonly store: TaskStore
+  readonly supervisor: Supervisor
+  /** Of the writer and the lease. */
+  readonly writing: Supervisor
+  readonly agenda: Agenda
+  readonly stage: Stage
+  readonly reads: Reads
+  readonly writer: Writer<Cause>
+  readonly lease: Lease
+  readonly layout = new Layout(this)
+  readonly planning: Planning
+  readonly sweeper: Sweeper
+  readonly checkpointer: Checkpointer
+  readonly note: Context['note']
+  /** False during a visit, which keeps no checkpoint. */
+  private keeping = false
+
+  constructor(private readonly options: PipelineOptions) {
+    const { clock, store, ends, limits } = options
+    const { target } = ends
+    const lateWriteMs = (limits?.lateWriteSeconds ?? LATE_WRITE_SECONDS) * 1000
+    this.store = store
+    this.note = options.note
+    this.supervisor = new Supervisor(clock)
+    this.writing = new Supervisor(clock)
+    this.agenda = new Agenda(clock)
+    this.stage = new Stage(store, this.agenda, clock, () => this.writer)
+    this.reads = new Reads(this.stage, (lane) => this.planning.settled(lane.feed.source))
+    this.lease = new Lease({
+      ...options,
+      registry: target.leases ?? store.localLeases,
+      versionsPerMs: target.traits.versionsPerMs,
+      lateWriteMs,
+      tenure: store.tenure,
+      supervisor: this.writing,
+      onStranger: () => this.dropProgress(),
+      onWait: (holder) => options.step?.(`Checking whether the run on ${holder} has ended`),
+    })
+    const missing = (outlet: Outlet): void => {
+      this.layout.doubt(outlet)
+      this.supervisor.spawn(() => this.planning.refresh())
+    }
+    this.writer = new Writer<Cause>({
+      target,
+      versions: this.lease,
+      supervisor: this.writing,
+      settled: (written, refused) => this.stage.settled(written, refused),
+      missing: (outbox) => missing(outbox as Outlet),
+      lost: target.traits.fenced ? undefined : (writes) => recheckLost(this, writes, lateWriteMs),
+    })
+    this.writer.pace.setLimits(limits)
+    this.sweeper = new Sweeper(this, missing)
+    this.checkpointer = new Checkpointer(
+      this,
+      () => this.snapshot(),
+      () => this.activity(),
+    )
+    this.planning = new Planning(this, this.layout, {
+      sources: ends.sources,
+      follow: options.mode !== 'load',
+      plan: options.plan,
+      open: (spec) => target.prepare(spec),
+      received: (source, change) => options.received?.(source, change),
+      adopted: () => this.adopted(),
+    })
+    this.writing.onStop((reason) => this.supervisor.stop(reason))
+    this.supervisor.onStop((reason) => {
+      this.agenda.ledger.close(reason)
+      this.reads.close(reason)
+      this.agenda.bell.ring()
+    })
+  }
+
+  /**
+   * Takes the lease, prepares the indices and notes the log positions. Nothing is read before `work`.
+   * With `sliced`, other processes do the load, and the checkpoint says that it is done.
+   */
+  async prepare({ sliced = false } = {}): Promise<void> {
+    const { step, mode } = this.options
+    step?.('Taking the lease')
+    await this.lease.acquire()
+    step?.('Preparing the indices')
+    const stored = this.store.checkpoint.get()
+    if (Object.keys(stored?.indices ?? {}).length > 0) this.checkpointer.saved = stored
+    const first = !stored?.dropped && Object.keys(stored?.indices ?? {}).length === 0
+    const suspect = stored?.dropped === true && this.supervisor.clock.now() < this.lease.lateUntil
+    this.keeping = true
+    await this.planning.start({ stored, load: mode !== 'follow' || !first, suspect, hold: sliced })
+    if (!sliced) return
+    for (const lane of this.layout.lanes) if (lane.feed.keyed && !lane.feed.linked) this.agenda.waive(lane)
+  }
+
+  /** Starts to carry out what is owed. */
+  work(): void {
+    // What no log keeps current is only as fresh as its last load. One that was interrupted is finished instead.
+    const unfollowed = this.layout.lanes.filter((lane) => !this.planning.follows(lane))
+    if (unfollowed.every((lane) => !lane.pass && (lane.loaded || !lane.wanted))) {
+      for (const lane of unfollowed) if (lane.loaded) this.agenda.rescan(lane, true)
+    }
+    if (!this.options.ends.target.traits.fenced) recheckAll(this, this.layout.lanes)
+    this.startWorkers()
+    this.checkpointer.start()
+  }
+
+  /** In place of `prepare` and `work`: takes the lease to repair single rows, and leaves the checkpoint as it is. */
+  async visit(): Promise<void> {
+    const { target } = this.options.ends
+    const attach = async (spec: IndexSpec): Promise<Destination> => {
+      const destination = await target.attach(spec)
+      if (!destination)
+        throw new MillraceError('bad-task', `There is no index ${spec.name}.`, { remedy: 'Run the task.' })
+      return destination
+    }
+    await this.lease.acquire()
+    const opened = await this.layout.open(await this.supervisor.persist(this.options.plan), attach)
+    this.layout.visit(opened)
+    this.startWorkers()
+  }
+
+  /** Resolves once all that was committed before the call is searchable, or listed as a reject. */
+  async caughtUp(): Promise<void> {
+    const { listings } = this.sweeper
+    await this.catchUp()
+    // A row that a sweep found may have come after the mark, and its document be the one from before.
+    if (this.sweeper.listings !== listings) await this.catchUp()
+    await this.writer.barrier()
+    await this.refresh()
+    if (this.keeping) await this.checkpointer.save()
+  }
+
+  wake(): void {
+    this.supervisor.wake()
+    this.writing.wake()
+    this.writer.wake()
+  }
+
+  /** Stops reading, gives the writer a moment to drain, and releases the lease if it has. */
+  async stop(): Promise<void> {
+    const { clock } = this.options
+    const inTime = async (work: Promise<void>): Promise<void> => {
+      const done = new Bell(clock)
+      const waited = done.wait(DRAIN_MS)
+      void work.catch(() => undefined).then(() => done.ring())
+      await waited
+    }
+    this.supervisor.stop()
+    this.writer.pace.setLimits({})
+    this.writer.wake()
+    await inTime(this.keeping && this.planning.ready ? this.checkpointer.save() : this.writer.barrier())
+    this.writing.stop()
+    if (this.writer.idle) await inTime(this.lease.release())
+  }
+
+  doubted(lane: Lane): boolean {
+    const follower = this.planning.followers.get(lane.feed.source)
+    return follower?.started === true && follower.watchlist.doubted(lane)
+  }
+
+  lateUntil(): number {
+    return this.lease.lateUntil
+  }
+
+  readonly attempt = async <T>(lane: Lane, work: () => Promise<T>): Promise<T | undefined> => {
+    const { supervisor } = this
+    for (let failures = 0; !lane.retired; failures++) {
+      try {
+        const result = await supervisor.persist(async () => (lane.retired ? undefined : work()))
+        return lane.retired ? undefined : result
+      } catch (error) {
+        const retry = retryOf(error)
+        if (!supervisor.active || retry === 'never') throw error
+        // The table may have been altered or swapped a moment ago; only a failure under a new plan is its own.
+        if (failures >= 2 || !this.keeping) this.layout.pause(lane, toProblem(error))
+        else await this.planning.refresh()
+      }
+    }
+    return undefined
+  }
+
+  private startWorkers(): void {
+    new Scanner(this).start()
+    new Rereader(this).start()
+    this.sweeper.start()
+  }
+
+  private async catchUp(): Promise<void> {
+    const followers = [...this.planning.followers.values()].filter((follower) => follower.started)
+    await Promise.all(followers.map((follower) => follower.catchUp()))
+    await this.agenda.ledger.barrier()
+  }
+
+  /** An index that has gone is created and loaded again first. */
+  private async refresh(): Promise<void> {
+    const refresh = async (outlet: Outlet): Promise<boolean> => {
+      try {
+        await this.supervisor.persist(() => outlet.destination.refresh())
+        return !outlet.closed
+      } catch (error) {
+        if (retryOf(error) !== 'replan' || !this.keeping) throw error
+        this.layout.doubt(outlet)
+        return false
+      }
+    }
+    if ((await inParallel([...this.layout.outlets.values()], REFRESHING_AT_ONCE, refresh)).every(Boolean)) return
+    await this.planning.refresh()
+    await this.caughtUp()
+  }
+
+  private dropProgress(): void {
+    if (this.store.checkpoint.get()) {
+      this.note('warning', 'The last run of this task was not from this state folder. Every table is read again.')
+    }
+    this.store.db.transaction(() => {
+      this.store.dropProgress()
+      this.store.checkpoint.set({ sources: {}, indices: {}, dropped: true })
+    })
+  }
+
+  private adopted(): void {
+    this.checkpointer.planChanged((identity, feed, fingerprint) => {
+      const lane = this.layout.outlets.get(identity)?.lanes.get(feed)
+      return lane?.feed.fingerprint === fingerprint && !lane.fresh
+    })
+    for (const lane of this.layout.lanes) lane.fresh = false
+    this.writer.flush()
+  }
+
+  private snapshot(): Checkpoint {
+    const { followers } = this.planning
+    return {
+      sources: Object.fromEntries([...followers].map(([name, follower]) => [name, follower.snapshot()])),
+      indices: Object.fromEntries([...this.layout.outlets].map(([identity, outlet]) => [identity, outlet.snapshot()])),
+    }
+  }
+
+  private activity(): string {
+    const positions = [...this.planning.followers.values()].map((follower) => follower.position)
+    return JSON.stringify([positions, this.writer.written, this.agenda.ledger.changes])
+  }
+}

@@ -1,0 +1,100 @@
+import type { Entry, Slot } from '../plan/plan'
+import type { Context } from './context'
+import type { Lane } from './lane'
+import type { Ticket } from './ledger'
+
+const KEY_WORKERS = 3
+const PROBE_WORKERS = 2
+const MOST_SLOTS = 2000
+const MOST_PROBES = 200
+const READ_BYTES = 2 ** 20
+
+/** Reads single rows again. Probes have workers of their own, so that a wide fan-out holds up no other change. */
+export class Rereader {
+  constructor(private readonly context: Context) {}
+
+  start(): void {
+    const { agenda } = this.context
+    for (let worker = 0; worker < KEY_WORKERS; worker++) this.serve(agenda.rereading, (lane) => this.reread(lane))
+    for (let worker = 0; worker < PROBE_WORKERS; worker++) this.serve(agenda.probing, (lane) => this.probe(lane))
+  }
+
+  private serve(line: Set<Lane>, work: (lane: Lane) => Promise<void>): void {
+    const { supervisor, agenda, writer } = this.context
+    supervisor.spawn(async () => {
+      while (supervisor.active) {
+        await writer.room(true)
+        const [lane] = line
+        await (lane ? work(lane) : agenda.bell.wait())
+      }
+    })
+  }
+
+  private async reread(lane: Lane): Promise<void> {
+    const { agenda } = this.context
+    const taken = agenda.take(agenda.rereading, lane, lane.rereads, lane.readSize)
+    const slots = taken.map(([slot]) => slot)
+    await this.owe(
+      lane,
+      { slots },
+      taken.map(([, ticket]) => ticket),
+      (ticket) => this.read(lane, slots, true, ticket),
+    )
+  }
+
+  private async probe(lane: Lane): Promise<void> {
+    const { agenda, reads, writer } = this.context
+    const taken = agenda.take(agenda.probing, lane, lane.probes, MOST_PROBES).map(([, owed]) => owed)
+    const probes = taken.map((owed) => owed.probe)
+    await this.owe(
+      lane,
+      { probes },
+      taken.map((owed) => owed.ticket),
+      async (ticket) => {
+        await reads.settled(lane)
+        let urgent = true
+        for await (const slots of lane.feed.resolve(probes)) {
+          while (slots.length > 0 && !lane.retired) {
+            await writer.room(urgent)
+            await this.read(lane, slots.splice(0, lane.readSize), urgent, ticket)
+            urgent = false
+          }
+          if (lane.retired) return
+        }
+      },
+    )
+  }
+
+  /** Keeps the work in the lane's checkpoint, and its tickets held, until it is done. */
+  private async owe(
+    lane: Lane,
+    work: Parameters<Lane['taken']['add']>[0],
+    tickets: Ticket[],
+    run: (oldest: Ticket) => Promise<void>,
+  ): Promise<void> {
+    const { agenda, attempt } = this.context
+    let oldest: Ticket | undefined
+    for (const ticket of new Set(tickets)) oldest = agenda.ledger.merge(oldest, ticket)
+    for (const ticket of tickets) agenda.ledger.release(ticket)
+    lane.taken.add(work)
+    await attempt(lane, () => run(oldest!))
+    lane.taken.delete(work)
+    agenda.ledger.release(oldest!)
+  }
+
+  private async read(lane: Lane, slots: Slot[], urgent: boolean, ticket: Ticket): Promise<void> {
+    const { reads, writer } = this.context
+    const { entries } = await reads.read(lane, { urgent, ticket }, async () => ({
+      entries: await lane.feed.read(slots),
+    }))
+    writer.flush()
+    const fits = Math.floor((READ_BYTES * slots.length) / Math.max(1, bytesOf(entries)))
+    lane.readSize = Math.max(1, Math.min(MOST_SLOTS, fits, Math.max(lane.readSize, slots.length * 2)))
+  }
+}
+
+function bytesOf(entries: Entry[]): number {
+  let bytes = 0
+  for (const { docs } of entries) for (const { body } of docs) bytes += body?.length ?? 0
+  return bytes
+}

@@ -1,0 +1,84 @@
+import type { Destination, Write } from '../targets/target'
+import type { Ticket } from './ledger'
+
+/** The unacknowledged writes of one index. */
+export interface Outbox<Cause> {
+  destination: Destination
+  readonly pending: Map<string, Pending<Cause>>
+  /** The index is gone, or no longer the task's: its writes are dropped. */
+  closed: boolean
+}
+
+/** The newest state of one document, on its way. */
+export interface Pending<Cause> extends Write {
+  destination: Destination
+  body: string | null
+  cause: Cause
+  readonly outbox: Outbox<Cause>
+  readonly ticket: Ticket
+  readonly queue: WriteQueue<Cause>
+  readonly queuedAt: number
+  flying: boolean
+  conflicted: boolean
+  /** A newer state, which waits for the answer to this one. */
+  next: Pending<Cause> | undefined
+}
+
+/** What a write takes beside its text, roughly, both in memory and in a request. */
+const OVERHEAD_BYTES = 100
+
+export function sizeOf(write: Pick<Write, 'id' | 'body'>): number {
+  return OVERHEAD_BYTES + write.id.length + (write.body?.length ?? 0)
+}
+
+/** Writes that wait to be sent, oldest first. */
+export class WriteQueue<Cause> {
+  /** Of the writes that wait here. */
+  bytes = 0
+  /** Of those, and of this queue's writes that are in flight or wait behind one that is. */
+  heldBytes = 0
+  heldWrites = 0
+  /** A request that is not full is under way. Others gather until it returns or they fill one. */
+  trickling = false
+  private items: (Pending<Cause> | undefined)[] = []
+  private head = 0
+
+  get length(): number {
+    return this.items.length - this.head
+  }
+
+  get first(): Pending<Cause> | undefined {
+    return this.items[this.head]
+  }
+
+  push(write: Pending<Cause>): void {
+    this.items.push(write)
+    this.bytes += sizeOf(write)
+  }
+
+  putBack(writes: Pending<Cause>[]): void {
+    if (writes.length === 0) return
+    this.items = (writes as typeof this.items).concat(this.items.slice(this.head))
+    this.head = 0
+    for (const write of writes) this.bytes += sizeOf(write)
+  }
+
+  /** At least one write, however large. */
+  take(mostBytes: number, mostWrites: number): Pending<Cause>[] {
+    const taken: Pending<Cause>[] = []
+    let bytes = 0
+    for (let write = this.first; write && taken.length < mostWrites; write = this.first) {
+      const size = sizeOf(write)
+      if (taken.length > 0 && bytes + size > mostBytes) break
+      bytes += size
+      taken.push(write)
+      this.items[this.head++] = undefined
+    }
+    this.bytes -= bytes
+    if (this.head * 2 >= this.items.length) {
+      this.items = this.items.slice(this.head)
+      this.head = 0
+    }
+    return taken
+  }
+}

@@ -1,0 +1,288 @@
+import { ERRORS, MillraceError, toProblem, type Problem } from '../errors'
+import type { Target, WriteFailure } from '../targets/target'
+import { Bell } from './clock'
+import { Ledger } from './ledger'
+import { Pace } from './pace'
+import { backoffMs, type Supervisor } from './supervisor'
+import { sizeOf, WriteQueue, type Outbox, type Pending } from './write-queue'
+
+export interface Versions {
+  /** A version above all before it, or undefined until `renew` has succeeded. */
+  next(): number | undefined
+  /** `skip` gives up the rest of the reserved versions, to get past a conflict. */
+  renew(skip: boolean): Promise<void>
+}
+
+export interface WriterOptions<Cause> {
+  target: Pick<Target, 'write'>
+  versions: Versions
+  supervisor: Supervisor
+  /** Records the outcome of writes. A barrier passes them only after this has returned. */
+  settled(written: Pending<Cause>[], refused: { write: Pending<Cause>; problem: Problem }[]): void
+  /** An index has gone. Its writes are retried until its outbox is closed. */
+  missing?(outbox: Outbox<Cause>): void
+  /** A request got no answer. Its writes are sent again, but it may yet land. */
+  lost?(writes: readonly Pending<Cause>[]): void
+}
+
+/**
+ * Sends documents with several requests in flight. An id is in at most one of them, repeated changes to it collapse,
+ * and every send takes a new version and the newest state. `Cause` is the caller's note on where a write came from.
+ */
+export class Writer<Cause> {
+  readonly pace = new Pace()
+  /** Writes acknowledged. */
+  written = 0
+  private readonly ledger = new Ledger()
+  /** Changes from the log go apart from loaded rows, so that a load does not delay them. */
+  private readonly changes = new WriteQueue<Cause>()
+  private readonly loads = new WriteQueue<Cause>()
+  private readonly flights = new Set<Pending<Cause>[]>()
+  private readonly drained: Bell
+  private lastServed?: WriteQueue<Cause>
+  private failures = 0
+  private retryAt = 0
+  private mustRenew = false
+  private renewing = false
+  private cancelTimer?: () => void
+  private now: number
+
+  constructor(private readonly options: WriterOptions<Cause>) {
+    const { supervisor } = options
+    this.now = supervisor.clock.now()
+    this.drained = new Bell(supervisor.clock)
+    supervisor.onStop((reason) => {
+      this.cancelTimer?.()
+      this.ledger.close(reason)
+      this.drained.ring()
+    })
+  }
+
+  get pending(): { writes: number; bytes: number } {
+    const { changes, loads } = this
+    return { writes: changes.heldWrites + loads.heldWrites, bytes: changes.heldBytes + loads.heldBytes }
+  }
+
+  /** When the oldest unacknowledged change was queued. */
+  get oldestChangeAt(): number | undefined {
+    const heads = [this.changes.first, ...[...this.flights].map((flight) => flight[0])]
+    const times = heads.flatMap((write) => (write?.queue === this.changes ? [write.queuedAt] : []))
+    return times.length > 0 ? Math.min(...times) : undefined
+  }
+
+  /** Queues a document, or its deletion. Call `flush` after the last of a batch. */
+  put(outbox: Outbox<Cause>, id: string, body: string | null, cause: Cause, urgent: boolean): void {
+    const current = outbox.pending.get(id)
+    const waiting = current?.flying ? current.next : current
+    if (waiting) return this.collapse(waiting, body, cause, waiting === current)
+    if (this.now === 0) this.now = this.options.supervisor.clock.now()
+    const queue = urgent ? this.changes : this.loads
+    const write: Pending<Cause> = {
+      destination: outbox.destination,
+      id,
+      body,
+      cause,
+      outbox,
+      ticket: this.ledger.hold(),
+      queue,
+      queuedAt: this.now,
+      flying: false,
+      conflicted: false,
+      next: undefined,
+    }
+    queue.heldWrites++
+    queue.heldBytes += sizeOf(write)
+    if (current) return void (current.next = write)
+    outbox.pending.set(id, write)
+    queue.push(write)
+  }
+
+  /** Whether the caller should wait for `room` before it reads more. */
+  full(urgent: boolean): boolean {
+    const { memoryBytes, memoryWrites, batchBytes, concurrency } = this.pace
+    const queue = urgent ? this.changes : this.loads
+    const most = urgent ? memoryBytes : Math.min(memoryBytes, batchBytes * (concurrency + 2))
+    return queue.heldBytes > most || queue.heldWrites > memoryWrites
+  }
+
+  async room(urgent: boolean): Promise<void> {
+    while (this.options.supervisor.active && this.full(urgent)) await this.drained.wait()
+    this.options.supervisor.signal.throwIfAborted()
+  }
+
+  /** Resolves once every write queued so far is durable, or listed as refused. */
+  barrier(): Promise<void> {
+    return this.ledger.barrier()
+  }
+
+  get idle(): boolean {
+    return this.ledger.idle
+  }
+
+  /** Tries at once what is waiting for a retry. */
+  wake(): void {
+    this.retryAt = 0
+    this.flush()
+  }
+
+  flush(): void {
+    const { supervisor, versions } = this.options
+    this.now = 0
+    this.cancelTimer?.()
+    while (supervisor.active && !this.renewing) {
+      const queue = this.nextQueue()
+      if (!queue) return
+      const now = supervisor.clock.now()
+      const whole = this.fills(queue)
+      const gatherUntil = whole ? 0 : queue.first!.queuedAt + (this.pace.limits.flushSeconds ?? 0) * 1000
+      const delay = Math.max(this.retryAt - now, this.pace.delayMs(now), gatherUntil - now)
+      if (delay > 0) return void (this.cancelTimer = supervisor.clock.after(delay, () => this.flush()))
+      const version = this.mustRenew ? undefined : versions.next()
+      if (version === undefined) return supervisor.spawn(() => this.renew())
+      this.lastServed = queue
+      supervisor.spawn(() => this.send(queue, whole, version, now))
+    }
+  }
+
+  private fills(queue: WriteQueue<Cause>): boolean {
+    return queue.bytes >= this.pace.batchBytes || queue.length >= this.pace.batchWrites
+  }
+
+  private nextQueue(): WriteQueue<Cause> | undefined {
+    const { changes, loads } = this
+    const slots = Math.floor(this.pace.concurrency) - this.flights.size
+    const ready = (queue: WriteQueue<Cause>): boolean => queue.length > 0 && (!queue.trickling || this.fills(queue))
+    const order = this.lastServed === changes ? [loads, changes] : [changes, loads]
+    if (slots > 0) return order.find(ready)
+    return slots === 0 && ready(changes) && !this.fills(changes) ? changes : undefined
+  }
+
+  private async renew(): Promise<void> {
+    this.renewing = true
+    const skip = this.mustRenew
+    this.mustRenew = false
+    await this.options.versions.renew(skip)
+    this.renewing = false
+    this.flush()
+  }
+
+  private async send(queue: WriteQueue<Cause>, whole: boolean, version: number, now: number): Promise<void> {
+    const { target, supervisor } = this.options
+    const before = queue.bytes
+    const flight: Pending<Cause>[] = []
+    for (const write of queue.take(this.pace.batchBytes, this.pace.batchWrites)) {
+      write.destination = write.outbox.destination
+      write.flying = true
+      if (write.outbox.closed) this.finish(write)
+      else flight.push(write)
+    }
+    if (flight.length === 0) return this.drained.ring()
+    const bytes = before - queue.bytes
+    if (!whole) queue.trickling = true
+    this.flights.add(flight)
+    const crowded = this.flights.size >= Math.floor(this.pace.concurrency)
+    this.pace.sent(flight.length, now)
+
+    let failures: WriteFailure[]
+    try {
+      failures = await target.write(flight, version)
+      if (failures.length === 0) this.pace.answered(bytes, supervisor.clock.now() - now, crowded)
+    } catch (error) {
+      failures = this.failuresOf(flight, bytes, error)
+    }
+    if (!supervisor.active) return
+    this.flights.delete(flight)
+    if (!whole) queue.trickling = false
+    this.land(queue, flight, failures)
+    this.flush()
+    this.drained.ring()
+  }
+
+  /** A request that failed as a whole fails each of its writes. One that was too large is split. */
+  private failuresOf(flight: Pending<Cause>[], bytes: number, error: unknown): WriteFailure[] {
+    let problem = toProblem(error)
+    if (problem.code === 'too-large' && flight.length > 1) {
+      this.pace.refused(bytes)
+      problem = { ...problem, code: 'target-busy' }
+    } else if (problem.code !== 'too-large' && !['backoff', 'replan'].includes(ERRORS[problem.code].retry)) {
+      throw error
+    }
+    if (problem.code === 'timed-out' || problem.code === 'disconnected') this.options.lost?.(flight)
+    return flight.map((_, at) => ({ ...problem, at }))
+  }
+
+  private land(queue: WriteQueue<Cause>, flight: Pending<Cause>[], failures: WriteFailure[]): void {
+    const { supervisor } = this.options
+    const failed = new Set(failures.map((failure) => failure.at))
+    const written = failed.size === 0 ? flight : flight.filter((_, at) => !failed.has(at))
+    const refused: { write: Pending<Cause>; problem: Problem }[] = []
+    const again: Pending<Cause>[] = []
+    let trouble: Problem | undefined
+
+    for (const { at, ...problem } of failures) {
+      const write = flight[at]!
+      const { retry } = ERRORS[problem.code]
+      if (retry === 'row' || retry === 'table') {
+        refused.push({ write, problem })
+        continue
+      }
+      if (problem.code === 'version-conflict' && !write.conflicted) write.conflicted = this.mustRenew = true
+      else if (retry === 'never') throw MillraceError.from(problem)
+      else trouble = problem
+      if (retry === 'replan' && !write.outbox.closed) this.options.missing?.(write.outbox)
+      again.push(write)
+    }
+
+    this.options.settled(written, refused)
+    this.written += written.length
+    for (const write of written) this.finish(write)
+    for (const { write } of refused) this.finish(write)
+    for (const write of again) this.rewind(write)
+    queue.putBack(again)
+
+    if (trouble) {
+      this.pace.strained()
+      this.failures = written.length > 0 ? 1 : this.failures + 1
+      this.retryAt = supervisor.clock.now() + backoffMs(this.failures)
+      supervisor.troubles.set(this, { problem: trouble, retryAt: this.retryAt })
+    } else {
+      this.failures = 0
+      supervisor.troubles.delete(this)
+    }
+  }
+
+  private collapse(write: Pending<Cause>, body: string | null, cause: Cause, queued: boolean): void {
+    const growth = (body?.length ?? 0) - (write.body?.length ?? 0)
+    write.body = body
+    write.cause = cause
+    write.queue.heldBytes += growth
+    if (queued) write.queue.bytes += growth
+  }
+
+  /** Readies a write for another try, with the newest state and its own, older ticket. */
+  private rewind(write: Pending<Cause>): void {
+    const { next } = write
+    write.flying = false
+    if (!next) return
+    write.next = undefined
+    this.collapse(write, next.body, next.cause, false)
+    this.release(next)
+  }
+
+  private finish(write: Pending<Cause>): void {
+    const { next, outbox } = write
+    if (next) {
+      outbox.pending.set(write.id, next)
+      next.queue.push(next)
+    } else {
+      outbox.pending.delete(write.id)
+    }
+    this.release(write)
+  }
+
+  private release(write: Pending<Cause>): void {
+    write.queue.heldWrites--
+    write.queue.heldBytes -= sizeOf(write)
+    this.ledger.release(write.ticket)
+  }
+}

@@ -1,0 +1,17 @@
+import { MillraceError } from '../errors'
+import { Run, type RunOptions } from './run'
+
+export type { Definition, Standby } from './definition'
+export { awaitRequest } from './requests'
+export type { Run, RunOptions }
+
+/** Long enough to outlast another process's look at the lock. */
+const LOCK_WAIT_MS = 250
+
+/** Starts or resumes a task. */
+export function startRun(options: RunOptions): Run {
+  const { name } = options.definition.task
+  const unlock = options.store.lock(name, LOCK_WAIT_MS)
+  if (!unlock) throw new MillraceError('lease-held', `The task "${name}" is already running from this state folder.`)
+  return new Run(options, unlock)
+}

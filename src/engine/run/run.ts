@@ -1,0 +1,271 @@
+import { randomUUID } from 'node:crypto'
+import { hostname } from 'node:os'
+import type { TaskState, TaskStatus, TimelineEvent } from '../api/status'
+import { MillraceError, toProblem } from '../errors'
+import { systemClock } from '../pipeline/clock'
+import { Pipeline } from '../pipeline/pipeline'
+import { openEnds, type Ends } from '../plan/ends'
+import { tableLabel } from '../sources/table'
+import type { RunRequest, Store, TaskStore } from '../store'
+import { planDefinition, type Definition } from './definition'
+import { carryOut } from './requests'
+import { Gauge } from './status'
+
+const STATUS_MS = 1000
+const MAILBOX_MS = 200
+const RETRY_PAUSED_MS = 60_000
+
+type LogMethod = (fields: object, message: string) => void
+
+export interface RunOptions {
+  definition: Definition
+  store: Store
+  log?: Record<'info' | 'warn' | 'error', LogMethod>
+  onStatus?(status: TaskStatus): void
+  /** Prepares the indices for slices to load, notes the log positions, and ends. */
+  prepareOnly?: boolean
+  /** Carries out this one request under the lease, and ends. Nothing else is loaded or followed. */
+  only?: RunRequest
+}
+
+/** A task from its start to its end: it connects a pipeline, publishes its status and serves its mailbox. */
+export class Run {
+  /** Resolves once the lease is held and the indices are prepared. */
+  readonly ready: Promise<void>
+  /** Never rejects. */
+  readonly ended: Promise<TaskStatus>
+  /** After `prepareOnly`: a version below that of every later write. */
+  reserved?: number
+  private definition: Definition
+  private readonly store: TaskStore
+  private session!: Promise<Pipeline>
+  private pipeline?: Pipeline
+  private gauge?: Gauge
+  private state?: TaskState = { kind: 'starting', step: 'Connecting' }
+  /** How it ends, once that is decided. */
+  private outcome?: TaskState
+  private reconnect = false
+  private noticedDates = false
+
+  constructor(
+    private readonly options: RunOptions,
+    private readonly unlock: () => void,
+  ) {
+    this.definition = options.definition
+    this.store = options.store.task(options.definition.task.name)
+    this.ended = this.live()
+    this.ready = this.session.then(() => undefined)
+    this.ready.catch(() => undefined)
+  }
+
+  status(): TaskStatus {
+    if (this.gauge && this.pipeline?.layout.outlets.size) return this.gauge.read(this.state)
+    // Until there is a plan, the tables are as the last run left them.
+    const { tables = [], sources = [], rejects = 0 } = this.store.status.get() ?? {}
+    const counters = { read: 0, changes: 0, written: 0, rate: 0, pendingWrites: 0, pendingBytes: 0 }
+    const now = this.gauge?.read(this.state) ?? {
+      ...counters,
+      name: this.definition.task.name,
+      state: this.state!,
+      at: Date.now(),
+    }
+    return this.pipeline?.planning.ready ? (now as TaskStatus) : { ...now, tables, sources, rejects }
+  }
+
+  /** Resolves once all that was committed before the call is searchable and checkpointed. */
+  async caughtUp(): Promise<void> {
+    for (;;) {
+      const { session } = this
+      try {
+        await (await session).caughtUp()
+        return this.publish()
+      } catch (error) {
+        if (this.outcome?.kind === 'done') return
+        if (this.session === session) throw error
+      }
+    }
+  }
+
+  /** Takes an edit as it runs. Only a change of servers or mode interrupts the tables that it does not touch. */
+  async update(definition: Definition): Promise<void> {
+    const servers = ({ task }: Definition): string => JSON.stringify([task.sources, task.target, task.mode])
+    const shape = ({ task, standbys }: Definition): string =>
+      JSON.stringify([{ ...task, limits: undefined, schedules: undefined, logChanges: undefined }, standbys])
+    const before = this.definition
+    this.definition = definition
+    if (this.outcome) return
+    if (servers(definition) !== servers(before)) {
+      this.reconnect = true
+      return this.interrupt()
+    }
+    this.pipeline?.writer.pace.setLimits(definition.task.limits)
+    this.pipeline?.writer.flush()
+    if (shape(definition) !== shape(before)) await (await this.session).planning.refresh()
+  }
+
+  /** Retries at once, as after a laptop's sleep. */
+  wake(): void {
+    if (this.outcome || !this.pipeline) return
+    this.pipeline.wake()
+    for (const follower of this.pipeline.planning.followers.values()) if (follower.started) follower.start()
+  }
+
+  stop(as: 'paused' | 'stopped' = 'stopped'): Promise<TaskStatus> {
+    this.outcome ??= { kind: as }
+    this.interrupt()
+    return this.ended
+  }
+
+  private interrupt(): void {
+    const { pipeline } = this
+    // The lease is taken under the writer's supervisor, which otherwise outlives the reading.
+    if (pipeline) (pipeline.planning.ready ? pipeline.supervisor : pipeline.writing).stop()
+  }
+
+  private async live(): Promise<TaskStatus> {
+    const publishing = setInterval(() => this.publish(), STATUS_MS)
+    let ends: Promise<Ends> | undefined
+    const disconnect = async (): Promise<void> => {
+      const open = ends
+      await this.pipeline?.stop()
+      await open?.then((opened) => opened.close()).catch(() => undefined)
+    }
+    while (!this.outcome) {
+      const previous = ends && disconnect()
+      ends = (previous ?? Promise.resolve()).then(() => openEnds(this.definition.task))
+      const stopped = (this.session = ends.then((opened) => this.connect(opened))).then(
+        ({ supervisor }) => new Promise<unknown>((resolve) => supervisor.onStop(resolve)),
+        (error: unknown) => error,
+      )
+      const reason = await stopped
+      if (!this.reconnect) this.outcome ??= this.failure(reason)
+      this.state = { kind: 'starting', step: this.outcome ? 'Stopping' : 'Connecting' }
+    }
+    await disconnect()
+    clearInterval(publishing)
+    this.state = this.outcome
+    const status = this.status()
+    this.announce(this.outcome)
+    this.publish(status, this.unlock)
+    return status
+  }
+
+  private failure(reason: unknown): TaskState {
+    if (!(reason instanceof MillraceError)) this.options.log?.error({ err: reason }, 'Unexpected failure')
+    return { kind: 'failed', problem: toProblem(reason) }
+  }
+
+  private async connect(ends: Ends): Promise<Pipeline> {
+    const { task } = this.definition
+    const { only, prepareOnly, log } = this.options
+    this.reconnect = false
+    const pipeline = new Pipeline({
+      task: task.name,
+      run: randomUUID(),
+      holder: hostname(),
+      mode: task.mode ?? 'both',
+      limits: task.limits,
+      ends,
+      store: this.store,
+      clock: systemClock,
+      plan: () => planDefinition(this.definition, ends),
+      note: (level, message) => this.note(level, message),
+      step: (step) => this.enter({ kind: 'starting', step }),
+      received: (source, { table, before, after }) => {
+        if (this.definition.task.logChanges) log?.info({ source, table: tableLabel(table), before, after }, 'Change')
+      },
+    })
+    this.pipeline = pipeline
+    this.gauge = new Gauge(task.name, pipeline)
+    if (this.outcome) this.interrupt()
+    await (only ? pipeline.visit() : pipeline.prepare({ sliced: prepareOnly }))
+    if (prepareOnly) this.reserved = await pipeline.lease.reserveOne()
+    else if (!only) this.note('info', 'Started.')
+    pipeline.supervisor.spawn(() => this.serve(pipeline))
+    this.enter(undefined)
+    return pipeline
+  }
+
+  private async serve(pipeline: Pipeline): Promise<void> {
+    const { supervisor, layout, planning } = pipeline
+    const { only, prepareOnly } = this.options
+    const finish = (): void => {
+      this.outcome ??= { kind: 'done' }
+      supervisor.stop()
+    }
+    if (prepareOnly) return finish()
+    if (only) {
+      await carryOut(pipeline, only)
+      await pipeline.caughtUp()
+      return finish()
+    }
+
+    pipeline.work()
+    let open = 0
+    const take = (request: RunRequest, done?: () => void): void => {
+      open++
+      supervisor.spawn(async () => {
+        await carryOut(pipeline, request)
+        await pipeline.caughtUp()
+        done?.()
+        const following = [...planning.followers.values()].some((follower) => follower.started)
+        if (--open === 0 && !following && pipeline.agenda.ledger.idle) finish()
+        else if (open === 0 && !following) take({ kind: 'catch-up' })
+      })
+    }
+    take({ kind: 'retry-rejects' }, () => this.note('info', 'Caught up.'))
+    let retryAt = Date.now() + RETRY_PAUSED_MS
+    for (let last = 0; ; await supervisor.sleep(MAILBOX_MS)) {
+      for (const { n, request } of this.store.mailbox.after(last)) {
+        last = n
+        take(request, () => this.store.mailbox.remove(n))
+      }
+      if (Date.now() < retryAt) continue
+      retryAt = Date.now() + RETRY_PAUSED_MS
+      if (layout.paused.length > 0 || layout.lanes.some((lane) => lane.problem))
+        supervisor.spawn(() => planning.refresh())
+      this.noticeDates()
+    }
+  }
+
+  private noticeDates(): void {
+    const counted = this.pipeline?.layout.lanes.filter(({ feed }) => feed.impossibleDates > 0) ?? []
+    if (this.noticedDates || counted.length === 0) return
+    this.noticedDates = true
+    const tables = counted.map(({ feed }) => `${feed.impossibleDates} in ${feed.label}`).join(', ')
+    this.note('warning', `Zero or impossible dates were written as null: ${tables}.`)
+  }
+
+  private announce(state: TaskState): void {
+    if (this.options.only || this.options.prepareOnly) return
+    this.noticeDates()
+    if (state.kind === 'failed') this.note('error', `${state.problem.message} ${state.problem.remedy}`)
+    else this.note('info', state.kind === 'done' ? 'Finished.' : state.kind === 'paused' ? 'Paused.' : 'Stopped.')
+  }
+
+  private enter(state: TaskState | undefined): void {
+    this.state = state
+    this.publish()
+  }
+
+  private note(level: TimelineEvent['level'], message: string): void {
+    this.options.log?.[level === 'warning' ? 'warn' : level]({ task: this.definition.task.name }, message)
+    this.keep(() => this.store.timeline.add(level, message))
+  }
+
+  /** `stored` runs before the listener hears of it. */
+  private publish(status = this.status(), stored?: () => void): void {
+    if (!this.options.only) this.keep(() => this.store.status.set(status))
+    stored?.()
+    this.options.onStatus?.(status)
+  }
+
+  /** A store that cannot be written ends the run, rather than the process. */
+  private keep(write: () => void): void {
+    try {
+      write()
+    } catch (error) {
+      this.pipeline?.supervisor.stop(error)
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import { expect } from 'vitest'
+import { startRun, type Run } from '../src/engine/run'
+import { Store } from '../src/engine/store'
+import type { Task } from '../src/engine/task/schema'
+import { tempDir, uniqueName } from './rig'
+
+/** A task in this process, with a state folder of its own. Call `close` when done. */
+export class Replication {
+  readonly store = new Store(tempDir())
+  task: Task
+  run?: Run
+
+  constructor(task: Omit<Task, 'version' | 'name'> & { name?: string }) {
+    this.task = { version: 1, name: uniqueName('task'), ...task, limits: { lateWriteSeconds: 2, ...task.limits } }
+  }
+
+  get state() {
+    return this.store.task(this.task.name)
+  }
+
+  /** Starts or resumes, and returns once the indices are prepared. */
+  async start() {
+    this.run = startRun({ definition: { task: this.task }, store: this.store })
+    await this.run.ready
+    return this.run
+  }
+
+  /** Starts if need be, and gives the status once all that is committed is searchable. */
+  async caughtUp() {
+    const run = this.run ?? (await this.start())
+    await run.caughtUp()
+    return run.status()
+  }
+
+  /** The same, with no reject and no paused table. */
+  async clean() {
+    const status = await this.caughtUp()
+    expect(this.state.rejects.list(0, 5)).toEqual([])
+    expect(status.tables.filter((table) => table.problem)).toEqual([])
+    return status
+  }
+
+  async edit(change: Partial<Task>) {
+    this.task = { ...this.task, ...change }
+    await this.run?.update({ task: this.task })
+  }
+
+  async stop() {
+    const { run } = this
+    this.run = undefined
+    return run?.stop()
+  }
+
+  async close() {
+    await this.stop()
+    this.store.close()
+  }
+}
