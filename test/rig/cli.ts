@@ -31,7 +31,7 @@ export interface RunningCli {
   exited: Promise<CliResult>
 }
 
-/** An environment that reaches neither the developer's own state folder nor their keychain. */
+/** An environment that reaches neither the developer's own state folder, keychain nor Docker. */
 export function privateEnv(home: string = tempDir()): Record<string, string> {
   return {
     HOME: home,
@@ -40,6 +40,7 @@ export function privateEnv(home: string = tempDir()): Record<string, string> {
     XDG_STATE_HOME: join(home, 'state'),
     XDG_CACHE_HOME: join(home, 'cache'),
     DBUS_SESSION_BUS_ADDRESS: 'disabled:',
+    MILLRACE_DEMO: 'native',
   }
 }
 
