@@ -1,0 +1,165 @@
+import { isUtf8 } from 'node:buffer'
+import { problem, type Problem } from '../../errors'
+import { escapeBytes, unescapeBytes } from '../../gateways/hbase/byte-text'
+import { familyOf, type Cell, type CellRow, type NewRow } from '../../gateways/hbase/cell-set'
+import type { TableRows } from '../../gateways/hbase/table-rows'
+import { inParallel } from '../../pipeline/parallel'
+import type { Ledger } from '../tabular/ledger'
+import { encodeEach, Refusal, sendIsolating, storedOrSame, type NumberedWrite } from '../tabular/refusals'
+import type { Access, TableDestination } from '../tabular/tabular-target'
+import type { IndexSpec, ScanOptions, Stored, WriteFailure } from '../target'
+import { Layout } from './layout'
+import type { WriteHistory } from './write-history'
+
+/** A row's new state. A delete has no cells. */
+interface Mutation extends NewRow {
+  at: number
+  id: string
+  key: Buffer
+  /** The row holds cells that the put does not replace, or a request that would add some may still land. */
+  erase: boolean
+}
+
+/** Starts the id of another writer's row whose key is not text. No document's id holds a lone surrogate. */
+const FOREIGN = '\udc00'
+const idOf = (key: Buffer): string => (isUtf8(key) ? key.toString() : FOREIGN + escapeBytes(key))
+const keyOf = (id: string): Buffer => (id.startsWith(FOREIGN) ? unescapeBytes(id.slice(1)) : Buffer.from(id))
+
+export const DELETES_AT_ONCE = 8
+
+export const UNADDRESSABLE = problem(
+  'document-refused',
+  'This gateway is too old to delete cells of this row: it would read the key as a command or a pattern.',
+  'Upgrade the gateway to HBase 2.4.18, 2.5.7, 2.6 or later, or choose another row key.',
+)
+
+/**
+ * A table of documents. Versions are cell timestamps, so an older write never replaces a newer one.
+ *
+ * A put only adds cells, and the gateway deletes one row a request. So rows are read first, in bulk, and only those
+ * with a leftover cell get a delete, stamped just below the put. A load into an empty table skips the read too.
+ */
+export class HbaseDestination implements TableDestination {
+  readonly name: string
+  readonly identity: string
+  readonly owned: boolean
+  private readonly families: string[]
+  private readonly columns: Buffer[]
+  private readonly layout: Layout
+
+  constructor(
+    private readonly index: IndexSpec,
+    private readonly rows: TableRows,
+    access: Access,
+    readonly empty: boolean,
+    private readonly past: { history: WriteHistory; ledger: Ledger },
+  ) {
+    this.name = index.name
+    this.identity = access.identity
+    this.owned = access.owned
+    this.families = access.parts
+    this.columns = access.parts.map((family) => Buffer.from(family))
+    this.layout = new Layout(index, access.parts)
+  }
+
+  async refresh(): Promise<void> {}
+
+  count(): Promise<number> {
+    return this.rows.count({ columns: this.columns })
+  }
+
+  async *scan({ idsOnly }: ScanOptions = {}): AsyncIterable<Stored[]> {
+    for await (const page of this.rows.pages({ columns: this.columns, only: idsOnly ? 'keys' : undefined })) {
+      yield page.map(({ key, cells }) => ({ id: idOf(key), body: idsOnly ? '' : this.layout.bodyOf(cells) }))
+    }
+  }
+
+  async get(ids: readonly string[]): Promise<(string | undefined)[]> {
+    return (await this.rows.get(ids.map(keyOf))).map((row) => {
+      const cells = this.ownCells(row)
+      return cells.length > 0 ? this.layout.bodyOf(cells) : undefined
+    })
+  }
+
+  asStored(body: string): string {
+    return storedOrSame(body, () => this.layout.storedAs(body))
+  }
+
+  async write(writes: readonly NumberedWrite[], version: number): Promise<WriteFailure[]> {
+    const failures: WriteFailure[] = []
+    const wanted = encodeEach(writes, failures, (write) => this.mutationOf(write))
+    const overtaken = await this.compare(wanted, version)
+    failures.push(...overtaken)
+
+    const unfailed = (): Mutation[] => {
+      const failed = new Set(failures.map(({ at }) => at))
+      return failed.size === 0 ? wanted : wanted.filter(({ at }) => !failed.has(at))
+    }
+    const puts = unfailed().filter(({ cells }) => cells.length > 0)
+    try {
+      failures.push(...(await sendIsolating(puts, (some) => this.put(some, version))))
+    } catch (error) {
+      const ids = puts.map(({ id }) => id)
+      this.past.history.noteUnanswered(this.rows.table, ids)
+      throw error
+    }
+    const erasures = unfailed().filter(({ erase }) => erase)
+    await inParallel(erasures, DELETES_AT_ONCE, async ({ key, cells, at }) => {
+      const sent = await this.rows.delete(key, this.families, cells.length > 0 ? version - 1 : version)
+      if (!sent) failures.push({ ...UNADDRESSABLE, at })
+    })
+    return failures
+  }
+
+  private mutationOf({ id, body, at }: NumberedWrite): Mutation {
+    if (id === '') throw new Refusal('A row key cannot be empty.')
+    if (body === null) return { at, id, key: keyOf(id), cells: [], erase: true }
+    const cells = this.layout.cellsOf(body)
+    const complete = !this.index.open && cells.length === this.index.fields.length && cells.length > 1
+    const erase = !complete && (this.past.ledger.haunted || this.past.history.inDoubt(this.rows.table, id))
+    return { at, id, key: keyOf(id), cells, erase }
+  }
+
+  /** Marks the rows that hold leftover cells, and gives the writes that a later timestamp would hide. */
+  private async compare(mutations: readonly Mutation[], version: number): Promise<WriteFailure[]> {
+    const { history, ledger } = this.past
+    const fresh = this.empty && ledger.exclusive && !ledger.haunted
+    const known = mutations.filter(({ id }) => history.noteSent(this.rows.table, id) || !fresh)
+    const keys = known.map(({ key }) => key)
+    const rows = await this.rows.get(keys, 'names')
+    const overtaken: WriteFailure[] = []
+    known.forEach((mutation, i) => {
+      const held = this.ownCells(rows[i])
+      if (held.length === 0) return
+      const newer = held.find(({ timestamp }) => timestamp > version)
+      if (newer) overtaken.push({ ...this.conflict(mutation.id, newer), at: mutation.at })
+      const written = new Set(mutation.cells.map(({ column }) => column.toString()))
+      mutation.erase ||= held.some(({ column }) => !written.has(column.toString()))
+    })
+    return overtaken
+  }
+
+  private conflict(id: string, cell: Cell): Problem {
+    return problem(
+      'version-conflict',
+      `The row ${id} of ${this.name} has a cell with a later timestamp (${cell.timestamp}) than this write.`,
+      "Stop the other program that writes this column family, and check this machine's clock against HBase's.",
+    )
+  }
+
+  private async put(rows: readonly Mutation[], version: number): Promise<Problem | undefined> {
+    if (await this.rows.put(rows, version)) return undefined
+    const largest = rows[0]!.cells.reduce((a, b) => (b.value.length > a.value.length ? b : a))
+    const size = Buffer.byteLength(largest.value)
+    if (size < 2 ** 16) return problem('document-refused', `HBase refused this row of ${this.name}.`)
+    return problem(
+      'too-large',
+      `HBase refused the cell ${largest.column.toString()}, which holds ${size} bytes.`,
+      'Exclude the column, or raise hbase.client.keyvalue.maxsize and hbase.server.keyvalue.maxsize.',
+    )
+  }
+
+  private ownCells(row: CellRow | undefined): Cell[] {
+    return row?.cells.filter((cell) => this.families.includes(familyOf(cell))) ?? []
+  }
+}

@@ -1,0 +1,40 @@
+/** How long a request that got no answer is assumed to be able to land. */
+const LATE_WRITE_MS = 120_000
+
+/** 8 MB. After ten million ids, one new id in seven is taken for a known one and costs a read. */
+const BITS = 2 ** 26
+
+/** What one target has sent to HBase, across its tables. */
+export class WriteHistory {
+  private sent?: Uint8Array
+  /** When the last unanswered request for a row can no longer land, by table and id. Oldest first. */
+  private readonly doubts = new Map<string, number>()
+
+  /** Notes that the id is being sent. False only if it never was before. */
+  noteSent(table: string, id: string): boolean {
+    const sent = (this.sent ??= new Uint8Array(BITS / 8))
+    let hash = 0x811c9dc5
+    for (let i = 0; i < table.length; i++) hash = Math.imul(hash ^ table.charCodeAt(i), 0x01000193)
+    for (let i = 0; i < id.length; i++) hash = Math.imul(hash ^ id.charCodeAt(i), 0x01000193)
+    const bit = (hash ^ (hash >>> 15)) & (BITS - 1)
+    const before = sent[bit >>> 3]!
+    sent[bit >>> 3] = before | (1 << (bit & 7))
+    return sent[bit >>> 3] === before
+  }
+
+  noteUnanswered(table: string, ids: readonly string[]): void {
+    for (const id of ids) {
+      this.doubts.delete(`${table} ${id}`)
+      this.doubts.set(`${table} ${id}`, performance.now() + LATE_WRITE_MS)
+    }
+  }
+
+  inDoubt(table: string, id: string): boolean {
+    if (this.doubts.size === 0) return false
+    for (const [row, until] of this.doubts) {
+      if (until > performance.now()) break
+      this.doubts.delete(row)
+    }
+    return this.doubts.has(`${table} ${id}`)
+  }
+}

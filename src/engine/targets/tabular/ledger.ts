@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto'
+import type { LeaseRecord, LeaseRegistry } from '../target'
+
+/** Small texts by name, in a table of Millrace's own on the target. */
+export interface Shelf {
+  /** Changes nothing, even if the table does not exist yet. */
+  read(name: string): Promise<string | undefined>
+  /** Compare-and-set; no `expected` means "if absent". */
+  swap(name: string, text: string, expected: string | undefined): Promise<boolean>
+}
+
+/** What one task may do in one table. */
+export interface Claim {
+  /** Of the table that it was made on. It says nothing of a later table with the same name. */
+  table: string
+  /** The task found the table empty, or made it so. */
+  first: boolean
+  /** The task created or emptied the table. */
+  owned: boolean
+  /** The families or columns that the task has ever written. It leaves the others alone. */
+  parts: string[]
+  /** How often one of those has been found missing, with its data. */
+  losses: number
+}
+
+export type Claims = Map<string, Claim>
+
+/** Leases and claims, which a search index would keep in documents and in its mapping. */
+export class Ledger implements LeaseRegistry {
+  private held?: LeaseRecord
+
+  constructor(private readonly shelf: Shelf) {}
+
+  /** Whether this target holds the lease, so that no other writer is at work. */
+  get exclusive(): boolean {
+    return this.held?.released === false
+  }
+
+  /** Whether requests of a run that ended without releasing its lease may still land. */
+  get haunted(): boolean {
+    return Date.now() < (this.held?.lateUntil ?? 0)
+  }
+
+  async read(task: string): Promise<{ record: LeaseRecord; stamp: string } | undefined> {
+    const stamp = await this.shelf.read(`lease/${task}`)
+    return stamp === undefined ? undefined : { record: recordOf(stamp), stamp }
+  }
+
+  async write(task: string, record: LeaseRecord, stamp: string | undefined): Promise<string | undefined> {
+    const next = JSON.stringify({ record, change: randomUUID() })
+    if (!(await this.shelf.swap(`lease/${task}`, next, stamp))) return undefined
+    this.held = record
+    return next
+  }
+
+  /** The claims on this very table, by task. */
+  async claims(name: string, identity: string): Promise<Claims> {
+    return claimsOf(await this.shelf.read(`table/${name}`), identity)
+  }
+
+  async claim(name: string, task: string, claim: Claim): Promise<void> {
+    for (;;) {
+      const before = await this.shelf.read(`table/${name}`)
+      const after = JSON.stringify([...claimsOf(before, claim.table).set(task, claim)])
+      if (after === before || (await this.shelf.swap(`table/${name}`, after, before))) return
+    }
+  }
+}
+
+function recordOf(stamp: string): LeaseRecord {
+  return (JSON.parse(stamp) as { record: LeaseRecord }).record
+}
+
+function claimsOf(text: string | undefined, identity: string): Claims {
+  const entries = JSON.parse(text ?? '[]') as [string, Claim][]
+  return new Map(entries.filter(([, claim]) => claim.table === identity))
+}
