@@ -2,7 +2,7 @@ import type { Finding } from '../../errors/finding'
 import type { IndexSpec } from '../target'
 import type { FoundIndex } from './catalog'
 import type { Cluster } from './cluster'
-import { sourceFault } from './destination'
+import { owns, sourceFault } from './destination'
 import { compare, tombstoneSeconds } from './mapping'
 import { entryInto, occupied } from './occupancy'
 import { keptTombstoneSeconds } from './prepare'
@@ -44,20 +44,12 @@ export async function checkIndex(
   found: FoundIndex,
   empty: boolean,
 ): Promise<Finding[]> {
-  const entry = found.unfit ? 'refuse' : entryInto(cluster, found, empty)
+  const entry = entryInto(cluster, found, empty)
   const notes: Note[] = []
-  if (entry === 'refuse') {
+  if (found.unfit) {
     const { message, remedy } = occupied(spec.name, found)
     notes.push({ id: 'index-occupied', level: 'error', title: message, remedy })
-  } else if (entry === 'recreate' || (entry === 'empty' && !empty)) {
-    const title =
-      entry === 'empty' ? 'Its documents will be deleted' : `${found.concrete} will be deleted and created again`
-    notes.push({ id: 'index-replaced', level: 'warning', title, found: `target.existing is ${entry}` })
-  } else if (
-    entry !== 'empty' &&
-    !cluster.spec.own &&
-    (found.mark.owner !== cluster.task || found.mark.guests?.length)
-  ) {
+  } else if ((entry === 'keep' || entry === 'resume') && !owns(cluster, found.mark)) {
     notes.push({
       id: 'index-shared',
       level: 'warning',
@@ -72,19 +64,15 @@ export async function checkIndex(
   return notes.map((note) => ({ ...note, subject: spec.name }))
 }
 
+/** Conflicts are in the proposal. These are the types of a user's own mapping that the task will live with. */
 async function checkFields(cluster: Cluster, spec: IndexSpec, found: FoundIndex): Promise<Note[]> {
+  if (found.mark.mapped !== undefined) return []
   const { fields } = compare(spec, await cluster.dialectFor(spec), found.mapping)
-  return fields.flatMap(({ path, type, existingType, conflict, lossy }): Note[] => {
-    if (conflict) {
-      const remedy = 'Rebuild the index, or change the field to fit its mapping.'
-      const title = `${path} does not fit the mapping. ${conflict}`
-      return [{ id: 'mapping-conflict', level: 'error', title, found: existingType, needed: type, remedy }]
-    }
-    const theirs = found.mark.mapped === undefined && existingType
-    return lossy && theirs
+  return fields.flatMap(({ path, existingType, lossy }): Note[] =>
+    lossy && existingType
       ? [{ id: 'mapping-lossy', level: 'warning', title: `${path}: ${lossy}`, found: existingType }]
-      : []
-  })
+      : [],
+  )
 }
 
 function checkSettings(spec: IndexSpec, found: FoundIndex): Note[] {

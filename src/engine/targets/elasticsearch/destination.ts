@@ -9,7 +9,7 @@ import { ifOffered, Refusal } from './failures'
 import { LONGEST_KEYWORD } from './field-types'
 import { fitOf } from './fit'
 import { readDocuments, readPage, scroll } from './hits'
-import { childOf, DATE_TYPES, NUMBER_TYPES, typeOf } from './property'
+import { childOf, DATE_TYPES, type Mark, NUMBER_TYPES, typeOf } from './property'
 
 const PAGE_BYTES = 2_000_000
 const PAGE_DOCUMENTS = 5000
@@ -36,6 +36,11 @@ export function sourceFault({ mapping, settings }: Pick<FoundIndex, 'mapping' | 
     : undefined
 }
 
+/** Whether the task may delete extra documents. Those of a guest would look like extra ones. */
+export function owns({ spec, task }: Cluster, { owner, guests = [] }: Mark): boolean {
+  return (spec.own ?? false) || (owner === task && guests.length === 0)
+}
+
 export function indexGone(name: string): MillraceError {
   return new MillraceError('index-missing', `The index ${name} has been deleted or replaced.`)
 }
@@ -59,11 +64,9 @@ export class SearchIndex implements Destination {
     readonly empty: boolean,
     dialect: Dialect,
   ) {
-    const { owner, guests = [] } = found.mark
     this.name = spec.name
     this.identity = identityOf(found)
-    // A guest's documents would look like extra ones.
-    this.owned = (cluster.spec.own ?? false) || (owner === cluster.task && guests.length === 0)
+    this.owned = owns(cluster, found.mark)
     this.address = addressOf(spec)
     this.path = pathOf(this.address) + (found.typeName ? pathOf(found.typeName) : '')
     this.guarded = dialect.has('requireAlias') && this.address !== found.concrete

@@ -14,6 +14,8 @@ const SINCE = {
   typeless: [700, 100],
   /** The mapping type may be called `_doc`. */
   underscoreType: [602, 100],
+  /** Values are not also indexed in a catch-all field. */
+  noAllField: [600, 100],
   /** Date patterns are java.time's, not Joda's. */
   javaDates: [700, 100],
   /** Compare-and-set goes by sequence number, not by version. */

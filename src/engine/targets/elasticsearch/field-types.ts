@@ -9,7 +9,7 @@ export const LONGEST_KEYWORD = 8191
 /** A double holds any 15 digits, and `scaled_float` passes through one. */
 export const EXACT_DIGITS = 15
 /** MySQL's own limit on the nesting of JSON. */
-const JSON_DEPTH = 100
+export const JSON_DEPTH = 100
 /** Text up to this long is a code, a name or a title: something to sort or group by. */
 const SHORT_TEXT = 64
 /** A column that may hold more than this is prose, whatever a few rows hold today. */

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto'
 import type { IndexSettings } from '../../task/schema'
 import type { FieldSpec, IndexSpec, ProposedField } from '../target'
 import type { Dialect } from './dialect'
-import { membersOf, propertiesOf, propertyOf } from './field-types'
+import { JSON_DEPTH, membersOf, propertiesOf, propertyOf } from './field-types'
 import { fitOf, unmetOption } from './fit'
-import { childOf, countFields, isObject, type Mapping, type Property, typeOf, walk } from './property'
+import { childOf, countFields, isObject, type Mapping, type Property, typeOf, walk, WHOLE_JSON_TYPES } from './property'
 
 export type Settings = Record<string, unknown>
 
@@ -37,7 +37,10 @@ export function limitsOf(mapping: Mapping, dialect: Dialect): Record<string, num
   const nested = all.filter(([, { type }]) => type === 'nested').length
   const growing = mapping.dynamic === true || all.some(([, { dynamic }]) => dynamic === true)
   const fields = countFields(mapping) + (growing ? 5000 : 0)
+  const opaque = all.some(([, property]) => property.enabled === false || WHOLE_JSON_TYPES.includes(typeOf(property)))
   return {
+    // OpenSearch counts the depth of arrays even inside a field that it only stores.
+    ...((opaque || growing) && { 'index.mapping.depth.limit': JSON_DEPTH + 50 }),
     ...(fields > 900 && { 'index.mapping.total_fields.limit': Math.ceil(fields / 1000 + 0.5) * 1000 }),
     ...(nested > 50 && { 'index.mapping.nested_fields.limit': nested * 2 }),
     ...(nested > 0 && dialect.has('nestedObjectsLimit') && { 'index.mapping.nested_objects.limit': 1_000_000 }),
@@ -58,8 +61,7 @@ export function definitionOf(index: IndexSpec, dialect: Dialect): IndexDefinitio
     dynamic: index.open,
     // One string that looks like a date would make the field refuse every other string.
     date_detection: false,
-    // Up to Elasticsearch 5, every value is otherwise indexed a second time.
-    ...(!dialect.has('underscoreType') && dialect.info.version.startsWith('5') && { _all: { enabled: false } }),
+    ...(!dialect.has('noAllField') && { _all: { enabled: false } }),
     properties: propertiesOf(index.fields, dialect),
   }
   const settings = {

@@ -67,14 +67,15 @@ export class SearchTarget implements Target {
     return indices.map((index) => {
       const found = all.get(addressOf(index))
       if (!found) return undefined
-      // The formats of a mapping that is about to be replaced must not shape the documents.
-      const doomed = entryInto(this.cluster, found, false) === 'recreate'
+      const entry = entryInto(this.cluster, found, false)
       return {
         identity: identityOf(found),
         empty: empty.has(addressOf(index)),
-        owner: found.mark.owner,
+        // To the pre-check, an index that the task was once let into is the task's to resume.
+        owner: entry === 'resume' ? this.cluster.task : found.mark.owner,
         generation: generationOf(index.name, found.concrete),
-        dateFormats: doomed ? {} : dateFormatsOf(found.mapping, dialect),
+        // The formats of a mapping that is about to be replaced must not shape the documents.
+        dateFormats: entry === 'recreate' ? {} : dateFormatsOf(found.mapping, dialect),
         definition: found.mapping,
       }
     })

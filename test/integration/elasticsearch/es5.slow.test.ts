@@ -1,0 +1,3 @@
+import { describeServer } from './servers'
+
+describeServer('es5', /^Elasticsearch 5\./)

@@ -1,0 +1,3 @@
+import { describeServer } from './servers'
+
+describeServer('es6', /^Elasticsearch 6\./)

@@ -1,0 +1,3 @@
+import { describeServer } from './servers'
+
+describeServer('es7', /^Elasticsearch 7\./)

@@ -1,0 +1,3 @@
+import { describeServer } from './servers'
+
+describeServer('opensearch3', /^OpenSearch 3\./)
