@@ -6,10 +6,7 @@ const model = defineModel<number | undefined>({ required: true })
 </script>
 
 <template>
-  <NInputNumber
-    :value="model ?? null"
-    :show-button="false"
-    placeholder=""
-    @update:value="model = $event ?? undefined"
-  />
+  <NInputNumber :value="model ?? null" :show-button="false" placeholder="" @update:value="model = $event ?? undefined">
+    <template v-if="$slots.suffix" #suffix><slot name="suffix" /></template>
+  </NInputNumber>
 </template>

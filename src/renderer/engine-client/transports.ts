@@ -25,8 +25,9 @@ export function connectByPort(shell: DesktopShell, listener: LinkListener): void
   shell.connect()
 }
 
+/** The socket is relative to the page, since the session's cookie is bound to the page's path. */
 export function connectBySocket(listener: LinkListener): void {
-  const socket = new WebSocket(`${location.origin.replace(/^http/, 'ws')}/engine`)
+  const socket = new WebSocket(new URL('engine', location.href).href.replace(/^http/, 'ws'))
   socket.onopen = () =>
     listener.opened({
       post: (message) => socket.send(message),

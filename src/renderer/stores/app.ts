@@ -10,8 +10,10 @@ export const useApp = defineStore('app', () => {
   setInterval(() => (tick.value = Date.now()), 1000)
 
   onEngineUp(async () => {
-    info.value = await engine.appInfo().catch(() => info.value)
-    skew.value = (info.value?.now ?? Date.now()) - Date.now()
+    const fresh = await engine.appInfo().catch(() => undefined)
+    if (!fresh) return
+    info.value = fresh
+    skew.value = fresh.now - Date.now()
   })
 
   /** The engine's clock, to the second. With `millrace ui` it may be another machine's. */

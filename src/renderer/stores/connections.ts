@@ -1,6 +1,6 @@
 import { defineStore } from 'pinia'
 import type { Endpoint, SavedConnection } from '../../engine/api'
-import { addressOf } from '../connections/presets'
+import { isSameAccount } from '../connections/presets'
 import { engine } from '../engine-client/client'
 import { useKeptList } from './kept-list'
 
@@ -10,13 +10,7 @@ export const useConnections = defineStore('connections', () => {
 
   /** The saved connection with the same address and user. */
   const matching = ({ role, spec }: Endpoint): SavedConnection | undefined =>
-    ofRole(role).find(
-      (saved) =>
-        saved.spec.kind === spec.kind &&
-        saved.spec.user === spec.user &&
-        saved.spec.ssh?.host === spec.ssh?.host &&
-        addressOf(saved.spec) === addressOf(spec),
-    )
+    ofRole(role).find((saved) => isSameAccount(saved.spec, spec))
 
   return { all, loaded, problem, ofRole, matching, refresh }
 })

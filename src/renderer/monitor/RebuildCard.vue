@@ -1,0 +1,89 @@
+<script setup lang="ts">
+import { ArrowLeftRight, Layers } from '@lucide/vue'
+import { NButton } from 'naive-ui'
+import { computed, ref } from 'vue'
+import type { Rebuild, TaskSummary } from '../../engine/api'
+import ConfirmDialog from '../components/ConfirmDialog.vue'
+import ProblemNote from '../components/ProblemNote.vue'
+import ToneBadge from '../components/ToneBadge.vue'
+import { engine } from '../engine-client/client'
+import { useRequest } from '../engine-client/request'
+import { useTasks } from '../stores/tasks'
+import { generationName } from './rebuilds'
+
+const props = defineProps<{ summary: TaskSummary; rebuild: Rebuild }>()
+const tasks = useTasks()
+const finishing = ref(false)
+const name = computed(() => props.summary.task.name)
+const swapped = computed(() => props.rebuild.phase === 'swapped')
+const standby = computed(() => generationName(props.rebuild.index, props.rebuild.standby))
+const stage = computed(() => (swapped.value ? 'Swapped' : props.rebuild.blockers.length ? 'Building' : 'Ready to swap'))
+
+const swap = useRequest(() => engine.swapRebuild(name.value, props.rebuild.index).then(tasks.refresh))
+const finish = () => engine.finishRebuild(name.value, props.rebuild.index).then(tasks.refresh)
+</script>
+
+<template>
+  <section class="card" :aria-label="`Rebuild of ${rebuild.index}`">
+    <div class="card-head">
+      <Layers :size="15" class="muted" />
+      <h2 class="truncate">Rebuild of {{ rebuild.index }}</h2>
+      <ToneBadge :tone="stage === 'Building' ? 'accent' : 'ok'">{{ stage }}</ToneBadge>
+      <span class="grow" />
+      <NButton
+        size="small"
+        :type="swapped ? 'default' : 'primary'"
+        :loading="swap.busy"
+        :disabled="!swapped && !swap.busy && rebuild.blockers.length > 0"
+        @click="swap.run()"
+        >{{ swapped ? 'Roll back' : 'Verify and swap' }}</NButton
+      >
+      <NButton size="small" :type="swapped ? 'primary' : 'default'" :disabled="swap.busy" @click="finishing = true">{{
+        swapped ? 'Finish' : 'Abandon'
+      }}</NButton>
+    </div>
+    <div class="card-body stack">
+      <div class="row generations">
+        <div>
+          <p class="small muted">Readers see</p>
+          <code>{{ generationName(rebuild.index, rebuild.live) }}</code>
+        </div>
+        <ArrowLeftRight :size="15" class="muted" />
+        <div>
+          <p class="small muted">{{ swapped ? 'Kept current for a rollback' : 'Built beside it' }}</p>
+          <code>{{ standby }}</code>
+        </div>
+        <ul class="grow plain-list small muted blockers">
+          <li v-for="blocker in rebuild.blockers" :key="blocker">{{ blocker }}</li>
+        </ul>
+      </div>
+      <ProblemNote v-if="swap.problem" :problem="swap.problem" />
+    </div>
+    <ConfirmDialog
+      v-model:show="finishing"
+      :title="`${swapped ? 'Finish' : 'Abandon'} the rebuild?`"
+      :confirm="`Delete ${standby}`"
+      danger
+      :action="finish"
+      :typed="summary.production ? name : undefined"
+    >
+      <p>
+        This deletes <code>{{ standby }}</code>, which readers do not see.{{
+          swapped ? ' After that you cannot roll back.' : ''
+        }}
+      </p>
+    </ConfirmDialog>
+  </section>
+</template>
+
+<style scoped>
+.card-body {
+  padding-block: 12px;
+}
+.generations {
+  gap: 20px;
+}
+.blockers {
+  text-align: right;
+}
+</style>

@@ -1,0 +1,74 @@
+<script setup lang="ts">
+import { NButton, NCheckbox } from 'naive-ui'
+import { computed, ref, useTemplateRef } from 'vue'
+import { useRouter } from 'vue-router'
+import type { ImportedTask } from '../../engine/api'
+import { taskRoute } from '../app/routes'
+import ProblemNote from '../components/ProblemNote.vue'
+import SecretFields from '../connections/SecretFields.vue'
+import { engine } from '../engine-client/client'
+import { useRequest } from '../engine-client/request'
+import { plural } from '../format'
+import { useConnections } from '../stores/connections'
+import { useTasks } from '../stores/tasks'
+import { adjustedTask, firstAdjustment, isComplete, secretsToAsk } from './adjustments'
+import ImportedCard from './ImportedCard.vue'
+
+const props = defineProps<{ text: string; imported: ImportedTask[] }>()
+const router = useRouter()
+const tasks = useTasks()
+const connections = useConnections()
+const secretFields = useTemplateRef('secretFields')
+
+const adjustments = ref(props.imported.map((one) => firstAdjustment(one, (name) => !tasks.named(name))))
+const missing = computed(() => props.imported.flatMap((one, at) => secretsToAsk(one, adjustments.value[at]!)))
+const hasCode = props.imported.some(({ code }) => code.length > 0)
+const trusted = ref(false)
+
+function isTaken(at: number): boolean {
+  const name = adjustments.value[at]!.name.trim()
+  const twice = adjustments.value.findIndex((other) => other.name.trim() === name) !== at
+  return !save.busy && (twice || tasks.named(name) !== undefined)
+}
+const ready = computed(
+  () =>
+    (!hasCode || trusted.value) &&
+    props.imported.every((one, at) => isComplete(one, adjustments.value[at]!) && !isTaken(at)),
+)
+
+const save = useRequest(async () => {
+  const adjusted = props.imported.map((one, at) => adjustedTask(one, adjustments.value[at]!, connections.all))
+  await secretFields.value?.save(true)
+  const [first, second] = await engine.importTasks(props.text, adjusted)
+  await tasks.refresh()
+  await router.push(first && !second ? taskRoute(first.task.name) : '/tasks')
+})
+</script>
+
+<template>
+  <form class="stack" novalidate @submit.prevent="ready && save.run()">
+    <ImportedCard
+      v-for="(one, at) in imported"
+      :key="at"
+      v-model="adjustments[at]!"
+      :imported="one"
+      :name-taken="isTaken(at)"
+    />
+    <section v-if="missing.length" class="card" aria-label="Secrets">
+      <div class="card-head">
+        <h2>Secrets</h2>
+        <span class="muted">Leave one empty to be asked when the task starts.</span>
+      </div>
+      <div class="card-body form-grid"><SecretFields ref="secretFields" :missing="missing" /></div>
+    </section>
+    <ProblemNote v-if="save.problem" :problem="save.problem" />
+    <div class="row">
+      <NCheckbox v-if="hasCode" v-model:checked="trusted">I have read the code and SQL above</NCheckbox>
+      <span class="grow" />
+      <span class="muted">Nothing runs until you start it.</span>
+      <NButton type="primary" attr-type="submit" :disabled="!ready" :loading="save.busy"
+        >Import {{ plural(imported.length, 'task') }}</NButton
+      >
+    </div>
+  </form>
+</template>

@@ -1,0 +1,96 @@
+<script setup lang="ts">
+import { Boxes, CircleStop, Copy, FileOutput, Pencil, RotateCw, Server, Trash2 } from '@lucide/vue'
+import { NInput } from 'naive-ui'
+import { computed, reactive, ref } from 'vue'
+import { useRouter } from 'vue-router'
+import type { TaskSummary } from '../../engine/api'
+import { useAttempt } from '../app/attempt'
+import { taskRoute } from '../app/routes'
+import ActionMenu, { type MenuItem } from '../components/ActionMenu.vue'
+import ConfirmDialog from '../components/ConfirmDialog.vue'
+import FormField from '../components/FormField.vue'
+import { engine } from '../engine-client/client'
+import ExportDialog from '../sharing/ExportDialog.vue'
+import HandOverDialog from '../sharing/HandOverDialog.vue'
+import KubernetesDialog from '../sharing/KubernetesDialog.vue'
+import { useTasks } from '../stores/tasks'
+import { isLive } from './health'
+import ReloadDialog from './ReloadDialog.vue'
+
+const props = defineProps<{ summary: TaskSummary; size?: 'small' | 'medium' }>()
+const router = useRouter()
+const tasks = useTasks()
+const attempt = useAttempt()
+const name = computed(() => props.summary.task.name)
+const kind = computed(() => props.summary.status.state.kind)
+const live = computed(() => isLive(props.summary.status.state))
+const dialogs = reactive({
+  reload: false,
+  duplicate: false,
+  export: false,
+  handOver: false,
+  kubernetes: false,
+  delete: false,
+})
+const copyName = ref(`${name.value}-copy`)
+const opens = (dialog: keyof typeof dialogs) => () => (dialogs[dialog] = true)
+
+const items = computed((): MenuItem[] => [
+  { label: 'Edit', icon: Pencil, run: () => router.push(taskRoute(name.value, 'edit')) },
+  { label: 'Duplicate', icon: Copy, run: opens('duplicate') },
+  { label: 'Reload', icon: RotateCw, disabled: kind.value === 'new', run: opens('reload') },
+  {
+    label: 'Stop',
+    icon: CircleStop,
+    disabled: kind.value === 'new' || kind.value === 'stopped',
+    run: () => attempt(() => engine.stopTask(name.value)),
+  },
+  { label: 'Export', icon: FileOutput, divided: true, run: opens('export') },
+  { label: 'Hand over to a server', icon: Server, disabled: kind.value === 'new', run: opens('handOver') },
+  { label: 'Export for Kubernetes', icon: Boxes, run: opens('kubernetes') },
+  { label: 'Delete', icon: Trash2, danger: true, divided: true, run: opens('delete') },
+])
+
+async function duplicate(): Promise<void> {
+  const { task } = await engine.duplicateTask(name.value, copyName.value.trim())
+  await tasks.refresh()
+  await router.push(taskRoute(task.name))
+}
+
+async function remove(): Promise<void> {
+  await engine.deleteTask(name.value)
+  await router.push('/tasks')
+}
+</script>
+
+<template>
+  <ActionMenu :items="items" :label="`Actions for ${name}`" :size="size" />
+  <ReloadDialog v-model:show="dialogs.reload" :summary="summary" />
+  <ExportDialog v-model:show="dialogs.export" :names="[name]" />
+  <HandOverDialog v-model:show="dialogs.handOver" :name="name" />
+  <KubernetesDialog v-model:show="dialogs.kubernetes" :name="name" />
+  <ConfirmDialog
+    v-model:show="dialogs.duplicate"
+    :title="`Duplicate ${name}`"
+    confirm="Duplicate"
+    :action="duplicate"
+    :disabled="!copyName.trim()"
+  >
+    <FormField label="Name of the copy" hint="The copy is not started. Edit it to give it indices of its own."
+      ><NInput v-model:value="copyName" placeholder=""
+    /></FormField>
+  </ConfirmDialog>
+  <ConfirmDialog
+    v-model:show="dialogs.delete"
+    :title="`Delete ${name}?`"
+    confirm="Delete"
+    danger
+    :action="remove"
+    :typed="summary.production ? name : undefined"
+  >
+    <p>
+      {{ live ? 'The task stops, and' : '' }} Millrace forgets its checkpoint, rejects and verification history. The
+      indices and their documents stay as they are.
+    </p>
+  </ConfirmDialog>
+</template>

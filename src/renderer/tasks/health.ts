@@ -1,0 +1,81 @@
+import type { TableStatus, TaskState, TaskStatus } from '../../engine/api'
+import { formatAgo, formatDuration } from '../format'
+import type { Tone } from '../theme/tokens'
+
+export type HealthKind = TaskState['kind'] | 'busy' | 'stale' | 'engine-down'
+
+export interface Health {
+  kind: HealthKind
+  label: string
+  tone: Tone
+  detail?: string
+  /** The rate, the lag and the time left are true at this moment. */
+  current: boolean
+}
+
+/** A running task reports every second. */
+export const STALE_AFTER_MS = 8000
+
+const PHASES = { loading: 'Loading', 'catching-up': 'Catching up', following: 'Following' }
+const AT_REST = {
+  new: { label: 'Not started', tone: 'neutral' },
+  paused: { label: 'Paused', tone: 'neutral' },
+  stopped: { label: 'Stopped', tone: 'neutral' },
+  done: { label: 'Loaded', tone: 'ok' },
+  failed: { label: 'Failed', tone: 'danger' },
+} as const
+
+type LiveState = Exclude<TaskState, { kind: keyof typeof AT_REST }>
+export const isLive = (state: TaskState): state is LiveState => !(state.kind in AT_REST)
+
+/** How a task is shown. A live state is believed only while the engine is there and the report is fresh. */
+export function healthOf({ state, at }: TaskStatus, now: number, engineUp: boolean): Health {
+  if (!isLive(state)) return { kind: state.kind, ...AT_REST[state.kind], current: false }
+  const lastHeard = { detail: `Last report ${formatAgo(at, now)}`, current: false }
+  if (!engineUp) return { kind: 'engine-down', label: 'Engine down', tone: 'danger', ...lastHeard }
+  if (now - at > STALE_AFTER_MS) return { kind: 'stale', label: 'No signal', tone: 'warn', ...lastHeard }
+  switch (state.kind) {
+    case 'starting':
+      return { kind: 'starting', label: 'Starting', tone: 'accent', detail: state.step, current: false }
+    case 'attention':
+      return { kind: 'attention', label: 'Needs attention', tone: 'warn', current: true }
+    case 'retrying': {
+      const seconds = Math.ceil((state.retryAt - now) / 1000)
+      const label = seconds > 0 ? `Retrying in ${formatDuration(seconds)}` : 'Retrying'
+      return { kind: 'retrying', label, tone: 'retry', current: false }
+    }
+    case 'running':
+      return state.phase === 'following'
+        ? { kind: 'running', label: PHASES.following, tone: 'ok', current: true }
+        : { kind: 'busy', label: PHASES[state.phase], tone: 'accent', current: true }
+  }
+}
+
+export const isLoaded = ({ phase }: TableStatus): boolean => phase === 'following' || phase === 'done'
+
+/** Totals are estimates, so a load that has not ended never shows as complete. */
+export function shareLoaded(table: TableStatus): number {
+  return isLoaded(table) ? 1 : Math.min(0.99, table.rowsRead / Math.max(1, table.rowsTotal))
+}
+
+export interface LoadProgress {
+  rowsRead: number
+  rowsTotal: number
+  tablesLoaded: number
+  complete: boolean
+  share: number
+}
+
+export function progressOf(tables: TableStatus[]): LoadProgress {
+  let [rowsRead, rowsTotal, tablesLoaded, weighted] = [0, 0, 0, 0]
+  for (const table of tables) {
+    const total = Math.max(table.rowsRead, isLoaded(table) && table.rowsRead > 0 ? 0 : table.rowsTotal)
+    rowsRead += table.rowsRead
+    rowsTotal += total
+    weighted += total * shareLoaded(table)
+    if (isLoaded(table)) tablesLoaded++
+  }
+  const complete = tables.length > 0 && tablesLoaded === tables.length
+  const share = complete ? 1 : Math.min(0.99, weighted / Math.max(1, rowsTotal))
+  return { rowsRead, rowsTotal, tablesLoaded, complete, share }
+}

@@ -1,0 +1,17 @@
+import { askSecrets } from '../connections/ask-secrets'
+import { engine } from '../engine-client/client'
+import { useTasks } from '../stores/tasks'
+
+/** Asks for any secret that the engine lacks for this task. False if the user cancels. */
+export async function unlockTask(name: string): Promise<boolean> {
+  const tasks = useTasks()
+  await tasks.refresh()
+  return askSecrets(tasks.named(name)?.missingSecrets ?? [])
+}
+
+/** False if the user would not give a secret that the task needs. */
+export async function startTask(name: string): Promise<boolean> {
+  if (!(await unlockTask(name))) return false
+  await engine.startTask(name)
+  return true
+}

@@ -1,0 +1,75 @@
+<script setup lang="ts">
+import { NButton } from 'naive-ui'
+import { computed, ref, shallowRef, watch } from 'vue'
+import type { TaskStatus } from '../../engine/api'
+import AppDialog from '../components/AppDialog.vue'
+import ChoiceSelect from '../components/ChoiceSelect.vue'
+import FormField from '../components/FormField.vue'
+import ProblemNote from '../components/ProblemNote.vue'
+import TextInput from '../components/TextInput.vue'
+import { engine } from '../engine-client/client'
+import { useRequest } from '../engine-client/request'
+import { unlockTask } from '../tasks/start'
+import InspectedRow from './InspectedRow.vue'
+
+const props = defineProps<{ status: TaskStatus; row?: { index: string; table?: string; key?: string } }>()
+const show = defineModel<boolean>('show', { required: true })
+
+/** Taken when the dialog opens: a status is replaced every second, and may hold thousands of tables. */
+const tables = shallowRef<{ index: string; table: string }[]>([])
+const chosen = ref(0)
+const key = ref<string>()
+const options = computed(() => tables.value.map(({ index, table }, value) => ({ value, label: `${table} → ${index}` })))
+const ready = computed(() => key.value !== undefined && tables.value.length > 0)
+
+const inspection = useRequest(async () => {
+  const { index, table } = tables.value[chosen.value]!
+  return (await unlockTask(props.status.name))
+    ? engine.inspectRow(props.status.name, index, table, key.value!)
+    : undefined
+})
+
+watch(show, (shown) => {
+  if (!shown) return
+  const { row, status } = props
+  const known = status.tables.map(({ index, label }) => ({ index, table: label }))
+  const at = known.findIndex(({ index, table }) => index === row?.index && table === row.table)
+  tables.value = at < 0 && row?.table ? [{ index: row.index, table: row.table }, ...known] : known
+  chosen.value = Math.max(0, at)
+  key.value = row?.key
+  inspection.reset()
+  if (ready.value) void inspection.run()
+})
+</script>
+
+<template>
+  <AppDialog
+    v-model:show="show"
+    title="Inspect a row"
+    :width="inspection.value ? 1080 : 720"
+    @submit="ready && inspection.run()"
+  >
+    <div class="row ask">
+      <FormField class="grow" label="Table"><ChoiceSelect v-model="chosen" :options="options" /></FormField>
+      <FormField class="grow" label="Key"
+        ><TextInput v-model="key" placeholder="Such as 42, or 7_19 for two columns"
+      /></FormField>
+      <NButton type="primary" attr-type="submit" :disabled="!ready" :loading="inspection.busy">Inspect</NButton>
+    </div>
+    <ProblemNote v-if="inspection.problem" :problem="inspection.problem" />
+    <InspectedRow v-else-if="inspection.value" :inspection="inspection.value" />
+    <p v-else class="muted">
+      {{
+        tables.length
+          ? 'Shows the source row, the document that it should give, and the one that is stored.'
+          : 'Start the task once, so that its tables are known.'
+      }}
+    </p>
+  </AppDialog>
+</template>
+
+<style scoped>
+.ask {
+  align-items: flex-end;
+}
+</style>

@@ -1,0 +1,66 @@
+<script setup lang="ts">
+import { NCheckbox, NSelect } from 'naive-ui'
+import { computed, reactive } from 'vue'
+import type { TaskStatus, VerifyOptions } from '../../engine/api'
+import ConfirmDialog from '../components/ConfirmDialog.vue'
+import FormField from '../components/FormField.vue'
+import NumberInput from '../components/NumberInput.vue'
+import { useVerifications } from './verifications'
+
+const props = defineProps<{ level: VerifyOptions['level']; status: TaskStatus }>()
+const show = defineModel<boolean>('show', { required: true })
+const verifications = useVerifications()
+const form = reactive<{ sampleSize?: number; rowsPerSecond?: number; mask: boolean; indices: string[] }>({
+  mask: false,
+  indices: [],
+})
+const indices = computed(() =>
+  [...new Set(props.status.tables.map(({ index }) => index))].map((value) => ({ value, label: value })),
+)
+
+const start = (): Promise<void> =>
+  verifications.start({
+    level: props.level,
+    sampleSize: props.level === 'sample' ? form.sampleSize : undefined,
+    rowsPerSecond: form.rowsPerSecond,
+    mask: form.mask || undefined,
+    indices: form.indices.length > 0 ? form.indices : undefined,
+  })
+</script>
+
+<template>
+  <ConfirmDialog
+    v-model:show="show"
+    :title="level === 'sample' ? 'Check a sample' : 'Check every field'"
+    confirm="Start the check"
+    :action="start"
+  >
+    <p>
+      {{
+        level === 'sample'
+          ? 'Compares some rows of each index field by field, and says how much that proves.'
+          : 'Reads both sides in full, and lists each missing, different and extra document. You can stop it and resume later.'
+      }}
+    </p>
+    <div class="form-grid">
+      <FormField v-if="level === 'sample'" label="Rows from each index"
+        ><NumberInput v-model="form.sampleSize" :min="1" :precision="0" placeholder="3000"
+      /></FormField>
+      <FormField label="Most rows a second"
+        ><NumberInput v-model="form.rowsPerSecond" :min="1" :precision="0" placeholder="No limit"
+      /></FormField>
+      <FormField v-if="indices.length > 1" class="wide" label="Indices"
+        ><NSelect
+          v-model:value="form.indices"
+          multiple
+          filterable
+          :options="indices"
+          placeholder="All"
+          :max-tag-count="6"
+      /></FormField>
+      <NCheckbox v-model:checked="form.mask" class="wide"
+        >Keep values out of the stored result and its reports</NCheckbox
+      >
+    </div>
+  </ConfirmDialog>
+</template>
