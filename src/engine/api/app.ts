@@ -1,5 +1,7 @@
 export interface AppInfo {
   version: string
+  /** The engine's clock, in epoch ms. A browser on another machine judges `TaskStatus.at` by it. */
+  now: number
   /** False if secrets can only be held in memory. */
   keychain: boolean
 }

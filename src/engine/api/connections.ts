@@ -7,7 +7,7 @@ export type Endpoint = { role: 'source'; spec: SourceSpec } | { role: 'target'; 
 
 export type SecretName = 'password' | 'apiKey' | 'sshPassword'
 
-/** Secrets as typed. They travel to the engine and never come back. */
+/** Secrets as typed. They travel to the engine and never come back. An empty one says that there is none. */
 export type Secrets = Partial<Record<SecretName, string>>
 
 export type Connection = Endpoint & {

@@ -97,7 +97,7 @@ export interface TaskCalls {
 
   /** Loads a new generation beside the live one. `task` is the definition to build; default: the saved one. */
   startRebuild(name: string, index: string, task?: Task): Promise<void>
-  /** Verifies the standby, then makes it live. After a swap, the same call is the rollback. */
+  /** Verifies the standby, then makes it live. After a swap, the same call rolls back, without verifying. */
   swapRebuild(name: string, index: string): Promise<void>
   /** Ends the rebuild and deletes the standby. */
   finishRebuild(name: string, index: string): Promise<void>

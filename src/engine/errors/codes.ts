@@ -65,6 +65,8 @@ export const ERRORS = {
 
   'lease-held': entry('engine', 'never', 'Stop the other run of this task first, or give this task another name.'),
   'lease-lost': entry('engine', 'never', 'Another run has taken over. Stop it before you start this one again.'),
+  'precheck-failed': entry('engine', 'never', 'Put right what the pre-check found, then start again.'),
+  'not-ready': entry('engine', 'never', 'Try again once the task is ready for it.'),
   'store-failed': entry('engine', 'never', 'Check that the state folder is writable and has free space.'),
   'engine-down': entry('engine', 'backoff', 'The engine restarts by itself, and tasks resume.'),
   cancelled: entry('engine', 'never', 'Start it again when you are ready.'),

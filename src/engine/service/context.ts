@@ -3,6 +3,9 @@ import type { Endpoint, EngineEvent, Secrets } from '../api'
 import type { Run } from '../run'
 import type { Store } from '../store'
 import type { SourceSpec, Task } from '../task/schema'
+import type { Catalog } from './catalog'
+import type { Supervisor } from './supervisor'
+import type { Vault } from './vault'
 
 /** The OS keychain, as the host reaches it. */
 export interface Keychain {
@@ -31,4 +34,11 @@ export interface ServiceContext {
   /** For `planTask`: the generation that each index under rebuild is written to. */
   planOptions(name: string): { generations: Record<string, number> }
   onClose(cleanup: () => Promise<void> | void): void
+}
+
+/** The rest of the service, for its own parts and for the command line. */
+export interface ServiceParts extends ServiceContext {
+  secrets: Vault
+  catalog: Catalog
+  supervisor: Supervisor
 }

@@ -62,20 +62,32 @@ function reference(...parts: string[]): string {
     .toUpperCase()}}`
 }
 
-/** The task as it may leave this machine: `${NAME}` for each secret and local path, and its authority inlined. */
-export function portable(task: Task, uses: ExportOptions['uses']): Task {
+/** Names variables after the task, the end and the key; never the same one twice. */
+function variablesOf(task: Task): (end: string, key: string) => string {
   const given = new Set<string>()
-  const variable = (...parts: string[]): string => {
-    let text = reference(task.name, ...parts)
-    for (let n = 2; given.has(text); n++) text = reference(task.name, ...parts, String(n))
+  return (end, key) => {
+    let text = reference(task.name, end, key)
+    for (let n = 2; given.has(text); n++) text = reference(task.name, end, key, String(n))
     given.add(text)
     return text
   }
-  return mapSpecs(taskSchema.parse(task), (original, name) => {
+}
+
+/** The task with a `${NAME}` in place of each secret. */
+export function withReferences(task: Task, uses?: ExportOptions['uses']): Task {
+  const variable = variablesOf(task)
+  return mapSpecs(task, (original, name) => {
     const { spec, secrets } = splitSecrets(original)
     const needed = SECRET_NAMES.filter((secret) => !written(spec, secret) && (secrets[secret] || uses?.(spec, secret)))
-    const referring = withSecrets(spec, Object.fromEntries(needed.map((secret) => [secret, variable(name, secret)])))
-    const result = mapPaths(referring, (path, key) => (key === 'tls_ca' && certificatesIn(path)) || variable(name, key))
+    return withSecrets(spec, Object.fromEntries(needed.map((secret) => [secret, variable(name, secret)])))
+  })
+}
+
+/** The task as it may leave this machine: a `${NAME}` for each secret and local path, and its authority inlined. */
+export function portable(task: Task, uses: ExportOptions['uses']): Task {
+  const variable = variablesOf(task)
+  return mapSpecs(taskSchema.parse(withReferences(task, uses)), (spec, name) => {
+    const result = mapPaths(spec, (path, key) => (key === 'tls_ca' && certificatesIn(path)) || variable(name, key))
     const leading = LEADING_KEYS.filter((key) => key in result).map((key) => [key, undefined])
     return Object.assign(Object.fromEntries(leading), result) as typeof result
   })

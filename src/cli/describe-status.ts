@@ -1,0 +1,60 @@
+import type { TaskState, TaskStatus } from '../engine/api'
+import { count, duration, plural, table } from './output'
+
+const MAX_TABLES_SHOWN = 200
+
+export function stateWords(state: TaskState): string {
+  if (state.kind === 'running') return state.phase.replace('-', ' ')
+  if (state.kind === 'starting') return `starting (${state.step})`
+  if (state.kind === 'attention') return 'needs attention'
+  return state.kind === 'new' ? 'not started' : state.kind
+}
+
+/** How much of the load is done, from 0 to 1; undefined if none is under way. */
+export function progressOf({ tables }: TaskStatus): { share: number; read: number; total: number } | undefined {
+  if (!tables.some(({ phase }) => phase === 'loading' || phase === 'waiting')) return undefined
+  const read = tables.reduce((sum, one) => sum + one.rowsRead, 0)
+  const total = tables.reduce((sum, one) => sum + one.rowsTotal, 0)
+  return { share: Math.min(0.99, read / Math.max(1, total)), read, total }
+}
+
+/** The figures that matter now, in one line. */
+export function figures(status: TaskStatus): string {
+  const { rate, lagMs, rejects, secondsLeft, written, pendingWrites } = status
+  const load = progressOf(status)
+  const parts = [
+    load ? `${count(load.read)} of about ${count(load.total)} rows` : `${count(written)} written`,
+    rate > 0 && `${count(rate)}/s`,
+    load && secondsLeft !== undefined && `${duration(secondsLeft)} left`,
+    !load && lagMs !== undefined && `lag ${(lagMs / 1000).toFixed(1)} s`,
+    !load && pendingWrites > 0 && `${count(pendingWrites)} pending`,
+    rejects > 0 && plural(rejects, 'reject'),
+  ]
+  return parts.filter(Boolean).join(', ')
+}
+
+export function describeStatus(status: TaskStatus): string {
+  const { name, state, tables, sources } = status
+  const lines = [`${name}: ${stateWords(state)}${state.kind === 'new' ? '' : `; ${figures(status)}`}`]
+  if ('problem' in state) lines.push(`  ${state.problem.message} ${state.problem.remedy}`)
+  for (const { name: source, position, expiresAt } of sources) {
+    const left = expiresAt === undefined ? undefined : (expiresAt - Date.now()) / 1000
+    const expiry =
+      left === undefined
+        ? ''
+        : left > 0
+          ? `, in the log for about ${duration(left)} more`
+          : ', which the log may have dropped'
+    if (position) lines.push(`  ${source} is at ${position}${expiry}`)
+  }
+  const live = state.kind === 'running' || state.kind === 'attention' || state.kind === 'retrying'
+  const rows = tables.slice(0, MAX_TABLES_SHOWN).map((one) => {
+    const phase = !live && one.phase === 'following' ? 'loaded' : one.phase
+    return [one.label, one.index, phase, count(one.rowsRead), count(one.rejects)]
+  })
+  if (rows.length > 0) lines.push(table([['Table', 'Index', 'Phase', 'Rows read', 'Rejects'], ...rows]))
+  if (tables.length > rows.length) lines.push(`  and ${count(tables.length - rows.length)} more; --json lists all`)
+  for (const { label, problem } of tables)
+    if (problem) lines.push(`  ${label} is paused. ${problem.message} ${problem.remedy}`)
+  return lines.join('\n')
+}

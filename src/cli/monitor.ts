@@ -1,0 +1,93 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client'
+import type { TaskStatus } from '../engine/api'
+import { MillraceError } from '../engine/errors'
+
+const STATES = ['new', 'starting', 'running', 'retrying', 'attention', 'paused', 'stopped', 'done', 'failed']
+
+type Reading = (status: TaskStatus) => number | undefined
+
+const tablesIn =
+  (...phases: string[]): Reading =>
+  ({ tables }) =>
+    tables.filter(({ phase }) => phases.includes(phase)).length
+
+const COUNTERS: Record<string, [help: string, read: Reading]> = {
+  rows_read_total: ['Rows read by query in this run.', ({ read }) => read],
+  changes_total: ['Changes received from the log in this run.', ({ changes }) => changes],
+  writes_total: ['Writes acknowledged by the target in this run.', ({ written }) => written],
+}
+
+const GAUGES: Record<string, [help: string, read: Reading]> = {
+  lag_seconds: ['The age of the oldest commit that is not yet acknowledged.', ({ lagMs }) => lagMs && lagMs / 1000],
+  pending_writes: ['Writes that wait for the target.', ({ pendingWrites }) => pendingWrites],
+  pending_bytes: ['The size of the writes that wait for the target.', ({ pendingBytes }) => pendingBytes],
+  rejects: ['Rows that could not be written.', ({ rejects }) => rejects],
+  tables_loading: ['Tables that are being read, or wait to be.', tablesIn('loading', 'waiting')],
+  tables_paused: ['Tables that cannot run.', tablesIn('paused')],
+}
+
+function metrics(statuses: () => TaskStatus[]): Registry {
+  const registry = new Registry()
+  collectDefaultMetrics({ register: registry })
+  const define = (Kind: typeof Counter | typeof Gauge, name: string, [help, read]: [string, Reading]): void => {
+    const metric: Counter | Gauge = new Kind({
+      name: `millrace_${name}`,
+      help,
+      labelNames: ['task'],
+      registers: [registry],
+      collect,
+    })
+    function collect(): void {
+      metric.reset()
+      for (const status of statuses()) if (read(status) !== undefined) metric.inc({ task: status.name }, read(status))
+    }
+  }
+  for (const [name, entry] of Object.entries(COUNTERS)) define(Counter, name, entry)
+  for (const [name, entry] of Object.entries(GAUGES)) define(Gauge, name, entry)
+  new Gauge({
+    name: 'millrace_state',
+    help: '1 for the state that the task is in.',
+    labelNames: ['task', 'state'],
+    registers: [registry],
+    collect() {
+      for (const { name, state } of statuses()) {
+        for (const kind of STATES) this.set({ task: name, state: kind }, Number(kind === state.kind))
+      }
+    },
+  })
+  return registry
+}
+
+/** Serves `/healthz` and `/metrics`: names of tasks and figures, and nothing of servers or rows. */
+export async function serveMonitor(
+  address: { host: string; port: number },
+  statuses: () => TaskStatus[],
+): Promise<{ url: string; close(): void }> {
+  const registry = metrics(statuses)
+  const answer = async (path: string | undefined): Promise<[code: number, type: string, body: string]> => {
+    if (path === '/metrics') return [200, registry.contentType, await registry.metrics()]
+    if (path !== '/healthz') return [404, 'text/plain', 'Try /healthz or /metrics.\n']
+    // A task that retries is healthy: a restart would not bring its server back.
+    const tasks = statuses().map(({ name, state, lagMs, rejects }) => ({ name, state: state.kind, lagMs, rejects }))
+    const ok = tasks.every(({ state }) => state !== 'failed')
+    return [ok ? 200 : 503, 'application/json', JSON.stringify({ ok, tasks })]
+  }
+  const server = createServer((request, response) => {
+    answer(request.url?.split('?')[0]).then(
+      ([code, type, body]) => response.writeHead(code, { 'content-type': type }).end(body),
+      () => response.writeHead(500).end(),
+    )
+  })
+  await once(server.listen(address), 'listening').catch((cause: Error) => {
+    const message = `Cannot listen on ${address.host}:${address.port}: ${cause.message}.`
+    throw new MillraceError('bad-request', message, { remedy: 'Give --listen another address.', cause })
+  })
+  const host = address.host.includes(':') ? `[${address.host}]` : address.host
+  return {
+    url: `http://${host}:${(server.address() as AddressInfo).port}`,
+    close: () => server.close().closeAllConnections(),
+  }
+}

@@ -1,0 +1,83 @@
+import { createReadStream } from 'node:fs'
+import { dirname } from 'node:path'
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import { MillraceError } from '../engine/errors'
+import type { ServiceParts } from '../engine/service'
+import { resolvePaths, withReferences } from '../engine/task/export'
+import { expandVariables, MAX_FILE_BYTES, readTaskFile } from '../engine/task/file'
+import type { SourceSpec, TargetSpec, Task } from '../engine/task/schema'
+import {
+  endpointsOf,
+  mapSpecs,
+  referenceOf,
+  SECRET_NAMES,
+  type SecretValues,
+  splitSecrets,
+  withSecrets,
+  written,
+} from '../engine/task/secrets'
+import { FileRefusal } from './output'
+
+export interface FileTask {
+  /** With a `${NAME}` in place of each secret: fit to save. */
+  task: Task
+  /** With the secrets that the file and the environment give. */
+  filled: Task
+  handOver?: string
+  /** Lets this process connect with those secrets. */
+  lendTo(parts: ServiceParts): void
+}
+
+/** `-` is standard input. */
+export async function readText(path: string): Promise<string> {
+  const chunks: Buffer[] = []
+  let bytes = 0
+  try {
+    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
+      if ((bytes += chunk.length) > MAX_FILE_BYTES) break
+      chunks.push(chunk)
+    }
+  } catch (cause) {
+    const message = `Cannot read ${path}: ${(cause as Error).message}.`
+    throw new MillraceError('not-found', message, { remedy: 'Check the path.', cause })
+  }
+  if (bytes > MAX_FILE_BYTES) throw new MillraceError('limit-exceeded', `${path} is larger than 256 MB.`)
+  return legacyHookDecode(Buffer.concat(chunks), 'utf-8')
+}
+
+/** A secret that is just an unset `${NAME}` is left for the keychain; commands that connect to nothing never miss it. */
+function secretsOf(spec: SourceSpec | TargetSpec): SecretValues {
+  const values = splitSecrets(spec).secrets
+  for (const name of SECRET_NAMES) {
+    const text = written(spec, name)
+    const variable = referenceOf(text)
+    if (text === undefined || (variable && process.env[variable] === undefined)) continue
+    values[name] = expandVariables(text, process.env, () => {
+      throw new MillraceError('bad-task', `The ${name} holds a \${NAME} that is not set in the environment.`, {
+        remedy: 'Set it, or write $${ for the text ${.',
+      })
+    })
+  }
+  return values
+}
+
+export async function loadTaskFile(path: string): Promise<FileTask[]> {
+  const text = await readText(path)
+  const { tasks, handOvers, problems } = readTaskFile(text, { env: process.env })
+  if (problems[0]?.code === 'bad-task' && (await import('../engine/task/lts')).isLtsJob(text)) {
+    throw new MillraceError('bad-task', `${path} is an LTS job, which names no servers.`, {
+      remedy: 'Turn it into a task with: millrace import JOB --source URL --target URL',
+    })
+  }
+  if (problems.length > 0) throw new FileRefusal(path, problems)
+  return tasks.map((read) => {
+    const original = resolvePaths(read, dirname(path))
+    const secrets = endpointsOf(original).map(({ endpoint: { spec } }) => ({ spec, values: secretsOf(spec) }))
+    return {
+      task: withReferences(original),
+      filled: mapSpecs(original, (spec) => withSecrets(spec, secretsOf(spec))),
+      handOver: handOvers.get(read.name),
+      lendTo: (parts) => secrets.forEach(({ spec, values }) => parts.secrets.lend(read.name, spec, values)),
+    }
+  })
+}

@@ -1,0 +1,159 @@
+import { isDeepStrictEqual } from 'node:util'
+import { MillraceError } from '../errors'
+import type { Records, Store } from '../store'
+import type { Task } from '../task/schema'
+
+/** What people have asked of a task. Any process may change it; the one that runs the task obeys. */
+export interface Control {
+  /** `idle`: never started, or ended by itself. */
+  wanted: 'idle' | 'running' | 'paused' | 'stopped'
+  /** The app resumes its own tasks and runs their schedules. A command's tasks wait for the next command. */
+  keeper: 'app' | 'command'
+  /** Grows with each change to the task, its rebuilds or its secrets. */
+  revision: number
+  /** The revision that the run has taken up. */
+  applied?: number
+  /** When each schedule last ran, or was first seen. */
+  scheduled?: Record<string, number>
+  /** How long each source keeps its log, in seconds. */
+  retention?: Record<string, number>
+  /** Digests of the hand-overs that were taken up. */
+  takenUp?: string[]
+}
+
+/** An index with two generations. The saved task shapes `main`, and `otherTask` shapes `other`. */
+export interface RebuildRecord {
+  index: string
+  main: number
+  other: number
+  otherTask: Shape
+  /** The generation that the alias names. */
+  serving: number
+}
+
+/** The keys of a task that decide what its documents and mappings are. */
+export type Shape = Pick<Task, 'tables' | 'naming' | 'views' | 'timeZone' | 'settings'>
+
+export function shapeOf({ tables, naming, views, timeZone, settings }: Shape): Shape {
+  return { tables, naming, views, timeZone, settings }
+}
+
+export function reshaped(task: Task, shape: Shape): Task {
+  return { ...task, ...shapeOf(shape) }
+}
+
+/** Equality as JSON, where an undefined key is an absent one. */
+export function same(one: unknown, other: unknown): boolean {
+  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null))
+  return isDeepStrictEqual(plain(one), plain(other))
+}
+
+/** The saved tasks, without their secrets. */
+export class Catalog {
+  private readonly tasks: Records<Task>
+  private readonly controls: Records<Control & { name: string }>
+  private readonly rebuilding: Records<RebuildRecord[]>
+  /** Tasks of a file, which stand in for the saved ones in this process until they are saved. */
+  private readonly borrowed = new Map<string, Task>()
+
+  constructor(
+    private readonly store: Store,
+    private readonly onChange: () => void,
+  ) {
+    this.tasks = store.records('task')
+    this.controls = store.records('control')
+    this.rebuilding = store.records('rebuilds')
+  }
+
+  list(): Task[] {
+    return this.tasks.list()
+  }
+
+  /** Cheap enough to ask every second, however large the tasks are. */
+  listControls(): (Control & { name: string })[] {
+    return this.controls.list()
+  }
+
+  find(name: string): Task | undefined {
+    return this.tasks.get(name)
+  }
+
+  /** Throws `not-found`. */
+  saved(name: string): Task {
+    const task = this.find(name)
+    if (task) return task
+    throw new MillraceError('not-found', `There is no task "${name}" in ${this.store.folder}.`, {
+      remedy: 'Check the name and the state folder, or run the task first.',
+    })
+  }
+
+  /** The borrowed task of this name, else the saved one. */
+  task(name: string): Task {
+    return this.borrowed.get(name) ?? this.saved(name)
+  }
+
+  borrow(task: Task): void {
+    this.borrowed.set(task.name, task)
+  }
+
+  save(task: Task): void {
+    this.borrowed.delete(task.name)
+    const before = this.find(task.name)
+    if (same(before, task)) return
+    this.store.db.transaction(() => {
+      this.tasks.put(task.name, task)
+      this.setRebuilds(task.name, before ? this.rebuildsUnder(task, before) : [])
+    })
+  }
+
+  /** Saving the definition that a rebuild is building leaves the older generation with the older definition. */
+  rebuildsUnder(task: Task, before = this.find(task.name)): RebuildRecord[] {
+    return this.rebuilds(task.name).map((rebuild) =>
+      before && rebuild.main < rebuild.other && same(shapeOf(task), rebuild.otherTask)
+        ? { ...rebuild, main: rebuild.other, other: rebuild.main, otherTask: shapeOf(before) }
+        : rebuild,
+    )
+  }
+
+  remove(name: string): void {
+    this.store.db.transaction(() => {
+      for (const records of [this.tasks, this.controls, this.rebuilding]) records.delete(name)
+      this.store.task(name).erase()
+    })
+    this.onChange()
+  }
+
+  control(name: string): Control {
+    return this.controls.get(name) ?? { wanted: 'idle', keeper: 'app', revision: 0 }
+  }
+
+  /** Does nothing for a task that is not saved, such as one that was deleted meanwhile. */
+  steer(name: string, change: Partial<Control>): void {
+    this.store.db.transaction(() => {
+      const control = this.controls.get(name)
+      if (control || this.find(name)) this.controls.put(name, { ...this.control(name), ...change, name })
+    })
+  }
+
+  /** Makes the task's run, wherever it is, read its definition again. */
+  touch(name: string): void {
+    this.store.db.transaction(() => this.steer(name, { revision: this.control(name).revision + 1 }))
+    this.onChange()
+  }
+
+  rebuilds(name: string): RebuildRecord[] {
+    return this.rebuilding.get(name) ?? []
+  }
+
+  setRebuilds(name: string, rebuilds: RebuildRecord[]): void {
+    this.store.db.transaction(() => {
+      this.rebuilding.put(name, rebuilds)
+      this.touch(name)
+    })
+  }
+
+  /** For each index under rebuild, the generation that `task` shapes. */
+  generations(task: Task): Record<string, number> {
+    return Object.fromEntries(this.rebuildsUnder(task).map(({ index, main }) => [index, main]))
+  }
+}

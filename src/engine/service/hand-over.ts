@@ -1,0 +1,132 @@
+import { createHash } from 'node:crypto'
+import { gunzipSync, gzipSync } from 'node:zlib'
+import { z } from 'zod'
+import { ERRORS, type ErrorCode, MillraceError } from '../errors'
+import type { Checkpoint, RunRequest, Store, Tenure } from '../store'
+import type { Task } from '../task/schema'
+import type { ServiceParts } from './context'
+import { isResumed } from './precheck-gate'
+import { lockOut } from './supervisor'
+
+/** Rejects and links together. At about 100 bytes each they stay well inside one string. */
+const MAX_ROWS = 2_000_000
+const MAX_UNPACKED_BYTES = 500 * 2 ** 20
+const DIGESTS_KEPT = 50
+
+const text = z.string()
+const keyed = <Shape extends z.ZodRawShape>(shape: Shape) => z.record(text, z.looseObject(shape))
+
+/** A stored format. The checkpoint may have more keys than are checked here. */
+const parcelSchema = z.object({
+  format: z.literal(1),
+  task: text,
+  checkpoint: z.object({
+    sources: keyed({ position: text, tables: keyed({ shape: text }) }),
+    indices: keyed({ name: text, feeds: keyed({ fingerprint: text }), sweeps: z.array(z.unknown()) }),
+  }),
+  tenure: z.looseObject({ runs: z.array(text) }),
+  requests: z.array(z.looseObject({ kind: z.enum(['reload', 'retry-rejects', 'repair', 'catch-up']) })),
+  rejects: z.array(
+    z.object({
+      ...{ identity: text, feed: text, index: text, table: text, key: text, id: text.optional() },
+      ...{ code: z.enum(Object.keys(ERRORS) as ErrorCode[]), message: text, remedy: text },
+      ...{ sent: z.boolean(), tick: z.number(), at: z.number() },
+    }),
+  ),
+  links: z.array(z.object({ identity: text, id: text, feed: text, slot: text, live: z.number() })),
+})
+
+type Parcel = z.infer<typeof parcelSchema>
+
+/** All that another state folder needs to carry on without a reload, as one word of text. */
+export function pack(store: Store, name: string): string {
+  const { checkpoint, tenure, mailbox, rejects, links } = store.task(name)
+  const parcel = store.db.transaction(() => ({
+    format: 1,
+    task: name,
+    checkpoint: checkpoint.get(),
+    tenure: tenure.get(),
+    requests: mailbox.after(0).map(({ request }) => request),
+    rejects: rejects.dump(),
+    links: links.dump(),
+  }))
+  return gzipSync(JSON.stringify(parcel)).toString('base64url')
+}
+
+/** Throws `bad-task` if it is damaged, or another task's. */
+export function unpack(packed: string, name: string): Parcel {
+  const remedy = 'Hand the task over again, or delete the handOver line to start with a reload.'
+  let parcel: Parcel
+  try {
+    const json = gunzipSync(Buffer.from(packed, 'base64url'), { maxOutputLength: MAX_UNPACKED_BYTES })
+    parcel = parcelSchema.parse(JSON.parse(json.toString()))
+  } catch (cause) {
+    const message = `The checkpoint of task "${name}" is damaged, or from a newer version of Millrace.`
+    throw new MillraceError('bad-task', message, { remedy, cause })
+  }
+  if (parcel.task === name) return parcel
+  const message = `The checkpoint belongs to task "${parcel.task}", and cannot continue as "${name}".`
+  throw new MillraceError('bad-task', message, {
+    remedy: 'Keep the name, or delete the handOver line to start afresh.',
+  })
+}
+
+const digestOf = (packed: string): string => createHash('sha256').update(packed).digest('hex')
+
+export function isTakenUp({ catalog }: ServiceParts, name: string, packed: string): boolean {
+  return catalog.control(name).takenUp?.includes(digestOf(packed)) ?? false
+}
+
+/** Saves the task with the checkpoint, unless this state folder has had it before: a restart must not rewind. */
+export function takeUp(parts: ServiceParts, task: Task, packed: string): boolean {
+  const { catalog, store } = parts
+  const { name } = task
+  if (isTakenUp(parts, name, packed)) return false
+  const parcel = unpack(packed, name)
+  const unlock = lockOut(store, name)
+  try {
+    const kept = store.task(name)
+    store.db.durably(() => {
+      catalog.save(task)
+      catalog.setRebuilds(name, [])
+      catalog.steer(name, {
+        takenUp: [...(catalog.control(name).takenUp ?? []), digestOf(packed)].slice(-DIGESTS_KEPT),
+      })
+      kept.dropProgress()
+      kept.mailbox.clear()
+      kept.status.set(undefined)
+      kept.checkpoint.set(parcel.checkpoint as unknown as Checkpoint)
+      kept.tenure.set(parcel.tenure as Tenure)
+      kept.links.restore(parcel.links)
+      for (const reject of parcel.rejects) kept.rejects.add(reject)
+      for (const request of parcel.requests) kept.mailbox.post(request as RunRequest)
+      kept.timeline.add('info', 'Took up a checkpoint from another machine.')
+    })
+  } finally {
+    unlock()
+  }
+  return true
+}
+
+/** Stops the task, wherever it runs from this state folder, and packs its state. Refuses before it stops anything. */
+export async function giveUp({ catalog, store, supervisor }: ServiceParts, name: string): Promise<string> {
+  catalog.saved(name)
+  const kept = store.task(name)
+  const refuse = (message: string, remedy: string): never => {
+    throw new MillraceError('not-ready', message, { remedy })
+  }
+  if (catalog.rebuilds(name).length > 0) refuse(`Task "${name}" is rebuilding an index.`, 'Finish the rebuild first.')
+  if (!isResumed(store, name)) refuse(`Task "${name}" has no checkpoint here.`, 'Export it without one.')
+  if (kept.links.count() + kept.rejects.count() > MAX_ROWS) {
+    throw new MillraceError(
+      'limit-exceeded',
+      `Task "${name}" has more than ${MAX_ROWS.toLocaleString('en')} links and rejects.`,
+      {
+        remedy: 'Stop it and copy the state folder instead.',
+      },
+    )
+  }
+  await supervisor.halt(name, 'stopped')
+  kept.timeline.add('info', 'Handed over.')
+  return pack(store, name)
+}

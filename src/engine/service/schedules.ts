@@ -1,0 +1,120 @@
+import type { Verification } from '../api'
+import { toProblem } from '../errors'
+import { nextTimes } from '../task/check'
+import type { Schedule, Task } from '../task/schema'
+import type { Control } from './catalog'
+import type { ServiceParts } from './context'
+import { isResumed } from './precheck-gate'
+import { carryOut } from './requests'
+import { verifyTask } from './verification'
+
+const keyOf = ({ run, cron, timeZone }: Schedule): string => `${run} ${cron} ${timeZone ?? ''}`
+
+function nextAfter({ cron, timeZone }: Schedule, time: number): number {
+  return nextTimes(cron, timeZone, 1, new Date(time))[0] ?? Number.MAX_SAFE_INTEGER
+}
+
+export function nextRuns(task: Task): number[] {
+  return (task.schedules ?? []).map((schedule) => nextAfter(schedule, Date.now()))
+}
+
+function verdictOf({ clean, repaired, problem }: Verification): string {
+  const repairs = repaired > 0 ? `repaired ${repaired.toLocaleString('en')} documents, and ` : ''
+  if (problem) return `did not finish. ${problem.message}`
+  return clean ? `${repairs}found both sides to agree.` : `${repairs}left differences or rejects.`
+}
+
+/**
+ * Runs schedules by comparing the clock with the time that each last ended, which the store keeps. So runs never
+ * overlap, and any number missed in sleep or while the engine was down make one.
+ */
+export class Scheduler {
+  private readonly known = new Map<string, { revision: number; schedules: Schedule[] }>()
+  private readonly busy = new Map<string, Promise<void>>()
+  private readonly closing = new AbortController()
+
+  constructor(
+    private readonly parts: ServiceParts,
+    private readonly perform = (name: string, schedule: Schedule, signal: AbortSignal) =>
+      performSchedule(parts, name, schedule, signal),
+  ) {}
+
+  tick(name: string, control: Control, now = Date.now()): void {
+    if (this.busy.has(name) || control.wanted === 'stopped' || this.closing.signal.aborted) return
+    const schedules = this.schedulesOf(name, control.revision)
+    const last = control.scheduled ?? {}
+    const keys = new Set(schedules.map(keyOf))
+    if (keys.size !== Object.keys(last).length || [...keys].some((key) => !(key in last))) {
+      this.parts.catalog.steer(name, { scheduled: Object.fromEntries([...keys].map((key) => [key, last[key] ?? now])) })
+      return
+    }
+    // The one that has waited longest goes first, so that a frequent schedule cannot starve another.
+    const due = schedules
+      .filter((schedule) => nextAfter(schedule, last[keyOf(schedule)]!) <= now)
+      .sort((one, other) => last[keyOf(one)]! - last[keyOf(other)]!)
+      .find((schedule) => this.mayRun(name, schedule))
+    const unlock = due && this.parts.store.lock(`\0schedules of ${name}`)
+    if (!due || !unlock) return
+    const done = this.run(name, due, now).finally(() => {
+      unlock()
+      this.busy.delete(name)
+    })
+    this.busy.set(name, done)
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort()
+    await Promise.all(this.busy.values())
+  }
+
+  private schedulesOf(name: string, revision: number): Schedule[] {
+    if (this.known.get(name)?.revision !== revision) {
+      this.known.set(name, { revision, schedules: this.parts.catalog.find(name)?.schedules ?? [] })
+    }
+    return this.known.get(name)!.schedules
+  }
+
+  /** One that may not run yet stays due. Nothing writes under a pause, and nothing is checked in mid-load. */
+  private mayRun(name: string, { run }: Schedule): boolean {
+    const { state, tables } = this.parts.supervisor.status(name)
+    if (state.kind === 'starting' || state.kind === 'retrying' || !isResumed(this.parts.store, name)) return false
+    if (state.kind === 'paused') return run === 'verify'
+    // A load that failed gets another chance; a follower that failed needs a person.
+    if (state.kind === 'failed' || state.kind === 'stopped')
+      return run === 'reload' && this.parts.task(name).mode === 'load'
+    return !tables.some(({ phase }) => phase === 'waiting' || phase === 'loading' || phase === 'sweeping')
+  }
+
+  private async run(name: string, schedule: Schedule, began: number): Promise<void> {
+    const { catalog, log, store } = this.parts
+    const { signal } = this.closing
+    const { level, outcome } = await this.perform(name, schedule, signal).catch((error: unknown) => {
+      const { message, remedy } = toProblem(error)
+      return { level: 'error' as const, outcome: `failed. ${message} ${remedy}` }
+    })
+    if (signal.aborted || !catalog.find(name)) return
+    const message = `The scheduled ${schedule.run} ${outcome}`
+    store.task(name).timeline.add(level, message)
+    log[level === 'warning' ? 'warn' : level]({ task: name, schedule: schedule.run }, message)
+    const scheduled = { ...catalog.control(name).scheduled, [keyOf(schedule)]: Math.max(began, Date.now()) }
+    catalog.steer(name, { scheduled })
+  }
+}
+
+/**
+ * A reload rewrites in place and then removes extra documents. That leaves what `empty` and `recreate` promise, since
+ * both make the index the task's own, and readers never meet an empty index.
+ */
+async function performSchedule(
+  parts: ServiceParts,
+  name: string,
+  { run }: Schedule,
+  signal: AbortSignal,
+): Promise<{ level: 'info' | 'warning' | 'error'; outcome: string }> {
+  if (run === 'reload') {
+    await carryOut(parts, name, { kind: 'reload' }, parts.catalog.control(name).keeper, signal)
+    return { level: 'info', outcome: 'finished.' }
+  }
+  const verification = await verifyTask(parts, name, { level: 'full' }, { repair: run === 'verify-and-repair', signal })
+  return { level: verification.clean ? 'info' : 'warning', outcome: verdictOf(verification) }
+}

@@ -1,0 +1,226 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { TaskStatus } from '../api'
+import { MillraceError, toProblem } from '../errors'
+import type { Run } from '../run'
+import type { Definition } from '../run/definition'
+import type { Store } from '../store'
+import type { Task } from '../task/schema'
+import { type Control, reshaped } from './catalog'
+import type { ServiceParts } from './context'
+import { checkStart } from './precheck-gate'
+import { taskLog } from './log'
+import { standing, storedStatus } from './task-status'
+
+type Parts = Omit<ServiceParts, 'supervisor'>
+
+export interface Sample {
+  at: number
+  rate: number
+  lagMs?: number
+}
+
+interface Held {
+  run: Run
+  revision: number
+  ended: Promise<TaskStatus>
+  /** Orders from the store are carried out one at a time. */
+  obeying?: Promise<void>
+}
+
+const HISTORY_SAMPLES = 600
+const POLL_MS = 100
+/** Outlasts another process's look at a lock. */
+const LOCK_WAIT_MS = 250
+/** How long another process may take to obey: a stop waits for the requests in flight. */
+const PATIENCE_MS = 180_000
+
+export function runningAlready(name: string): MillraceError {
+  return new MillraceError('lease-held', `Task "${name}" is running already, from this state folder.`, {
+    remedy: 'Pause or stop that run first.',
+  })
+}
+
+/** Keeps every run of the task out, until the function that it gives is called. Throws if one is running. */
+export function lockOut(store: Store, name: string): () => void {
+  const unlock = store.lock(name, LOCK_WAIT_MS)
+  if (unlock) return unlock
+  throw runningAlready(name)
+}
+
+/** Starts and stops this process's runs, and keeps each to what the store says is wanted. */
+export class Supervisor {
+  private readonly held = new Map<string, Held>()
+  private readonly starting = new Map<string, { done: Promise<void>; cancel: AbortController }>()
+  private readonly samples = new Map<string, Sample[]>()
+  private closed = false
+
+  constructor(private readonly parts: Parts) {}
+
+  runOf(name: string): Run | undefined {
+    return this.held.get(name)?.run
+  }
+
+  /** Whether any process runs the task. */
+  isRunning(name: string): boolean {
+    return this.held.has(name) || this.parts.store.locked(name)
+  }
+
+  status(name: string): TaskStatus {
+    const run = this.runOf(name)
+    if (run) return run.status()
+    const stored = storedStatus(this.parts.store, name, this.parts.catalog.control(name))
+    return this.starting.has(name) ? standing(name, { kind: 'starting', step: 'Checking the servers' }, stored) : stored
+  }
+
+  history(name: string): Sample[] {
+    return this.samples.get(name) ?? []
+  }
+
+  publish(status: TaskStatus): void {
+    const { name, at, rate, lagMs } = status
+    const samples = this.history(name)
+    if (this.isRunning(name) && at - (samples.at(-1)?.at ?? 0) >= 500) {
+      this.samples.set(name, [...samples.slice(1 - HISTORY_SAMPLES), { at, rate, lagMs }])
+    }
+    this.parts.emit({ kind: 'status', status })
+  }
+
+  /** Resolves once the run exists. `justLoaded`: slices have done the load a moment ago. */
+  start(task: Task, keeper: Control['keeper'], justLoaded = false): Promise<void> {
+    const { name } = task
+    if (this.held.has(name)) return Promise.resolve()
+    const under = this.starting.get(name)
+    if (under) return under.done
+    const cancel = new AbortController()
+    const done = this.launch(task, keeper, justLoaded, cancel.signal).finally(() => {
+      this.starting.delete(name)
+      if (!this.closed) this.publish(this.status(name))
+    })
+    this.starting.set(name, { done, cancel })
+    this.publish(this.status(name))
+    return done
+  }
+
+  /** The last status of this process's run, once it has ended. */
+  async ended(name: string): Promise<TaskStatus> {
+    return this.held.get(name)?.ended ?? this.status(name)
+  }
+
+  /** Pauses or stops the task, in whichever process it runs, and waits until it has. */
+  async halt(name: string, as: 'paused' | 'stopped'): Promise<void> {
+    this.parts.catalog.steer(name, { wanted: as, ...(as === 'stopped' && { scheduled: {} }) })
+    await this.release(name, as)
+    await this.until(name, () => !this.isRunning(name))
+    this.publish(this.status(name))
+  }
+
+  /** Ends this process's run, and leaves what is wanted of the task as it is. */
+  async release(name: string, as: 'paused' | 'stopped' = 'stopped'): Promise<void> {
+    const starting = this.starting.get(name)
+    starting?.cancel.abort()
+    await starting?.done.catch(() => undefined)
+    const held = this.held.get(name)
+    await held?.run.stop(as)
+    await held?.ended
+  }
+
+  /** Waits until the task's run, if there is one, has taken up every change so far. */
+  async settle(name: string): Promise<void> {
+    const { catalog } = this.parts
+    const { revision } = catalog.control(name)
+    await this.until(name, () => {
+      this.obey()
+      return (catalog.control(name).applied ?? 0) >= revision || !this.isRunning(name)
+    })
+  }
+
+  /** Carries out what any process has asked of the runs in this one. */
+  obey(): void {
+    for (const [name, held] of this.held) {
+      const { wanted, revision } = this.parts.catalog.control(name)
+      if (wanted === 'paused' || wanted === 'stopped') void held.run.stop(wanted)
+      else if (revision !== held.revision) {
+        held.obeying ??= this.update(name, held, revision).finally(() => (held.obeying = undefined))
+      }
+    }
+  }
+
+  wake(): void {
+    for (const { run } of this.held.values()) run.wake()
+  }
+
+  async close(): Promise<void> {
+    this.closed = true
+    await Promise.all([...this.starting.keys(), ...this.held.keys()].map((name) => this.release(name)))
+  }
+
+  private async launch(task: Task, keeper: Control['keeper'], justLoaded: boolean, signal: AbortSignal): Promise<void> {
+    const { store, catalog, secrets, log } = this.parts
+    const { name } = task
+    lockOut(store, name)()
+    await secrets.fill(task)
+    await checkStart(this.parts, task, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error
+    })
+    const { startRun } = await import('../run')
+    // A command's task is saved only now, so that a refused file leaves nothing behind. The app's is saved already.
+    if (keeper === 'command' && !signal.aborted) catalog.save(task)
+    const { revision } = catalog.control(name)
+    const definition = signal.aborted ? undefined : await this.definition(name)
+    if (!definition || signal.aborted || this.closed) {
+      throw new MillraceError('cancelled', `Task "${name}" was stopped before it started.`)
+    }
+
+    const onStatus = (status: TaskStatus): void => this.publish(status)
+    const run = startRun({ definition, store, log: taskLog(log, name), onStatus, justLoaded })
+    catalog.steer(name, { wanted: 'running', keeper, applied: revision })
+    this.samples.delete(name)
+    const ended = run.ended.then((status) => {
+      this.held.delete(name)
+      const byItself = status.state.kind === 'done' || status.state.kind === 'failed'
+      if (byItself && catalog.control(name).wanted === 'running') catalog.steer(name, { wanted: 'idle' })
+      return status
+    })
+    this.held.set(name, { run, revision, ended })
+  }
+
+  private async definition(name: string): Promise<Definition> {
+    const { catalog, secrets } = this.parts
+    const [saved, rebuilds] = [catalog.saved(name), catalog.rebuilds(name)]
+    const task = await secrets.fill(saved)
+    const standbys = rebuilds.map(({ index, main, other, otherTask }) => ({
+      index,
+      live: main,
+      standby: other,
+      task: reshaped(task, otherTask),
+    }))
+    return { task, standbys }
+  }
+
+  private async update(name: string, held: Held, revision: number): Promise<void> {
+    const { catalog, log, store } = this.parts
+    held.revision = revision
+    try {
+      await held.run.update(await this.definition(name))
+      catalog.steer(name, { applied: revision })
+    } catch (error) {
+      if (this.held.get(name) !== held) return
+      const { message, remedy } = toProblem(error)
+      const line = `The changed task was not taken up. ${message} ${remedy}`
+      log.error({ task: name }, line)
+      store.task(name).timeline.add('error', line)
+    }
+  }
+
+  private async until(name: string, reached: () => boolean): Promise<void> {
+    const deadline = Date.now() + PATIENCE_MS
+    while (!reached()) {
+      if (Date.now() > deadline) {
+        throw new MillraceError('timed-out', `The run of task "${name}" has not answered.`, {
+          remedy: "The request stays in place. See the task's timeline, or the log of the process that runs it.",
+        })
+      }
+      await sleep(POLL_MS)
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import type { TaskState, TaskStatus } from '../api'
+import type { Store } from '../store'
+import type { Control } from './catalog'
+
+export function isLive(state: TaskState): boolean {
+  return ['starting', 'running', 'retrying', 'attention'].includes(state.kind)
+}
+
+/** A status in which nothing moves, with whatever `last` says of tables and positions. */
+export function standing(name: string, state: TaskState, last?: TaskStatus): TaskStatus {
+  const { tables = [], sources = [], read = 0, changes = 0, written = 0, rejects = 0 } = last ?? {}
+  const still = { rate: 0, pendingWrites: 0, pendingBytes: 0 }
+  return { name, state, at: Date.now(), tables, sources, read, changes, written, rejects, ...still }
+}
+
+/** The status of a task that does not run in this process. */
+export function storedStatus(store: Store, name: string, control: Control): TaskStatus {
+  const kept = store.task(name)
+  const last = kept.status.get()
+  if (last && isLive(last.state) && store.locked(name)) return last
+
+  const checkpoint = kept.checkpoint.get()
+  let state: TaskState = { kind: checkpoint || last ? 'stopped' : 'new' }
+  if (control.wanted === 'paused' || control.wanted === 'stopped') state = { kind: control.wanted }
+  else if (last && !isLive(last.state)) state = last.state
+
+  const status = standing(name, state, last)
+  const sources = status.sources.map((source) => {
+    const [since, seconds] = [checkpoint?.sources[source.name]?.time, control.retention?.[source.name]]
+    return since && seconds && state.kind !== 'done' ? { ...source, expiresAt: since + seconds * 1000 } : source
+  })
+  return { ...status, sources, rejects: kept.rejects.count() }
+}

@@ -1,0 +1,123 @@
+import type { TaskCalls, TaskSummary } from '../api'
+import { MillraceError } from '../errors'
+import type { RunRequest } from '../store'
+import { checkTask, nextTimes } from '../task/check'
+import type { Task } from '../task/schema'
+import { endpointsOf, withoutSecrets } from '../task/secrets'
+import { History } from '../verify'
+import { forgetUnused, savedConnections, usesConnection } from './connections'
+import type { ServiceParts } from './context'
+import { describeRebuilds } from './rebuild'
+import { post } from './requests'
+import { nextRuns } from './schedules'
+
+type Calls = Pick<
+  TaskCalls,
+  | 'listTasks'
+  | 'saveTask'
+  | 'duplicateTask'
+  | 'deleteTask'
+  | 'startTask'
+  | 'pauseTask'
+  | 'stopTask'
+  | 'reloadTask'
+  | 'listRejects'
+  | 'retryRejects'
+  | 'timeline'
+  | 'history'
+  | 'previewSchedule'
+>
+
+const MAX_PAGE = 10_000
+
+export async function summarize(parts: ServiceParts, task: Task): Promise<TaskSummary> {
+  const status = parts.supervisor.status(task.name)
+  return {
+    task,
+    status,
+    production: savedConnections(parts).some((connection) => connection.production && usesConnection(task, connection)),
+    missingSecrets: await parts.secrets.missing(task),
+    rebuilds: describeRebuilds(parts.catalog.rebuilds(task.name), status),
+    nextRuns: nextRuns(task),
+  }
+}
+
+export function refuseTakenName({ catalog }: ServiceParts, name: string): void {
+  if (!catalog.find(name)) return
+  throw new MillraceError('bad-request', `There is a task named "${name}" already.`, { remedy: 'Choose another name.' })
+}
+
+/** Throws `not-found` for an index that the task's last run did not write. */
+export function checkIndices({ supervisor }: ServiceParts, name: string, indices: readonly string[]): void {
+  const known = new Set(supervisor.status(name).tables.flatMap(({ index }) => [index, index.replace(/-\d{6}$/, '')]))
+  const unknown = indices.find((index) => !known.has(index))
+  if (unknown === undefined || known.size === 0) return
+  const remedy = `Its indices include ${[...known].slice(0, 10).join(', ')}.`
+  throw new MillraceError('not-found', `Task "${name}" has no index ${unknown}.`, { remedy })
+}
+
+export function taskCalls(parts: ServiceParts): Calls {
+  const { catalog, secrets, store, supervisor } = parts
+
+  /** A paused or stopped task keeps the request for its next start; one that has ended starts for it. */
+  async function ask(name: string, request: RunRequest): Promise<void> {
+    post(parts, name, request)
+    if (catalog.control(name).wanted === 'idle' && !supervisor.isRunning(name))
+      await supervisor.start(catalog.saved(name), 'app')
+  }
+
+  async function halt(name: string, as: 'paused' | 'stopped'): Promise<void> {
+    catalog.saved(name)
+    await supervisor.halt(name, as)
+  }
+
+  return {
+    listTasks: async () => Promise.all(catalog.list().map((task) => summarize(parts, task))),
+
+    async saveTask(given, { replace }) {
+      const task = checkTask(given)
+      for (const { endpoint } of endpointsOf(task)) await secrets.save(endpoint.spec, {})
+      if (!replace) refuseTakenName(parts, task.name)
+      catalog.save(withoutSecrets(task))
+      supervisor.obey()
+      return summarize(parts, catalog.saved(task.name))
+    },
+
+    async duplicateTask(name, newName) {
+      const copy = checkTask({ ...catalog.saved(name), name: newName })
+      refuseTakenName(parts, newName)
+      // Consent to overwrite an index was given to the original. The copy would use it on the original's indices.
+      const { existing, own, ...target } = copy.target
+      catalog.save({ ...copy, target })
+      return summarize(parts, catalog.saved(newName))
+    },
+
+    async deleteTask(name) {
+      const specs = endpointsOf(catalog.saved(name)).map(({ endpoint }) => endpoint.spec)
+      await supervisor.halt(name, 'stopped')
+      catalog.remove(name)
+      new History(store).prune(name, 0)
+      await forgetUnused(parts, specs)
+    },
+
+    startTask: async (name) => supervisor.start(catalog.saved(name), 'app'),
+    pauseTask: (name) => halt(name, 'paused'),
+    stopTask: (name) => halt(name, 'stopped'),
+
+    async reloadTask(name, indices) {
+      checkIndices(parts, name, indices ?? [])
+      await ask(name, { kind: 'reload', indices: indices ?? undefined })
+    },
+
+    async listRejects(name, offset, limit) {
+      const { rejects } = store.task(catalog.task(name).name)
+      const page = Math.min(Math.max(0, Math.trunc(limit)), MAX_PAGE)
+      return { total: rejects.count(), items: rejects.list(Math.trunc(offset), page) }
+    },
+
+    retryRejects: (name, only) => ask(name, { kind: 'retry-rejects', only: only ?? undefined }),
+    timeline: async (name) => store.task(catalog.task(name).name).timeline.list(),
+    history: async (name) => supervisor.history(name),
+    previewSchedule: async (cron, timeZone) => nextTimes(cron, timeZone || undefined, 5),
+  }
+}
