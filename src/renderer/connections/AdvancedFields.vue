@@ -1,6 +1,5 @@
 <script setup lang="ts">
 import { NCheckbox } from 'naive-ui'
-import ChoiceSelect from '../components/ChoiceSelect.vue'
 import FormField from '../components/FormField.vue'
 import NumberInput from '../components/NumberInput.vue'
 import TextInput from '../components/TextInput.vue'
@@ -9,13 +8,6 @@ import type { Preset } from './presets'
 
 defineProps<{ preset: Preset }>()
 const options = defineModel<Draft['options']>({ required: true })
-
-const EXISTING = [
-  { value: undefined, label: 'Refuse to write' },
-  { value: 'keep', label: 'Keep its documents' },
-  { value: 'empty', label: 'Empty it first' },
-  { value: 'recreate', label: 'Drop and recreate it' },
-]
 </script>
 
 <template>
@@ -48,14 +40,6 @@ const EXISTING = [
       <NCheckbox v-model:checked="options.compress" class="wide">Compress requests, for a slow link</NCheckbox>
       <NCheckbox v-model:checked="options.plainIndex" class="wide"
         >Create plain indices, without an alias (rules out rebuilds)</NCheckbox
-      >
-    </template>
-    <template v-if="preset.role === 'target'">
-      <FormField label="If an index holds another writer's documents" hint="The default for new tasks."
-        ><ChoiceSelect v-model="options.existing" :options="EXISTING"
-      /></FormField>
-      <NCheckbox v-model:checked="options.own" class="wide"
-        >Let new tasks delete extra documents in indices that they did not create</NCheckbox
       >
     </template>
   </div>

@@ -37,14 +37,14 @@ export interface Draft {
 
 export type DraftErrors = Partial<Record<'host' | 'urls' | 'user' | 'sshHost' | 'sshUser' | 'sshKey', string>>
 
-const POLICY = ['existing', 'own'] as const
+// `existing` and `own` are missing on purpose: consent to overwrite an index is given for one task, in the wizard.
 const OWN_KEYS: Record<string, readonly (keyof Options)[]> = {
   'source mysql': ['host', 'port', 'serverId'],
   'source tidb': ['host', 'port'],
   'source hbase': ['pollSeconds', 'reconcileSeconds'],
-  'target elasticsearch': ['discover', 'compress', 'server', 'typeName', 'plainIndex', 'leaseIndex', ...POLICY],
-  'target hbase': POLICY,
-  'target phoenix': POLICY,
+  'target elasticsearch': ['discover', 'compress', 'server', 'typeName', 'plainIndex', 'leaseIndex'],
+  'target hbase': [],
+  'target phoenix': [],
 }
 
 const words = (text = ''): string[] => text.split(/[\s,]+/).filter(Boolean)

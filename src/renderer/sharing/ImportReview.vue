@@ -28,7 +28,7 @@ const trusted = ref(false)
 function isTaken(at: number): boolean {
   const name = adjustments.value[at]!.name.trim()
   const twice = adjustments.value.findIndex((other) => other.name.trim() === name) !== at
-  return !save.busy && (twice || tasks.named(name) !== undefined)
+  return !save.busy && (twice || (tasks.named(name) !== undefined && !props.imported[at]!.handOver))
 }
 const ready = computed(
   () =>

@@ -26,9 +26,12 @@ const EXISTING = {
 const task = computed(() => props.imported.task)
 const risks = computed(() => {
   const { existing = 'refuse', own } = task.value.target
-  return [EXISTING[existing], own ? 'It deletes extra documents in indices that it did not create.' : ''].filter(
-    Boolean,
-  )
+  const { handOver, nameTaken } = props.imported
+  return [
+    EXISTING[existing],
+    own ? 'It deletes extra documents in indices that it did not create.' : '',
+    handOver && nameTaken ? "It replaces your task of this name, and that task's checkpoint." : '',
+  ].filter(Boolean)
 })
 const renamed = computed(() => props.imported.nameTaken && adjustment.value.name !== task.value.name)
 </script>
@@ -65,6 +68,7 @@ const renamed = computed(() => props.imported.nameTaken && adjustment.value.name
       <div class="form-grid">
         <ImportedEnd v-for="(match, at) in imported.matches" :key="at" v-model="adjustment.ends[at]!" :match="match" />
         <FormField
+          v-if="!imported.handOver"
           label="Name"
           :error="nameTaken ? 'You have a task of this name already.' : undefined"
           :hint="renamed ? `You have a task called ${task.name} already.` : undefined"

@@ -44,11 +44,12 @@ export function blanksOf(value: object, prefix = ''): Blank[] {
 }
 
 export function firstAdjustment(
-  { task, nameTaken, matches }: ImportedTask,
+  { task, nameTaken, handOver, matches }: ImportedTask,
   isFree: (name: string) => boolean,
 ): Adjustment {
   let name = task.name
-  for (let n = 2; nameTaken && !isFree(name); n++) name = `${task.name}-${n}`
+  // A hand-over's checkpoint and lease go by its name.
+  for (let n = 2; nameTaken && !handOver && !isFree(name); n++) name = `${task.name}-${n}`
   return { name, ends: matches.map(({ connection }) => ({ connection, values: {} })) }
 }
 
