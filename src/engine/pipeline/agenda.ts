@@ -130,6 +130,7 @@ export class Agenda {
     const { wanted } = lane
     if (!wanted) return
     if (wanted.sweep) this.sweep(lane.outlet, { feeds: [lane.feed.id] }, wanted.ticket)
+    lane.loaded = lane.sliced = true
     this.dropWanted(lane)
   }
 
@@ -138,6 +139,7 @@ export class Agenda {
     const { pass, wanted, rereads = [], probes = [] } = stored
     lane.fresh = false
     lane.loaded = stored.loaded
+    lane.sliced = stored.sliced === true
     lane.rowsRead = stored.rowsRead
     if (pass?.ranges && lane.feed.keyed) {
       const ranges = new Set(pass.ranges.map((range) => ({ range })))

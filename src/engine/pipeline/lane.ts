@@ -53,6 +53,8 @@ export class Lane {
   pass?: Pass
   /** It has been read whole at least once. */
   loaded = false
+  /** Other processes did that, so the links of its over-long ids are not in the store. */
+  sliced = false
   /** Its last scan in this run saw every row. Only then does an unkeyed feed know which rows are absent. */
   complete = false
   rowsRead = 0
@@ -86,6 +88,7 @@ export class Lane {
     return {
       fingerprint: this.feed.fingerprint,
       loaded: this.loaded,
+      sliced: this.sliced || undefined,
       rowsRead: this.rowsRead,
       pass: pass && { sweep: pass.sweep, ranges: pass.ranges && [...pass.ranges].map((rest) => rest.range) },
       wanted: this.suspect ? { sweep: true } : wanted && { sweep: wanted.sweep },

@@ -139,14 +139,17 @@ export class Pipeline implements Context {
     this.keeping = true
     await this.planning.start({ stored, load: mode !== 'follow' || !first, suspect, hold: sliced })
     if (!sliced) return
-    for (const lane of this.layout.lanes) if (lane.feed.keyed && !lane.feed.linked) this.agenda.waive(lane)
+    for (const lane of this.layout.lanes) {
+      const { keyed, linked, roots } = lane.feed
+      if (!linked && (keyed || roots.length === 0)) this.agenda.waive(lane)
+    }
   }
 
-  /** Starts to carry out what is owed. */
-  work(): void {
+  /** Starts to carry out what is owed. `justLoaded`: slices have done the load a moment ago. */
+  work({ justLoaded = false } = {}): void {
     // What no log keeps current is only as fresh as its last load. One that was interrupted is finished instead.
     const unfollowed = this.layout.lanes.filter((lane) => !this.planning.follows(lane))
-    if (unfollowed.every((lane) => !lane.pass && (lane.loaded || !lane.wanted))) {
+    if (!justLoaded && unfollowed.every((lane) => !lane.pass && (lane.loaded || !lane.wanted))) {
       for (const lane of unfollowed) if (lane.loaded) this.agenda.rescan(lane, true)
     }
     if (!this.options.ends.target.traits.fenced) recheckAll(this, this.layout.lanes)

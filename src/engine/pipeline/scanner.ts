@@ -116,6 +116,7 @@ export class Scanner {
     if (lane.loaded || pass.broken) lane.restUntil = now + Math.min(LONGEST_REST_MS, now - pass.startedAt)
     if (!pass.broken) {
       lane.loaded = true
+      lane.sliced = false
       if (pass.sweep) agenda.sweep(lane.outlet, { feeds: [lane.feed.id] }, pass.ticket)
     }
     lane.complete = !pass.broken

@@ -108,21 +108,20 @@ export class Sweeper {
   }
 
   private async list(outlet: Outlet, { feeds, where, ticket }: Sweep): Promise<void> {
-    const { reads, writer, agenda, stage, note } = this.context
+    const { agenda, stage, note } = this.context
     const { destination } = outlet
     if (outlet.closed) return
     if (!where && !destination.owned) {
       return note('info', `Left any extra documents in ${outlet.label} alone: the task does not own that index.`)
     }
-    await reads.barrier()
-    await writer.barrier()
+    await this.quiesce()
     await destination.refresh()
 
     const lanes = [...outlet.lanes.values()]
     if (!where) {
       // Until every table is there with its links, a document that no lane knows may be one of theirs.
       const known = (): boolean =>
-        !outlet.incomplete && [...outlet.lanes.values()].every((lane) => lane.loaded && !lane.retired)
+        !outlet.incomplete && [...outlet.lanes.values()].every((lane) => lane.loaded && !lane.sliced && !lane.retired)
       for await (const page of destination.scan({ idsOnly: true })) {
         if (outlet.closed) return
         await this.examine(
@@ -157,6 +156,12 @@ export class Sweeper {
           ?.keys() ?? [],
       )
     }
+  }
+
+  /** A row that was read before it vanished has to be in the index by the time that is listed. */
+  private async quiesce(): Promise<void> {
+    await this.context.reads.barrier()
+    await this.context.writer.barrier()
   }
 
   /** Sorts ids by the lane and slot that made them. */

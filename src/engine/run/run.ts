@@ -24,6 +24,8 @@ export interface RunOptions {
   onStatus?(status: TaskStatus): void
   /** Prepares the indices for slices to load, notes the log positions, and ends. */
   prepareOnly?: boolean
+  /** Slices have done the load a moment ago, so what no log keeps current is not read again. */
+  justLoaded?: boolean
   /** Carries out this one request under the lease, and ends. Nothing else is loaded or followed. */
   only?: RunRequest
 }
@@ -200,7 +202,7 @@ export class Run {
       return finish()
     }
 
-    pipeline.work()
+    pipeline.work(this.options)
     let open = 0
     const take = (request: RunRequest, done?: () => void): void => {
       open++

@@ -32,6 +32,8 @@ export interface FeedCheckpoint {
   fingerprint: string
   /** It has been read whole at least once. */
   loaded: boolean
+  /** Slices did that, and kept no links. */
+  sliced?: boolean
   rowsRead: number
   /** A scan under way. Without `ranges`, nothing of it is done. */
   pass?: { ranges?: Range[]; sweep: boolean }

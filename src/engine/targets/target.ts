@@ -33,6 +33,8 @@ export interface IndexSpec {
   family?: string
   /** The fields that an id is made of, and their canonical values in an id. Absent if ids cannot be taken apart. */
   key?: { fields: string[]; parse(id: string): Key | undefined }
+  /** The longest that a lost request may take to land, if the task says. Deletes must be remembered for longer. */
+  lateWriteSeconds?: number
   /** During a rebuild: the numbered index to use, whichever one the alias names. */
   generation?: number
 }

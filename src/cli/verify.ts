@@ -1,0 +1,159 @@
+import { writeFile } from 'node:fs/promises'
+import { extname } from 'node:path'
+import type { Difference, IndexVerdict, ReportFormat, Verification, VerifyOptions } from '../engine/api'
+import { MillraceError } from '../engine/errors'
+import type { Service } from '../engine/service'
+import { verifyTask, type VerifyExtras } from '../engine/service/verification'
+import { buildReport, type Report } from '../engine/verify/report'
+import { count, EXIT, exitCodeOf, plural, print, table, worst } from './output'
+import { bar } from './progress'
+import { stopSignal, withTasks, type CommonOptions } from './session'
+import { readText } from './task-file'
+
+const FORMATS: ReportFormat[] = ['html', 'json', 'csv']
+const LISTED_AS_TEXT = 20
+const LISTED_AS_JSON = 1000
+
+interface Flags extends CommonOptions, Pick<VerifyOptions, 'slice' | 'mask'> {
+  counts?: boolean
+  sample?: number
+  repair?: boolean
+  deleteUnowned?: boolean
+  index?: string[]
+  plan?: string
+  rate?: number
+  report?: string
+  resume?: string
+}
+
+export async function verify(file: string, flags: Flags): Promise<number> {
+  const format = FORMATS.find((one) => `.${one}` === extname(flags.report ?? '').toLowerCase())
+  if (flags.report !== undefined && !format) {
+    throw misuse(`Cannot tell the format of the report ${flags.report}.`, 'End its name in .html, .json or .csv.')
+  }
+  return withTasks(file, flags, async (service, tasks) => {
+    if (tasks.length > 1 && (flags.report ?? flags.resume ?? flags.plan) !== undefined) {
+      throw misuse('--report, --resume and --plan are for one task.', 'Choose it with --task.')
+    }
+    const reports: Report[] = []
+    for (const { name } of tasks) {
+      const { id } = await verifyOne(service, name, flags)
+      reports.push(buildReport(service.context.store, id, flags.json ? LISTED_AS_JSON : LISTED_AS_TEXT, false))
+      if (stopSignal().aborted) break
+    }
+    const code = worst(reports.map(exitCodeFor))
+    print(flags, { ok: code === EXIT.clean, tasks: reports }, reports.map((one) => describe(one, flags)).join('\n\n'))
+    if (format) await save(flags.report!, await service.calls.renderReport(reports[0]!.id, format, false))
+    return code
+  })
+}
+
+function misuse(message: string, remedy: string): MillraceError {
+  return new MillraceError('bad-request', message, { remedy })
+}
+
+async function save(path: string, text: string): Promise<void> {
+  await writeFile(path, text).catch((error: Error) => {
+    throw misuse(`Cannot write the report: ${error.message}.`, 'Choose a folder that exists and is writable.')
+  })
+}
+
+async function verifyOne({ context }: Service, name: string, flags: Flags): Promise<Verification> {
+  const { counts, sample, index, rate, mask, slice, repair, deleteUnowned, resume } = flags
+  const level = counts ? 'counts' : sample === undefined ? 'full' : 'sample'
+  const options: VerifyOptions = { level, sampleSize: sample, indices: index, rowsPerSecond: rate, mask, slice }
+  const live = process.stderr.isTTY && !flags.json
+  const onProgress = ({ state, progress: { done, total } }: Verification): void => {
+    const line = state === 'running' ? `Verifying  ${bar(total > 0 ? done / total : 0)}` : ''
+    if (live) process.stderr.write(`\r\x1b[K${line}`)
+  }
+  const ranges = await plannedRanges(name, flags)
+  return verifyTask(context, name, options, { repair, deleteUnowned, resume, ranges, onProgress, signal: stopSignal() })
+}
+
+async function plannedRanges(name: string, { plan: path, slice }: Flags): Promise<VerifyExtras['ranges']> {
+  if (path === undefined) return undefined
+  const { rangesOf, readSlicePlan } = await import('../engine/scale-out/slice-plan')
+  const plan = readSlicePlan(await readText(path), name)
+  if (slice?.count !== plan.slices)
+    throw misuse(`The plan has ${plan.slices} slices.`, `Give --slice N/${plan.slices}.`)
+  return rangesOf(plan, slice.index)
+}
+
+function exitCodeFor({ state, clean, problem, indices }: Verification): number {
+  if (state !== 'finished') return problem ? exitCodeOf(problem) : EXIT.failed
+  // An index that does not exist lacks every document: that is a finding, and no failure to look.
+  const unchecked = indices.flatMap((one) => (one.problem && one.problem.code !== 'index-missing' ? one.problem : []))
+  return worst([...unchecked.map(exitCodeOf), clean ? EXIT.clean : EXIT.unclean])
+}
+
+function outcomeOf(verdict: IndexVerdict): string {
+  const kinds = (['missing', 'different', 'extra', 'unverified'] as const).filter((kind) => verdict[kind] > 0)
+  if (kinds.length > 0) return kinds.map((kind) => `${count(verdict[kind])} ${kind}`).join(', ')
+  const words = {
+    pending: 'not reached',
+    agree: 'agree',
+    changing: 'agree, while changing',
+    differ: 'differ',
+    failed: 'not checked',
+  }
+  return words[verdict.outcome]
+}
+
+function notesOn({ index, problem, confidence, ranges = [], totals = [] }: IndexVerdict): string[] {
+  const notes = [
+    problem && `${problem.message} ${problem.remedy}`,
+    confidence,
+    ...ranges
+      .slice(0, 5)
+      .map(
+        (one) =>
+          `${one.table} from ${one.from} to ${one.to}: ${count(one.source)} rows, ${count(one.target)} documents`,
+      ),
+    ...totals
+      .filter(({ agree }) => !agree)
+      .map((one) => `${one.measure} of ${one.field}: ${one.source} in the source, ${one.target} in the target`),
+  ]
+  return notes.flatMap((note) => (note ? `  ${index}: ${note}` : []))
+}
+
+function linesOf({ kind, index, id, fields = [], repaired }: Difference): string[] {
+  const brief = (value = 'nothing'): string => (value.length > 60 ? `${value.slice(0, 60)}…` : value)
+  const details = fields
+    .slice(0, 5)
+    .map((field) => `      ${field.path}: expected ${brief(field.expected)}, found ${brief(field.found)}`)
+  return [`  ${kind} ${index}/${id}${repaired ? ' (repaired)' : ''}`, ...details]
+}
+
+function conclusionOf(report: Report, flags: Flags): string {
+  const { state, problem, clean, repaired, rejects, indices } = report
+  if (state !== 'finished') {
+    return `${problem ? `${problem.message} ${problem.remedy}` : 'Cancelled.'} To carry on, add --resume ${report.id}`
+  }
+  const done = repaired > 0 ? `Repaired ${plural(repaired, 'document')}. ` : ''
+  if (clean) return `${done}Source and target agree.`
+  const unowned = indices.some((one) => one.extra > 0 && !one.owned) && !flags.deleteUnowned
+  const advice = [
+    rejects > 0 && `${plural(rejects, 'row')} could not be written: see millrace rejects.`,
+    !flags.repair && report.differencesTotal > 0 && 'Add --repair to mend the differences.',
+    unowned && 'The index may have other writers, so a repair deletes extra documents only with --delete-unowned.',
+    flags.repair && flags.sample !== undefined && 'A sample finds only some of the differences: verify in full.',
+  ]
+  return [`${done}Source and target differ.`, ...advice].filter(Boolean).join(' ')
+}
+
+function describe(report: Report, flags: Flags): string {
+  const shown = (value: number | undefined): string => (value === undefined ? '' : count(value))
+  const rows = report.indices.map((one) => [one.index, shown(one.sourceCount), shown(one.targetCount), outcomeOf(one)])
+  const more = report.differencesTotal - report.differences.length
+  const parts = [
+    rows.length > 0 ? [table([['Index', 'Source', 'Target', 'Result'], ...rows])] : [],
+    report.indices.flatMap(notesOn),
+    [...report.differences.flatMap(linesOf), ...(more > 0 ? [`  and ${count(more)} more: --report lists them`] : [])],
+    [`${report.task}: ${conclusionOf(report, flags)}`],
+  ]
+  return parts
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n')
+}

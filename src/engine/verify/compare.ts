@@ -1,0 +1,50 @@
+import { isLosslessNumber, parse, splitNumber, stringify } from 'lossless-json'
+import type { Difference } from '../api/verification'
+
+export type FieldDifference = NonNullable<Difference['fields']>[number]
+
+const MOST_FIELDS = 50
+const LONGEST_VALUE = 2000
+
+/**
+ * The fields in which two documents differ. The order of keys and the spelling of a number do not count, and at the
+ * top a missing field equals null: another tool may write the same document in those ways.
+ */
+export function compareBodies(expected: string, found: string): FieldDifference[] {
+  if (expected === found) return []
+  const differences: FieldDifference[] = []
+  const visit = (path: string, left: unknown, right: unknown, depth: number): void => {
+    if (differences.length >= MOST_FIELDS) return
+    if (isObject(left) && isObject(right)) {
+      for (const key of new Set([...Object.keys(left), ...Object.keys(right)])) {
+        const [a, b] = [left, right].map((side) => (Object.hasOwn(side, key) ? side[key] : undefined))
+        if (depth > 0 || (a ?? b ?? null) !== null) visit(depth === 0 ? key : `${path}.${key}`, a, b, depth + 1)
+      }
+    } else if (Array.isArray(left) && Array.isArray(right) && left.length === right.length) {
+      left.forEach((item, at) => visit(`${path}[${at}]`, item, right[at], depth + 1))
+    } else if (!sameScalar(left, right)) {
+      differences.push({ path, expected: show(left), found: show(right) })
+    }
+  }
+  visit('', read(expected), read(found), 0)
+  return differences
+}
+
+function read(body: string): unknown {
+  return parse(body, null, { onDuplicateKey: ({ newValue }) => newValue })
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !isLosslessNumber(value)
+}
+
+function sameScalar(left: unknown, right: unknown): boolean {
+  if (!isLosslessNumber(left) || !isLosslessNumber(right)) return left === right
+  const [a, b] = [splitNumber(left.value), splitNumber(right.value)]
+  return a.digits === b.digits && (a.digits === '0' || (a.sign === b.sign && a.exponent === b.exponent))
+}
+
+function show(value: unknown): string | undefined {
+  const text = stringify(value)
+  return text !== undefined && text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text
+}

@@ -1,0 +1,102 @@
+import type { Range } from '../plan/plan'
+import { compareBodies } from './compare'
+import { RECHECK_BATCH } from './recheck'
+import { bucketOf } from './spill'
+import type { Subject, Surroundings, Suspect } from './subject'
+
+type Settle = (suspects: Suspect[]) => Promise<void>
+
+/** Compares documents drawn at random from the index. Gives how many. Missing ones show in the counts. */
+export async function compareSample(
+  subject: Subject,
+  around: Surroundings,
+  size: number,
+  settle: Settle,
+): Promise<number> {
+  const ids = (await subject.destination.sample?.(size)) ?? (await drawFromScan(subject, around, size))
+  for (let at = 0; at < ids.length; at += RECHECK_BATCH) {
+    const part = ids.slice(at, at + RECHECK_BATCH)
+    await settle(part.map((id) => subject.suspect(id)))
+    await around.pass(part.length)
+  }
+  return ids.length
+}
+
+/** Reservoir sampling. */
+async function drawFromScan(subject: Subject, around: Surroundings, size: number): Promise<string[]> {
+  const drawn: string[] = []
+  let seen = 0
+  for await (const page of subject.destination.scan({ idsOnly: true })) {
+    around.signal.throwIfAborted()
+    for (const { id } of page) {
+      const place = seen < size ? seen : Math.floor(Math.random() * (seen + 1))
+      if (place < size) drawn[place] = id
+      seen++
+    }
+  }
+  return drawn
+}
+
+/** What a sample proves, by the rule of three. */
+export function confidenceOf(compared: number, total: number, wrong: number): string {
+  const count = compared.toLocaleString('en')
+  const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`
+  if (compared >= total) return `All ${count} documents of the index were compared.`
+  if (wrong > 0)
+    return `${wrong} of ${count} documents drawn at random are wrong: about ${percent(wrong / compared)} of the index.`
+  const bound = 1 - 0.05 ** (1 / compared)
+  return `None of ${count} documents drawn at random is wrong. With 95% confidence, fewer than ${percent(bound)} of all are.`
+}
+
+/**
+ * Compares one of several slices, which together cover the index. Rows are shared out by `rangesOf`, or failing that
+ * by a hash of their ids; the search for extra documents always is. Gives the number of documents compared.
+ */
+export async function compareSlice(
+  subject: Subject,
+  around: Surroundings,
+  slice: { index: number; count: number },
+  rangesOf: (feed: string) => Range[] | undefined,
+  settle: Settle,
+): Promise<number> {
+  const mine = (id: string): boolean => bucketOf(id, slice.count) === slice.index
+  let suspects: Suspect[] = []
+  const flush = async (least: number): Promise<void> => {
+    if (suspects.length < least) return
+    await settle(suspects)
+    suspects = []
+  }
+
+  let compared = 0
+  for (const feed of subject.feeds) {
+    const ranges = feed.keyed ? rangesOf(feed.id) : undefined
+    for await (const entries of subject.entries(feed, ranges)) {
+      const docs = entries
+        .flatMap((entry) => subject.documents(entry).map((doc) => ({ ...doc, slot: entry.slot })))
+        .filter(({ id }) => ranges !== undefined || mine(id))
+      const found = docs.length > 0 ? await subject.destination.get(docs.map(({ id }) => id)) : []
+      docs.forEach(({ id, body, slot }, at) => {
+        const stored = found[at]
+        if (stored === undefined || compareBodies(body, stored).length > 0) suspects.push({ id, feed, slot })
+      })
+      compared += docs.length
+      await around.pass(docs.length)
+      if (feed.keyed) await flush(RECHECK_BATCH)
+    }
+  }
+  await flush(1)
+
+  for await (const page of subject.destination.scan({ idsOnly: true })) {
+    await around.pass(0)
+    const stored = page.filter(({ id }) => mine(id)).map(({ id }) => subject.suspect(id))
+    suspects.push(...stored.filter(({ feed }) => !feed))
+    for (const feed of new Set(stored.flatMap((one) => one.feed ?? []))) {
+      const own = stored.filter((one) => one.feed === feed)
+      const absent = new Set(await feed.absent(own.map(({ slot }) => slot!)))
+      suspects.push(...own.filter(({ slot }) => absent.has(slot!)))
+    }
+    await flush(RECHECK_BATCH)
+  }
+  await flush(1)
+  return compared
+}

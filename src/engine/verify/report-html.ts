@@ -1,0 +1,144 @@
+import { escapeUTF8 } from 'entities'
+import type { IndexVerdict } from '../api/verification'
+import type { Report } from './report'
+
+/** Markup that is safe as it stands. Anything else that goes into a template is escaped. */
+class Markup {
+  constructor(readonly text: string) {}
+}
+
+type Part = Markup | string | number | undefined | false | Part[]
+
+function markup(strings: TemplateStringsArray, ...parts: Part[]): Markup {
+  const render = (part: Part): string => {
+    if (Array.isArray(part)) return part.map(render).join('')
+    if (part === undefined || part === false) return ''
+    return part instanceof Markup ? part.text : escapeUTF8(String(part))
+  }
+  return new Markup(strings.reduce((text, next, at) => text + render(parts[at - 1]) + next))
+}
+
+const STYLE = markup`
+:root { color-scheme: light dark; --line: #8884; --muted: light-dark(#59636e, #9aa4af);
+  --ok: light-dark(#11703a, #5fd08a); --bad: light-dark(#b3261e, #ff8f87) }
+body { font: 14px/1.5 system-ui, sans-serif; max-width: 1080px; margin: 40px auto; padding: 0 24px }
+h1 { font-size: 24px; margin: 0 } h2 { font-size: 16px; margin: 32px 0 8px }
+p { margin: 4px 0; color: var(--muted) } code { font: 12.5px ui-monospace, monospace; overflow-wrap: anywhere }
+table { width: 100%; border-collapse: collapse } th { color: var(--muted); font-weight: 500; font-size: 12px }
+th, td { text-align: left; vertical-align: top; padding: 6px 16px 6px 0; border-bottom: 1px solid var(--line) }
+.n { text-align: right; font-variant-numeric: tabular-nums } .ok { color: var(--ok) } .bad { color: var(--bad) }`
+
+const OUTCOMES: Record<IndexVerdict['outcome'], Markup> = {
+  agree: markup`<span class="ok">Agree</span>`,
+  changing: markup`<span class="ok">Agree, while changing</span>`,
+  differ: markup`<span class="bad">Differ</span>`,
+  failed: markup`<span class="bad">Not checked</span>`,
+  pending: markup`Not reached`,
+}
+
+const LEVELS = { counts: 'Counts', sample: 'Counts, totals and a sample', full: 'Every field of every document' }
+
+const code = (text: string | undefined): Markup => markup`<code>${text}</code>`
+const number = (value: number | undefined): string =>
+  value === undefined ? '' : Number.isNaN(value) ? '•••' : value.toLocaleString('en', { maximumFractionDigits: 6 })
+
+/** A heading that starts with # marks a column of numbers. An empty section is left out. */
+function section(title: string, headings: string[], rows: Part[][], note?: Part): Part {
+  const kind = (at: number): string => (headings[at]?.startsWith('#') ? 'n' : '')
+  const head = headings.map((text, at) => markup`<th scope="col" class="${kind(at)}">${text.replace('#', '')}</th>`)
+  const body = rows.map(
+    (row) => markup`<tr>${row.map((cell, at) => markup`<td class="${kind(at)}">${cell}</td>`)}</tr>\n`,
+  )
+  return rows.length > 0 && markup`<h2>${title}</h2>${note}<table><tr>${head}</tr>\n${body}</table>\n`
+}
+
+function headline({ state, clean }: Report): Markup {
+  if (state !== 'finished') return markup`<h1 class="bad">The verification did not finish</h1>`
+  return clean
+    ? markup`<h1 class="ok">Source and target agree</h1>`
+    : markup`<h1 class="bad">Source and target differ</h1>`
+}
+
+/** One file that needs nothing else, and runs no script. */
+export function renderHtml(report: Report): string {
+  const { indices, differences, differencesTotal, rejectedRows, options } = report
+  const time = (ms: number | undefined): string =>
+    ms ? `${new Date(ms).toISOString().slice(0, 19).replace('T', ' ')} UTC` : ''
+  const listed = (shown: number, total: number): Part =>
+    shown < total && markup`<p>The first ${number(shown)} of ${number(total)}.</p>`
+  const facts: Part[][] = [
+    ['Task', markup`${report.task}, hash ${code(report.taskHash)}`],
+    [
+      'Coverage',
+      [
+        LEVELS[options.level],
+        options.slice && `, slice ${options.slice.index} of ${options.slice.count}`,
+        report.masked && '; values masked',
+      ],
+    ],
+    ['Time', `${time(report.startedAt)} to ${time(report.endedAt)}`],
+    ['Repaired', number(report.repaired)],
+    ['To repeat it', code(report.command)],
+  ]
+  const verdicts = indices.map((one) => [
+    [
+      code(one.index),
+      markup`<p>${[one.tables.join(', '), one.confidence, one.problem?.message].filter(Boolean).join('. ')}</p>`,
+    ],
+    OUTCOMES[one.outcome],
+    ...[one.sourceCount, one.targetCount, one.compared, one.missing, one.different, one.extra, one.unverified].map(
+      number,
+    ),
+  ])
+  const wrong = differences.flatMap(({ kind, repaired, index, id, key, fields }) =>
+    (fields ?? [undefined]).map((field) => [
+      repaired ? markup`<span class="ok">${kind}, repaired</span>` : markup`<span class="bad">${kind}</span>`,
+      ...[index, id, key, field?.path, field?.expected, field?.found].map(code),
+    ]),
+  )
+  const ranges = indices.flatMap(({ ranges: own = [] }) =>
+    own.map((one) => [one.table, code(one.from), code(one.to), number(one.source), number(one.target)]),
+  )
+  const totals = indices.flatMap(({ index, totals: own = [] }) =>
+    own.map((one) => [
+      code(index),
+      code(one.field),
+      one.measure,
+      number(one.source),
+      number(one.target),
+      OUTCOMES[one.agree ? 'agree' : 'differ'],
+    ]),
+  )
+  const rejects = rejectedRows.map((one) => [code(one.index), one.table, code(one.key), one.message])
+  const servers = report.servers.map((one) => [one.name, `${one.product} ${one.version}`, code(one.position)])
+
+  return markup`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Verification of ${report.task}</title><style>${STYLE}</style></head>
+<body><main>${headline(report)}<p>Millrace verification ${report.id}. ${report.problem?.message}</p>
+<table>${facts.map(([name, value]) => markup`<tr><th scope="row">${name}</th><td>${value}</td></tr>`)}</table>
+${[
+  section(
+    'Indices',
+    ['Index', 'Result', '#Source', '#Target', '#Compared', '#Missing', '#Different', '#Extra', '#Unverified'],
+    verdicts,
+  ),
+  section(
+    'Differences',
+    ['Kind', 'Index', 'Id', 'Key', 'Field', 'Expected', 'Found'],
+    wrong,
+    listed(differences.length, differencesTotal),
+  ),
+  section('Key ranges whose counts differ', ['Table', 'From', 'To', '#Source', '#Target'], ranges),
+  section('Rejects', ['Index', 'Table', 'Key', 'Reason'], rejects, listed(rejectedRows.length, report.rejects)),
+  section('Servers', ['Name', 'Version', 'Position at the start'], servers),
+  section(
+    'Totals',
+    ['Index', 'Field', 'Measure', '#Source', '#Target', 'Result'],
+    totals,
+    markup`<p>Each server worked out its own figure. Dates are in milliseconds since 1970.</p>`,
+  ),
+]}</main></body></html>
+`.text
+}

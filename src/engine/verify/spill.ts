@@ -1,0 +1,79 @@
+import { hash } from 'node:crypto'
+import { appendFileSync, mkdirSync, readFileSync, truncateSync } from 'node:fs'
+import { join } from 'node:path'
+
+const DIGEST_LENGTH = 16
+/** Of all buckets together. */
+const BUFFERED_CHARACTERS = 2_000_000
+const NEEDS_ESCAPE = /[\t\n\\\ud800-\udfff]/
+
+export function digestOf(body: string): string {
+  return hash('sha1', body, 'base64').slice(0, DIGEST_LENGTH)
+}
+
+/** FNV-1a. */
+export function bucketOf(id: string, buckets: number): number {
+  let value = 0x811c9dc5
+  for (let at = 0; at < id.length; at++) value = Math.imul(value ^ id.charCodeAt(at), 0x01000193)
+  return (value >>> 8) % buckets
+}
+
+export function escape(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? `\\${JSON.stringify(text)}` : text
+}
+
+export function unescape(text: string): string {
+  return text.startsWith('\\') ? (JSON.parse(text.slice(1)) as string) : text
+}
+
+/** One side's documents as lines on disk, in buckets by id, so that two sides can be joined a bucket at a time. */
+export class Spill {
+  private readonly buffers: string[]
+  private buffered = 0
+
+  /** `sizes` are the bytes of each bucket to keep from an earlier attempt; it is kept up to date by `flush`. */
+  constructor(
+    private readonly folder: string,
+    readonly sizes: number[],
+  ) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    this.buffers = sizes.map(() => '')
+    sizes.forEach((size, bucket) => {
+      appendFileSync(this.file(bucket), '')
+      truncateSync(this.file(bucket), size)
+    })
+  }
+
+  /** `rest` is free of line breaks. */
+  add(id: string, rest: string): void {
+    const line = `${escape(id)}\t${rest}\n`
+    this.buffers[bucketOf(id, this.buffers.length)] += line
+    if ((this.buffered += line.length) > BUFFERED_CHARACTERS) this.flush()
+  }
+
+  flush(): void {
+    this.buffers.forEach((text, bucket) => {
+      if (text === '') return
+      const bytes = Buffer.from(text)
+      appendFileSync(this.file(bucket), bytes)
+      this.sizes[bucket]! += bytes.length
+    })
+    this.buffers.fill('')
+    this.buffered = 0
+  }
+
+  /** Calls `visit` with each line's id, still escaped, and the rest. */
+  read(bucket: number, visit: (id: string, rest: string) => void): void {
+    const text = readFileSync(this.file(bucket), 'utf8')
+    for (let start = 0; start < text.length;) {
+      const tab = text.indexOf('\t', start)
+      const end = text.indexOf('\n', tab)
+      visit(text.slice(start, tab), text.slice(tab + 1, end))
+      start = end + 1
+    }
+  }
+
+  private file(bucket: number): string {
+    return join(this.folder, String(bucket))
+  }
+}

@@ -1,0 +1,154 @@
+import { join } from 'node:path'
+import { inParallel } from '../pipeline/parallel'
+import type { Range } from '../plan/plan'
+import { digestOf, escape, Spill, unescape } from './spill'
+import type { Subject, Surroundings, Suspect } from './subject'
+
+/** About what a bucket should hold, which bounds the memory of the join. */
+const BUCKET_ROWS = 50_000
+const SPLIT_FROM_ROWS = 100_000
+const READERS = 2
+const SAVE_MS = 3000
+
+export interface SourcePage {
+  table: string
+  from: string
+  to: string
+  rows: number
+}
+
+/** How far a comparison has come. Plain data, for resuming. */
+export interface WholeProgress {
+  /** Of the feeds, in order: a resumed comparison must read the same ones. */
+  fingerprint: string
+  sourceSizes: number[]
+  /** Only once the index has been read to its end: a scroll cannot be resumed. */
+  targetSizes?: number[]
+  /** The ranges that are left, by the feed's place. */
+  rests: { feed: number; range: Range }[]
+  pages: SourcePage[]
+  /** Buckets whose suspects are settled. */
+  joined: number
+}
+
+export interface WholeOptions {
+  folder: string
+  /** Compares which documents exist, and not their contents. */
+  idsOnly: boolean
+  expectedRows: number
+  progress: WholeProgress | undefined
+  save(progress: WholeProgress): void
+  /** Resolves once it has dealt with them for good. */
+  settle(suspects: Suspect[], pages: SourcePage[]): Promise<void>
+}
+
+/**
+ * Compares every document. Both sides are read at once, each in its own order, and reduced to digests on disk.
+ * Whatever does not pair up is only a suspect. Gives the number of documents that the source holds.
+ */
+export async function compareWhole(subject: Subject, around: Surroundings, options: WholeOptions): Promise<number> {
+  const progress = await startOrResume(subject, options)
+  const source = new Spill(join(options.folder, 'source'), [...progress.sourceSizes])
+  const target = new Spill(join(options.folder, 'target'), progress.targetSizes ?? progress.sourceSizes.map(() => 0))
+  const digest = options.idsOnly ? (): string => '' : digestOf
+  const halted = new AbortController()
+  const pass = async (rows: number): Promise<void> => {
+    await around.pass(rows / 2)
+    halted.signal.throwIfAborted()
+  }
+  let savedAt = Date.now()
+  const save = (): void => {
+    source.flush()
+    progress.sourceSizes = [...source.sizes]
+    options.save(progress)
+    savedAt = Date.now()
+  }
+
+  const readSource = async (rest: WholeProgress['rests'][number]): Promise<void> => {
+    const feed = subject.feeds[rest.feed]!
+    for await (const page of feed.scan(rest.range)) {
+      let rows = 0
+      for (const entry of page.entries) {
+        for (const { id, body } of subject.documents(entry)) {
+          source.add(
+            id,
+            `${digest(body)}\t${rest.feed}\t${progress.pages.length}\t${entry.slot === id ? '' : `=${escape(entry.slot)}`}`,
+          )
+          rows++
+        }
+      }
+      const [first, last] = [page.entries[0], page.entries.at(-1)]
+      if (first && last) progress.pages.push({ table: feed.label, from: first.slot, to: last.slot, rows })
+      if (page.rest) rest.range = page.rest
+      else progress.rests.splice(progress.rests.indexOf(rest), 1)
+      if (Date.now() - savedAt > SAVE_MS) save()
+      await pass(rows)
+    }
+  }
+  const readTarget = async (): Promise<void> => {
+    if (progress.targetSizes) return
+    for await (const page of subject.destination.scan({ idsOnly: options.idsOnly })) {
+      for (const { id, body } of page) target.add(id, digest(body))
+      await pass(page.length)
+    }
+    target.flush()
+    progress.targetSizes = target.sizes
+  }
+
+  const halt = (error: unknown): void => halted.abort(error)
+  await Promise.all([
+    inParallel([...progress.rests], READERS, (rest) => readSource(rest).catch(halt)),
+    readTarget().catch(halt),
+  ])
+  save()
+  halted.signal.throwIfAborted()
+
+  let suspects: Suspect[] = []
+  for (let bucket = progress.joined; bucket < source.sizes.length; bucket++) {
+    suspects = suspects.concat(joinBucket(subject, source, target, bucket))
+    await around.pass(0)
+    if (suspects.length < BUCKET_ROWS && bucket + 1 < source.sizes.length) continue
+    await options.settle(suspects, progress.pages)
+    suspects = []
+    progress.joined = bucket + 1
+    save()
+  }
+  return progress.pages.reduce((sum, page) => sum + page.rows, 0)
+}
+
+async function startOrResume({ feeds }: Subject, { progress, expectedRows }: WholeOptions): Promise<WholeProgress> {
+  const fingerprint = digestOf(JSON.stringify(feeds.map((feed) => [feed.id, feed.fingerprint])))
+  // A feed without a key cannot go on from the middle.
+  if (progress?.fingerprint === fingerprint && progress.rests.every((rest) => feeds[rest.feed]!.keyed)) return progress
+  const splits = await inParallel(feeds, READERS, (feed) =>
+    feed.split(feed.estimatedRows < SPLIT_FROM_ROWS ? 1 : READERS),
+  )
+  return {
+    fingerprint,
+    sourceSizes: Array.from({ length: Math.ceil((expectedRows + 1) / BUCKET_ROWS) }, () => 0),
+    rests: splits.flatMap((ranges, feed) => ranges.map((range) => ({ feed, range }))),
+    pages: [],
+    joined: 0,
+  }
+}
+
+function joinBucket(subject: Subject, source: Spill, target: Spill, bucket: number): Suspect[] {
+  const stored = new Map<string, string>()
+  target.read(bucket, (id, digest) => stored.set(id, digest))
+  const suspects = new Map<string, Suspect>()
+  source.read(bucket, (escaped, rest) => {
+    const digest = stored.get(escaped)
+    if (digest !== undefined) stored.delete(escaped)
+    if (digest !== undefined && rest.startsWith(digest)) return
+    const [, feed, page, slot] = rest.split('\t') as [string, string, string, string]
+    const id = detach(unescape(escaped))
+    const row = { feed: subject.feeds[Number(feed)], slot: slot === '' ? id : detach(unescape(slot.slice(1))) }
+    suspects.set(id, { id, ...row, page: Number(page) })
+  })
+  return [...suspects.values(), ...[...stored.keys()].map((id) => subject.suspect(detach(unescape(id))))]
+}
+
+/** A slice of a string keeps the whole of it, a bucket here, in memory. */
+function detach(text: string): string {
+  return structuredClone(text)
+}
