@@ -1,7 +1,10 @@
-/** `npm run rig -- start|stop|install NAME...`, and `npm run rig -- status`. */
+/** `npm run rig -- start|stop|install NAME...`, and `npm run rig -- status`. `install` also takes `electron` and `defaults`. */
 import { listening } from '../../src/engine/demo/local/daemon'
-import { type ProcessName, RECIPES } from './catalog'
+import { OPTIONAL, type ProcessName, RECIPES, type ServerName } from './catalog'
 import { start, startedByRig, stop } from './lifecycle'
+import { electronDist } from './recipes/electron'
+import { variableOf } from './servers'
+import { SYSTEM_PROGRAMS, systemPrograms } from './system'
 
 const ACTIONS: Record<string, (name: ProcessName) => Promise<string>> = {
   install: (name) => RECIPES[name].install().then(() => 'installed'),
@@ -16,20 +19,28 @@ const ACTIONS: Record<string, (name: ProcessName) => Promise<string>> = {
   },
 }
 
+const known = Object.keys(RECIPES).filter((name) => name !== 'hbase-master') as ServerName[]
 const [verb = '', ...given] = process.argv.slice(2)
-const known = Object.keys(RECIPES).filter((name) => name !== 'hbase-master')
-const names = verb === 'status' && given.length === 0 ? known : given
-const action = ACTIONS[verb]
 
-if (!action || names.length === 0 || !names.every((name) => known.includes(name))) {
+/** `defaults` is all that `npm test` needs. */
+function jobsOf(name: string): [string, () => Promise<string>][] {
+  if (verb === 'install' && name === 'electron') return [[name, electronDist]]
+  if (verb === 'install' && name === 'defaults') {
+    const servers = known.filter((server) => !OPTIONAL.includes(server) && !process.env[variableOf(server)])
+    const programs = async (): Promise<string> => (await systemPrograms(...SYSTEM_PROGRAMS)).join(' ')
+    return [['programs', programs], ...['electron', ...servers].flatMap(jobsOf)]
+  }
+  const action = ACTIONS[verb]
+  if (action && known.includes(name as ServerName)) return [[name, () => action(name as ServerName)]]
   console.error(`Usage: npm run rig -- ${Object.keys(ACTIONS).join('|')} NAME...\nNames: ${known.join(' ')}`)
-  process.exit(2)
+  return process.exit(2)
 }
 
+const names = given.length > 0 ? given : verb === 'status' ? known : ['']
 await Promise.all(
-  names.map(async (name) => {
+  names.flatMap(jobsOf).map(async ([name, job]) => {
     try {
-      console.log(`${name}: ${await action(name as ProcessName)}`)
+      console.log(`${name}: ${await job()}`)
     } catch (error) {
       console.error(`${name}: ${(error as Error).message}`)
       process.exitCode = 1
