@@ -26,6 +26,11 @@ export interface Entry {
   problem?: Problem
 }
 
+/** An entry with the root rows that it was made from, every column included. */
+export interface Sample extends Entry {
+  rows: { table: TableSchema; row: Row }[]
+}
+
 /** A stretch of one of the feed's tables, or one of its queries. Plain data, kept in the checkpoint. */
 export interface Range extends KeyRange {
   part: number
@@ -93,6 +98,8 @@ export interface Feed {
   count(range?: Range): Promise<number | undefined>
   /** The root rows behind a slot, to show beside its documents. */
   rows(slot: Slot): Promise<{ table: TableSchema; row: Row }[]>
+  /** The first few entries, for a preview. */
+  sample(limit: number): Promise<Sample[]>
 }
 
 export interface IndexPlan {

@@ -1,0 +1,73 @@
+import { compareNumber, LosslessNumber } from 'lossless-json'
+import type { Numeric } from './datum'
+
+/** `units` × 10^-`scale`. */
+interface Decimal {
+  units: bigint
+  scale: number
+}
+
+/** Undefined for a number in exponent form, which is approximate anyway. */
+function decimalOf(value: Numeric): Decimal | undefined {
+  const text = value.toString()
+  if (/e/i.test(text)) return undefined
+  const point = text.indexOf('.')
+  return { units: BigInt(text.replace('.', '')), scale: point < 0 ? 0 : text.length - point - 1 }
+}
+
+function exact(units: bigint, scale: number): LosslessNumber {
+  const digits = (units < 0n ? -units : units).toString().padStart(scale + 1, '0')
+  const text = scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`
+  return new LosslessNumber(units < 0n ? `-${text}` : text)
+}
+
+function rescale({ units, scale }: Decimal, to: number): bigint {
+  return units * 10n ** BigInt(to - scale)
+}
+
+export function doubleOf(value: Numeric): number {
+  return typeof value === 'number' ? value : Number(value.value)
+}
+
+export type Operator = '+' | '-' | '*' | '/' | '%'
+
+function approximate(operator: Operator, a: number, b: number): number {
+  return operator === '+'
+    ? a + b
+    : operator === '-'
+      ? a - b
+      : operator === '*'
+        ? a * b
+        : operator === '/'
+          ? a / b
+          : a % b
+}
+
+/** Exact but for division, so that prices and 64-bit keys keep their digits. Dividing by zero gives null, as in SQL. */
+export function calculate(operator: Operator, left: Numeric, right: Numeric): Numeric | null {
+  const rough = approximate(operator, doubleOf(left), doubleOf(right))
+  if (!Number.isFinite(rough)) return null
+  if (operator === '/' || [left, right, rough].every(Number.isSafeInteger)) return rough
+  const a = decimalOf(left)
+  const b = decimalOf(right)
+  if (!a || !b) return rough
+  if (operator === '*') return exact(a.units * b.units, a.scale + b.scale)
+  const scale = Math.max(a.scale, b.scale)
+  const x = rescale(a, scale)
+  const y = rescale(b, scale)
+  return exact(operator === '+' ? x + y : operator === '-' ? x - y : x % y, scale)
+}
+
+/** Halves round away from zero. */
+export function round(value: Numeric, places: number): Numeric {
+  const decimal = decimalOf(value)
+  if (!decimal) return Number(doubleOf(value).toFixed(Math.min(places, 100)))
+  if (decimal.scale <= places) return value
+  const step = 10n ** BigInt(decimal.scale - places)
+  return exact((decimal.units + (decimal.units < 0n ? -step : step) / 2n) / step, places)
+}
+
+export function compareNumbers(left: Numeric | string, right: Numeric | string): number {
+  if (typeof left === 'number' && typeof right === 'number') return left - right
+  return compareNumber(left.toString(), right.toString())
+}

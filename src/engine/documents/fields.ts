@@ -1,0 +1,156 @@
+import { tableLabel, type Column, type Row, type TableSchema } from '../sources/table'
+import type { FieldSpec } from '../targets/target'
+import type { FieldOptions, Rule } from '../task/schema'
+import { findColumn, isTemporal, requireColumn } from './columns'
+import { effectiveFormat } from './date-patterns'
+import { datumEncoder } from './datum'
+import { compileExpression, type Expression, type Origin } from './expression'
+import type { NameRequest } from './field-names'
+import type { ResultType } from './functions'
+import { quote } from './json-text'
+import { within } from './rule-error'
+import { cellEncoder, formOfType, type Counters, type Encoder } from './values'
+
+export type Shape = Pick<Rule, 'include' | 'exclude' | 'fields'>
+
+export interface FieldContext {
+  origin: Origin
+  counters: Counters
+  /** The task's zone. */
+  timeZone?: string
+  /** The existing index's date format for a field of this object. */
+  existingFormat(name: string): string | undefined
+  /** Whether a column that this table lacks may be named, because another table of the pattern has it. */
+  mayLack(name: string): boolean
+}
+
+interface FieldBase {
+  spec: FieldSpec
+  /** The places of the columns that it reads. */
+  inputs: number[]
+  /** All that decides its text, for the feed's fingerprint. */
+  signature: unknown
+}
+
+/** Either one column's cell, or something computed from the row. Both write JSON text. */
+export type Field = FieldBase &
+  ({ at: number; encode: Encoder; compute?: undefined } | { at?: undefined; compute(row: Row): string })
+
+/** A field before it has its final name. */
+export interface Draft extends NameRequest {
+  /** Its key in the rule's `fields`. */
+  key?: string
+  options: FieldOptions
+  at?: number
+  expression?: Expression
+}
+
+/** Chooses a table's fields: its columns in their order, then the added ones. */
+export function draftFields(table: TableSchema, shape: Shape, context: FieldContext): Draft[] {
+  const { columns } = table
+  const find = (name: string): number =>
+    context.mayLack(name) ? findColumn(columns, name) : requireColumn(columns, name)
+  const listed = (list: 'include' | 'exclude'): Set<number> | undefined =>
+    shape[list] && new Set(shape[list].map((name, at) => within([list, at], () => find(name))))
+  const included = listed('include')
+  const excluded = listed('exclude')
+
+  const drafts = new Map<number | string, Draft>()
+  columns.forEach(({ name }, at) => {
+    if (included?.has(at) !== false && !excluded?.has(at)) drafts.set(at, { name, options: {}, at })
+  })
+  const entries = Object.entries(shape.fields ?? {})
+  for (const [key, options] of entries) {
+    if (options.value !== undefined) continue
+    const draft = drafts.get(within(['fields', key], () => find(key)))
+    if (!draft) continue
+    Object.assign(draft, { key, options }, options.name && { name: options.name, chosenAt: ['fields', key, 'name'] })
+  }
+  for (const [key, options] of entries) {
+    const { value, name = key } = options
+    if (value === undefined) continue
+    const expression = within(['fields', key, 'value'], () => compileExpression(value, columns, context.origin))
+    const draft = { name, chosenAt: ['fields', key], key, options, at: expression.column, expression }
+    // An entry under a column's name takes that column's place, so that masking it leaves no plain copy.
+    const namesake = findColumn(columns, name)
+    const replaced = [findColumn(columns, key), drafts.get(namesake)?.chosenAt ? -1 : namesake]
+    const [place, other] = [...new Set(replaced)].filter((at) => drafts.has(at) && !drafts.get(at)?.expression)
+    if (other !== undefined) drafts.delete(other)
+    drafts.set(place ?? key, draft)
+  }
+  return [...drafts.values()]
+}
+
+const RESULT_COLUMNS: Partial<Record<ResultType, Omit<Column, 'name' | 'nullable'>>> = {
+  integer: { kind: 'integer', sqlType: 'bigint', bits: 64 },
+  double: { kind: 'double', sqlType: 'double' },
+  boolean: { kind: 'bit', sqlType: 'bit(1)', bits: 1 },
+}
+
+function columnSignature({ name, kind, scale, bits }: Column): unknown {
+  return [name, kind, scale, kind === 'bit' && bits === 1]
+}
+
+function compileField(table: TableSchema, draft: Draft, name: string, context: FieldContext): Field {
+  const { options, at, expression } = draft
+  const form = formOfType(options.type)
+  const inputs = at === undefined ? expression!.inputs : [at]
+  const read = inputs.map((input) => table.columns[input]!)
+  const base = { name, options, inputs: read.map((column) => ({ table: tableLabel(table), column: column.name })) }
+  const signature = [name, form, options.value, read.map(columnSignature)]
+
+  if (at === undefined) {
+    const { evaluate, type = 'any' } = expression!
+    const encode = datumEncoder(form)
+    const column: Column = { name, nullable: true, ...(RESULT_COLUMNS[type] ?? { kind: 'text', sqlType: 'text' }) }
+    const spec = { ...base, column, ...(type === 'texts' && { many: true }) }
+    return { spec, inputs, signature, compute: (row) => encode(evaluate(row)) }
+  }
+  const column = read[0]!
+  const dates = isTemporal(column)
+    ? {
+        format: effectiveFormat(options.format ?? context.existingFormat(name)),
+        timeZone: options.timeZone,
+        wallZone: context.timeZone,
+      }
+    : {}
+  const keyed = [{ columns: table.key }, ...table.indexes, ...table.foreignKeys].some(({ columns }) =>
+    columns.includes(column.name),
+  )
+  const encode = cellEncoder(column, form, dates, context.counters)
+  return { spec: { ...base, column, keyed }, inputs, signature: [signature, dates], at, encode }
+}
+
+export function compileFields(
+  table: TableSchema,
+  drafts: readonly Draft[],
+  names: readonly string[],
+  context: FieldContext,
+): Field[] {
+  return drafts.map((draft, at) =>
+    within(['fields', draft.key ?? draft.name], () => compileField(table, draft, names[at]!, context)),
+  )
+}
+
+/** Writes a row's fields as the members of a JSON object, without the braces. This is the engine's hottest loop. */
+export function memberWriter(fields: readonly Field[]): (row: Row) => string {
+  const steps = fields.map((field, place) => ({
+    label: `${place === 0 ? '' : ','}${quote(field.spec.name)}:`,
+    at: field.at ?? -1,
+    encode: field.at === undefined ? undefined : field.encode,
+    compute: field.compute,
+  }))
+  return (row) => {
+    let text = ''
+    for (let place = 0; place < steps.length; place++) {
+      const { label, at, encode, compute } = steps[place]!
+      if (encode === undefined) {
+        text += label + compute!(row)
+      } else {
+        const value = row[at]
+        text += label + (value === null || value === undefined ? 'null' : encode(value))
+      }
+    }
+    return text
+  }
+}

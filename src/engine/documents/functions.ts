@@ -1,0 +1,204 @@
+import { createHash, createHmac } from 'node:crypto'
+import { Parser } from 'htmlparser2'
+import { calculate, compareNumbers, doubleOf, round } from './arithmetic'
+import { isRecord, memberOf, numberOf, parseJson, textOf, type Datum } from './datum'
+
+/** What an expression gives, as far as its mapping needs to know. `any` is mapped as text. */
+export type ResultType = 'text' | 'texts' | 'integer' | 'double' | 'boolean' | 'any'
+
+export interface FunctionHelp {
+  name: string
+  /** Optional parameters end in `?`, and a repeated one starts with `...`. */
+  signature: string
+  help: string
+}
+
+export interface ExpressionFunction extends FunctionHelp {
+  least: number
+  most: number
+  result: ResultType | ((given: readonly ResultType[]) => ResultType)
+  /** Otherwise a null first argument gives null without a call. */
+  takesNull: boolean
+  call(...values: Datum[]): Datum
+}
+
+/** The type that holds values of all these types. */
+export function commonType(types: readonly ResultType[]): ResultType {
+  if (types.every((type) => type === types[0])) return types[0] ?? 'any'
+  return types.every((type) => type === 'integer' || type === 'double') ? 'double' : 'any'
+}
+
+function define(
+  signature: string,
+  help: string,
+  result: ExpressionFunction['result'],
+  call: ExpressionFunction['call'],
+): ExpressionFunction {
+  const [name = '', ...parameters] = signature.split(/[(), ]+/).filter(Boolean)
+  const least = parameters.filter((parameter) => !parameter.endsWith('?')).length
+  const most = signature.includes('...') ? Infinity : parameters.length
+  const takesNull = ['concat', 'concat_ws', 'default', 'empty'].includes(name)
+  return { name, signature, help, least, most, result, takesNull, call }
+}
+
+function onText(signature: string, help: string, call: (text: string, ...rest: Datum[]) => Datum): ExpressionFunction {
+  return define(signature, help, 'text', (value, ...rest) => call(textOf(value), ...rest))
+}
+
+const whole = (datum: Datum): number => Math.trunc(doubleOf(numberOf(datum)))
+const digest = (algorithm: string, text: string): string => createHash(algorithm).update(text).digest('hex')
+const listOf = (datum: Datum): Datum[] => (Array.isArray(datum) ? datum : [datum])
+const split = (text: string, on: Datum): string[] => (on === '' ? [...text] : text === '' ? [] : text.split(textOf(on)))
+
+function slice(value: Datum, start: Datum, length: Datum = null): Datum {
+  const items = Array.isArray(value) ? value : [...textOf(value)]
+  const part = items.slice(whole(start)).slice(0, length === null ? undefined : Math.max(0, whole(length)))
+  return Array.isArray(value) ? part : part.join('')
+}
+
+function pairsOf(text: string, between: Datum = ';', assign: Datum = ':'): Map<string, string> {
+  const pairs = new Map<string, string>()
+  const sign = textOf(assign)
+  for (const pair of split(text, between)) {
+    const at = pair.indexOf(sign)
+    if (at >= 0) pairs.set(pair.slice(0, at).trim(), pair.slice(at + sign.length).trim())
+  }
+  return pairs
+}
+
+const BREAKING_TAGS = /^(p|div|br|hr|li|tr|td|th|h[1-6]|ul|ol|dt|dd|table|pre|blockquote|section|article|title)$/
+
+function stripHtml(html: string): string {
+  let text = ''
+  let hidden = false
+  const onTag = (opens: boolean) => (tag: string) => {
+    if (tag === 'script' || tag === 'style') hidden = opens
+    else if (BREAKING_TAGS.test(tag)) text += ' '
+  }
+  const ontext = (part: string): void => void (text += hidden ? '' : part)
+  new Parser({ onopentagname: onTag(true), onclosetag: onTag(false), ontext }).end(html)
+  return text.replace(/\s+/g, ' ').trim()
+}
+
+function mask(text: string, first: Datum = 0, last: Datum = 0, symbol: Datum = '*'): string {
+  const characters = [...text]
+  const start = Math.max(0, whole(first))
+  const end = characters.length - Math.max(0, whole(last))
+  // A value too short to hide anything of is hidden whole.
+  const hides = (at: number): boolean => start >= end || (at >= start && at < end)
+  return characters.map((character, at) => (hides(at) ? textOf(symbol) : character)).join('')
+}
+
+const FUNCTIONS: ExpressionFunction[] = [
+  define('concat(...values)', 'Joins values as text. Null counts as empty.', 'text', (...values) =>
+    values.reduce<string>((text, value) => text + textOf(value), ''),
+  ),
+  define('concat_ws(separator, ...values)', 'Joins the values that are not null.', 'text', (separator, ...values) =>
+    values.flatMap((value) => (value === null ? [] : textOf(value))).join(textOf(separator)),
+  ),
+  define('json_key(json, ...keys)', 'A member of a JSON value; more keys go deeper.', 'any', (json, ...keys) =>
+    keys.reduce(memberOf, json),
+  ),
+  define('split(text, separator?)', 'Cuts text into an array. Default separator: a comma.', 'texts', (text, on = ',') =>
+    split(textOf(text), on),
+  ),
+  define(
+    'key_value(text, key, between?, assign?, within?)',
+    'The value of a key in text such as a:1,2;b:3. With `within`, an array.',
+    (given) => (given.length > 4 ? 'texts' : 'text'),
+    (text, key, between, assign, within = null) => {
+      const value = pairsOf(textOf(text), between, assign).get(textOf(key))
+      return value === undefined ? null : within === null ? value : split(value, within)
+    },
+  ),
+  define(
+    'keys(value, between?, assign?)',
+    'The keys of key-value text or a JSON object.',
+    'texts',
+    (value, ...signs) => {
+      const holder = typeof value === 'string' ? parseJson(value) : value
+      return isRecord(holder) ? Object.keys(holder) : [...pairsOf(textOf(value), ...signs).keys()]
+    },
+  ),
+  onText('strip_html(html)', 'The text of HTML, without tags, scripts and styles.', stripHtml),
+  onText('hash(value, salt?)', 'SHA-256 in hex; with a salt, its HMAC.', (text, salt = null) =>
+    salt === null ? digest('sha256', text) : createHmac('sha256', textOf(salt)).update(text).digest('hex'),
+  ),
+  onText('md5(value)', 'MD5 in hex, as for salting a row key.', (text) => digest('md5', text)),
+  onText('mask(value, first?, last?, symbol?)', 'Hides all but the first and last few characters.', mask),
+  onText('lower(text)', 'In lower case.', (text) => text.toLowerCase()),
+  onText('upper(text)', 'In upper case.', (text) => text.toUpperCase()),
+  onText('capitalize(text)', 'With a capital first letter.', (text) => text.replace(/^./u, (one) => one.toUpperCase())),
+  onText('trim(text)', 'Without white space at either end.', (text) => text.trim()),
+  onText('reverse(text)', 'Backwards.', (text) => [...text].reverse().join('')),
+  onText('replace(text, old, new)', 'Replaces every occurrence, literally.', (text, old, replacement) =>
+    text.replaceAll(textOf(old), () => textOf(replacement)),
+  ),
+  onText('pad(value, width, symbol?)', 'Fills on the left, with zeros by default.', (text, width, symbol = '0') =>
+    text.padStart(Math.min(whole(width), 1000), textOf(symbol)),
+  ),
+  define(
+    'slice(value, start, length?)',
+    'A part of text or an array, counted from 0.',
+    ([type]) => (type === 'texts' || type === 'any' ? type : 'text'),
+    slice,
+  ),
+  define('join(array, separator?)', 'Joins an array as text.', 'text', (list, separator = '') =>
+    listOf(list).map(textOf).join(textOf(separator)),
+  ),
+  define('first(value)', 'The first element or character.', 'any', (value) => listOf(slice(value, 0, 1))[0] ?? null),
+  define('last(value)', 'The last element or character.', 'any', (value) => listOf(slice(value, -1))[0] ?? null),
+  define('length(value)', 'The number of elements or characters.', 'integer', (value) =>
+    Array.isArray(value) ? value.length : [...textOf(value)].length,
+  ),
+  define(
+    'default(value, ...fallbacks)',
+    'The first that is not null.',
+    commonType,
+    (...values) => values.find((value) => value !== null) ?? null,
+  ),
+  define('empty(value)', 'Whether it is null, empty text or an empty array.', 'boolean', (value) =>
+    Array.isArray(value) ? value.length === 0 : textOf(value) === '',
+  ),
+  define('number(value)', 'Text as a number.', 'double', numberOf),
+  define(
+    'abs(number)',
+    'Without its sign.',
+    ([type]) => (type === 'integer' ? type : 'double'),
+    (value) => calculate('*', numberOf(value), compareNumbers(numberOf(value), 0) < 0 ? -1 : 1),
+  ),
+  define(
+    'round(number, places?)',
+    'Rounds; halves go away from zero.',
+    (given) => (given.length > 1 ? 'double' : 'integer'),
+    (value, places = 0) => round(numberOf(value), Math.max(0, whole(places))),
+  ),
+]
+
+/** Jtwig's and SQL's names, and those of PolarDB's plug-ins. */
+const ALIASES = {
+  concatenate: 'concat',
+  substring: 'slice',
+  striptags: 'strip_html',
+  coalesce: 'default',
+  sha256: 'hash',
+  jsonkeyvalueextractor: 'json_key',
+  multivaluespliter: 'split',
+  keyvalueextractor: 'key_value',
+  stringcatenateextractor: 'concat_ws',
+  htmltagremover: 'strip_html',
+}
+
+const byName = new Map(FUNCTIONS.map((entry) => [entry.name, entry]))
+const aliases = new Map(Object.entries(ALIASES))
+
+export function functionNamed(name: string): ExpressionFunction | undefined {
+  const folded = name.toLowerCase()
+  return byName.get(aliases.get(folded) ?? folded)
+}
+
+export const EXPRESSION_FUNCTIONS: FunctionHelp[] = FUNCTIONS.map(({ name, signature, help }) => ({
+  name,
+  signature,
+  help,
+}))

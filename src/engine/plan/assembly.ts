@@ -1,0 +1,120 @@
+import { quote } from '../documents/json-text'
+import { cellsOf, isWholeKey } from '../documents/keys'
+import { MillraceError, toProblem, type Problem } from '../errors'
+import type { Selection, Source } from '../sources/source'
+import type { Key, Row } from '../sources/table'
+import { namesOf, selectionOf, type Embedding, type Match, type Node } from './tree'
+
+const PROBES_PER_LOOKUP = 1000
+
+/** JSON text, or why the row gives none. */
+export type Text = string | Problem
+
+/** A row's own failure as a problem. Any other error is thrown on. */
+export function rowProblem(error: unknown): Problem {
+  if (error instanceof MillraceError && error.code === 'transform-failed') return toProblem(error)
+  throw error
+}
+
+export function ownMembers(node: Pick<Node, 'write'>, row: Row): Text {
+  try {
+    return node.write(row)
+  } catch (error) {
+    return rowProblem(error)
+  }
+}
+
+export function joinTexts(left: Text, right: Text): Text {
+  if (typeof left !== 'string') return left
+  if (typeof right !== 'string' || left === '') return right
+  return right === '' ? left : `${left},${right}`
+}
+
+export function braced(members: Text): Text {
+  return typeof members === 'string' ? `{${members}}` : members
+}
+
+export async function lookUp(
+  source: Source,
+  selection: Selection,
+  places: readonly number[],
+  keys: readonly Key[],
+): Promise<Row[][]> {
+  const columns = namesOf(selection.table, places)
+  const found: Row[][] = []
+  for (let at = 0; at < keys.length; at += PROBES_PER_LOOKUP) {
+    found.push(...(await source.lookup(selection, columns, keys.slice(at, at + PROBES_PER_LOOKUP))))
+  }
+  return found
+}
+
+/** Gives equal keys one number. */
+export class DistinctKeys {
+  readonly keys: Key[] = []
+  private readonly numbers = new Map<unknown, number>()
+
+  add(key: Key): number {
+    const identity = key.length === 1 ? key[0] : JSON.stringify(key)
+    let number = this.numbers.get(identity)
+    if (number === undefined) this.numbers.set(identity, (number = this.keys.push(key) - 1))
+    return number
+  }
+}
+
+/** The rows of `node` in groups, and for each of the parent's rows the number of its group, or -1. */
+async function childrenOf(
+  source: Source,
+  node: Node,
+  parents: readonly Row[],
+): Promise<{ groups: Row[][]; groupOf: number[] }> {
+  const distinct = new DistinctKeys()
+  const groupOf = parents.map((row) => {
+    const key = cellsOf(row, node.parent!.columns)
+    return isWholeKey(key) ? distinct.add(key) : -1
+  })
+  return { groups: await lookUp(source, selectionOf(node), node.link, distinct.keys), groupOf }
+}
+
+async function matchesOf(
+  source: Source,
+  { node, through }: Embedding,
+  parents: readonly Row[],
+): Promise<{ groups: Match[][]; groupOf: number[] }> {
+  const { groups, groupOf } = await childrenOf(source, through ?? node, parents)
+  if (!through) return { groups: groups.map((rows) => rows.map((row) => ({ row }))), groupOf }
+  const linked = await childrenOf(source, node, groups.flat())
+  let next = 0
+  const follow = (link: Row): Match[] => linked.groups[linked.groupOf[next++]!]?.map((row) => ({ row, link })) ?? []
+  return { groups: groups.map((links) => links.flatMap(follow)), groupOf }
+}
+
+/** One member, `"name":value`, for each of the parent's rows. */
+async function embeddedMembers(source: Source, embed: Embedding, parents: readonly Row[]): Promise<Text[]> {
+  const { name, many, node, order } = embed
+  const { groups, groupOf } = await matchesOf(source, embed, parents)
+  const rows = new Set<Row>()
+  for (const matches of groups) {
+    if (matches.length > 1) matches.sort(order).splice(many ? matches.length : 1)
+    for (const { row } of matches) rows.add(row)
+  }
+  const distinct = [...rows]
+  const objects = new Map((await membersOf(source, node, distinct)).map((text, at) => [distinct[at], braced(text)]))
+  const member = (matches: Match[]): Text => {
+    const list = matches.reduce<Text>((text, { row }) => joinTexts(text, objects.get(row)!), '')
+    return typeof list === 'string' ? label + (many ? `[${list}]` : list || 'null') : list
+  }
+  const label = `${quote(name)}:`
+  const members = groups.map(member)
+  const empty = member([])
+  return groupOf.map((group) => members[group] ?? empty)
+}
+
+/** Each row's fields and embeds, as the members of a JSON object. Every table is asked once for the whole batch. */
+export async function membersOf(source: Source, node: Node, rows: readonly Row[]): Promise<Text[]> {
+  const embedded = await Promise.all(node.embeds.map((embed) => embeddedMembers(source, embed, rows)))
+  return rows.map((row, at) => {
+    let text = ownMembers(node, row)
+    for (const members of embedded) text = joinTexts(text, members[at]!)
+    return text
+  })
+}

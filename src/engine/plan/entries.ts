@@ -1,0 +1,80 @@
+import { sameColumns } from '../documents/columns'
+import { fits, fitted, type IdScheme } from '../documents/ids'
+import { KeyText, sparseRow } from '../documents/keys'
+import type { CodeResult } from '../documents/sandbox'
+import { problem, type Problem } from '../errors'
+import type { Column, Row } from '../sources/table'
+import { rowProblem, type Text } from './assembly'
+import type { Doc, Entry, Slot } from './plan'
+
+export type Code = (body: string) => CodeResult
+
+/** The documents that custom code made of a row. Those of an array are numbered, unless they chose an `_id`. */
+export function codeDocs(result: CodeResult, rowId: () => string, separator: string): Doc[] {
+  return result.documents.map(({ id, body }, at) => ({
+    id: id ?? (result.many ? `${rowId()}${separator}${at}` : rowId()),
+    body,
+  }))
+}
+
+export function collision(id: string): Problem {
+  return problem('id-collision', `More than one document has the id ${id}.`)
+}
+
+export interface Identity {
+  ids: IdScheme
+  maxIdBytes: number
+  separator: string
+  /** Another feed of the index may produce the same ids. */
+  shared: boolean
+  code?: Code
+}
+
+/** Makes a keyed feed's entries. Rows are those of its first member, and need only hold the slot and the id. */
+export class Entries {
+  readonly slots: KeyText
+  /** Whether ids and slots can be turned into each other, but for ids that have to be hashed. */
+  readonly reversible: boolean
+
+  constructor(
+    private readonly columns: readonly Column[],
+    key: readonly number[],
+    private readonly identity: Identity,
+  ) {
+    const { ids, shared, code } = identity
+    this.slots = new KeyText(columns, key)
+    this.reversible = !shared && !code && ids.parse !== undefined && sameColumns(ids.inputs, key)
+  }
+
+  of(row: Row, body: Text): Entry {
+    const slot = this.slots.of(row)
+    if (typeof body !== 'string') return { ...this.gone(slot), problem: body }
+    const { ids, maxIdBytes, code, separator } = this.identity
+    if (this.reversible) {
+      const id = ids.of(row)
+      if (fits(id, maxIdBytes)) return { slot, docs: [{ id, body }] }
+    }
+    try {
+      const made = code ? codeDocs(code(body), () => ids.of(row), separator) : [{ id: ids.of(row), body }]
+      const docs = made.map((doc) => ({ id: fitted(doc.id, maxIdBytes), body: doc.body }))
+      const seen = new Set<string>()
+      const twice = docs.length > 1 && docs.find(({ id }) => seen.size === seen.add(id).size)
+      return twice ? { slot, docs: [], linked: true, problem: collision(twice.id) } : { slot, docs, linked: true }
+    } catch (error) {
+      return { slot, docs: [], linked: true, problem: rowProblem(error) }
+    }
+  }
+
+  gone(slot: Slot): Entry {
+    const key = this.reversible ? this.slots.parse(slot) : undefined
+    const id = key && this.identity.ids.of(this.slots.rowOf(key))
+    if (id === undefined || !fits(id, this.identity.maxIdBytes)) return { slot, docs: [], linked: true }
+    return { slot, docs: [{ id, body: null }] }
+  }
+
+  slotOf(id: string): Slot | undefined {
+    const { ids, maxIdBytes } = this.identity
+    const values = this.reversible && fits(id, maxIdBytes) ? ids.parse?.(id) : undefined
+    return values && this.slots.of(sparseRow(this.columns.length, ids.inputs, values))
+  }
+}

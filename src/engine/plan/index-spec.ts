@@ -1,0 +1,137 @@
+import { isInteger } from '../documents/columns'
+import { fits } from '../documents/ids'
+import { sparseRow } from '../documents/keys'
+import type { Source } from '../sources/source'
+import { tableLabel, type Column, type Row } from '../sources/table'
+import type { FieldSpec, IndexSpec } from '../targets/target'
+import type { Task } from '../task/schema'
+import type { Group } from '../task/selection'
+import { ownMembers } from './assembly'
+import { isLocalFault } from './problems'
+import { namesOf, nodesOf, type Node } from './tree'
+import type { Blueprint } from './tree-feed'
+
+const SAMPLE_ROWS = 50
+
+export function fieldSpecsOf(node: Node): FieldSpec[] {
+  const embeds = node.embeds.map(({ name, many, spec, node: child }) => ({
+    name,
+    column: { name, kind: 'object' as const, sqlType: tableLabel(child.table), nullable: !many },
+    options: {},
+    inputs: namesOf(child.parent!.node.table, child.parent!.columns).map((column) => ({
+      table: tableLabel(child.parent!.node.table),
+      column,
+    })),
+    many,
+    nested: spec.nested,
+    children: fieldSpecsOf(child),
+  }))
+  return [...node.fields.map(({ spec }) => spec), ...embeds]
+}
+
+/** A column that holds the values of both, as far as their kinds allow. */
+function widened(first: Column, other: Column): Column {
+  const nullable = first.nullable || other.nullable
+  if (first.kind !== other.kind) return { ...first, nullable }
+  const most = (size: (column: Column) => number | undefined): number => Math.max(size(first) ?? 0, size(other) ?? 0)
+  if (first.kind === 'decimal') {
+    const scale = most((column) => column.scale)
+    return { ...first, nullable, scale, precision: most(({ precision = 0, scale = 0 }) => precision - scale) + scale }
+  }
+  if (isInteger(first) && Boolean(first.unsigned) !== Boolean(other.unsigned)) {
+    const bits = Math.min(
+      64,
+      most(({ bits = 64, unsigned }) => (unsigned ? bits * 2 : bits)),
+    )
+    return { ...(first.unsigned ? other : first), nullable, bits: bits > 32 ? 64 : bits }
+  }
+  const size = (column: Column): number => column.bits ?? column.length ?? column.scale ?? 0
+  return { ...(size(other) > size(first) ? other : first), nullable }
+}
+
+/** The fields of several shards, by name. */
+function merged(specs: readonly FieldSpec[]): FieldSpec[] {
+  const byName = new Map<string, FieldSpec>()
+  for (const spec of specs) {
+    const known = byName.get(spec.name)
+    if (!known) {
+      byName.set(spec.name, { ...spec, inputs: [...spec.inputs] })
+      continue
+    }
+    known.column = widened(known.column, spec.column)
+    known.inputs.push(...spec.inputs)
+    known.keyed ||= spec.keyed
+    known.sample ??= spec.sample
+    if (spec.children) known.children = merged([...(known.children ?? []), ...spec.children])
+  }
+  return [...byName.values()]
+}
+
+function keyOfIndex([blueprint, ...others]: readonly Blueprint[]): IndexSpec['key'] {
+  const { trees, ids, code, maxIdBytes } = blueprint!
+  const scheme = ids?.[0]
+  if (others.length > 0 || code || !scheme?.parse || scheme.prefix || scheme.suffix) return undefined
+  const { fields, table } = trees[0]!
+  const names = scheme.inputs.map((input) => fields.find(({ at }) => at === input)?.spec.name)
+  if (!names.every((name) => name !== undefined)) return undefined
+  const key = {
+    fields: names,
+    parse: (id: string) => (fits(id, maxIdBytes) ? scheme.parse!(id) : undefined),
+    format: (values: Row) => scheme.of(sparseRow(table.columns.length, scheme.inputs, values)),
+  }
+  return key
+}
+
+export function indexSpecOf(
+  task: Task,
+  { index, members }: Group,
+  blueprints: readonly Blueprint[],
+  generation: number | undefined,
+): IndexSpec {
+  const rules = [...new Set(members.map(({ rule }) => rule))].map((rule) => task.tables[rule]!)
+  return {
+    name: index,
+    fields: merged(blueprints.flatMap(({ trees }) => trees.flatMap(fieldSpecsOf))),
+    open: blueprints.some(({ code }) => code !== undefined),
+    settings: Object.assign({}, task.settings, ...rules.toReversed().map(({ settings }) => settings)),
+    family: rules.find(({ family }) => family !== undefined)?.family,
+    key: keyOfIndex(blueprints),
+    generation,
+  }
+}
+
+async function firstRows(source: Source, { table }: Node, columns: string[]): Promise<Row[]> {
+  try {
+    if (table.key.length > 0) return (await source.page({ table, columns }, {}, SAMPLE_ROWS)).rows
+    for await (const rows of source.stream({ table, columns })) return rows.slice(0, SAMPLE_ROWS)
+  } catch (error) {
+    // The load or the pre-check reports it; a sample is only a hint.
+    if (!isLocalFault(error)) throw error
+  }
+  return []
+}
+
+/** Notes what the text fields hold. A query is not sampled, because its first row may cost as much as all of them. */
+export async function sampleFields({ trees, queries, catalog }: Blueprint): Promise<void> {
+  for (const node of trees.flatMap(nodesOf).slice(queries ? Infinity : 0)) {
+    const fields = node.fields.filter(({ spec }) => spec.column.kind === 'text')
+    if (fields.length === 0) continue
+    const rows = await firstRows(
+      catalog.source,
+      node,
+      namesOf(node.table, new Set(fields.flatMap(({ inputs }) => inputs))),
+    )
+    for (const field of fields) {
+      const texts = rows
+        .flatMap((row): unknown => {
+          if (field.at !== undefined) return row[field.at]
+          const json = ownMembers({ write: field.compute }, row)
+          return typeof json === 'string' ? JSON.parse(json) : null
+        })
+        .filter((value) => typeof value === 'string')
+      if (texts.length === 0) continue
+      const longest = texts.reduce((most, text) => Math.max(most, text.length), 0)
+      field.spec.sample = { longest, words: texts.some((text) => /\S\s+\S|[\u3040-\u9fff]{4}/.test(text)) }
+    }
+  }
+}

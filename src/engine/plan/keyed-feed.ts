@@ -1,0 +1,194 @@
+import { memberWriter } from '../documents/fields'
+import { cellsOf, isWholeKey } from '../documents/keys'
+import { problem } from '../errors'
+import type { Selection } from '../sources/source'
+import { tableLabel, type Key, type Row, type TableSchema } from '../sources/table'
+import { braced, joinTexts, lookUp, membersOf, ownMembers, type Text } from './assembly'
+import { Entries } from './entries'
+import type { Entry, Feed, Page, Probe, Range, Sample, Slot } from './plan'
+import { resolveProbes } from './probes'
+import { rowReaction } from './reactions'
+import { isUnique, keyOf, namesOf, type Node } from './tree'
+import { nextLimit, TreeFeed, type Blueprint } from './tree-feed'
+
+const FIRST_PAGE_ROWS = 1000
+/** How much a row embeds is not known before the first page. */
+const FIRST_JOINED_PAGE_ROWS = 100
+
+/** For each member, and then for each key, the rows that the server matched. */
+type Found = Row[][][]
+
+/** A table with a key, or a data view: members whose rows with one key make one document. */
+export class KeyedFeed extends TreeFeed implements Feed {
+  readonly keyed = true
+  private readonly members: Node[]
+  private readonly entries: Entries
+  /** Each slot is one row of one table. */
+  private readonly plain: boolean
+  /** The view's key, for a document that has no row in the first member. */
+  private readonly keyFields: Pick<Node, 'write'>
+
+  constructor(blueprint: Blueprint, shared: boolean) {
+    super(blueprint, shared)
+    this.members = blueprint.trees
+    const first = this.members[0]!
+    const { table, link, fields } = first
+    this.entries = new Entries(table.columns, link, { ...blueprint, ids: blueprint.ids![0]!, shared })
+    this.plain =
+      this.members.length === 1 &&
+      isUnique(table, link) &&
+      link.every((at) => !table.columns[at]!.nullable || table.key.includes(table.columns[at]!.name))
+    this.keyFields = { write: memberWriter(fields.filter(({ inputs }) => inputs.every((at) => link.includes(at)))) }
+    this.watch((node) => rowReaction(node, this.plain && node === first ? this.entries : undefined))
+  }
+
+  async split(parts: number): Promise<Range[]> {
+    const ranges: Range[] = []
+    for (const [part, { table }] of this.members.entries()) {
+      let after: Key | undefined
+      for (const upTo of parts > 1 ? await this.server.split(table, parts) : []) {
+        ranges.push({ part, ...(after && { after }), upTo })
+        after = upTo
+      }
+      ranges.push({ part, ...(after && { after }) })
+    }
+    return ranges
+  }
+
+  async *scan(range: Range): AsyncIterableIterator<Page> {
+    const key = keyOf(this.members[range.part]!.table)
+    let limit = this.members.some(({ embeds }) => embeds.length > 0) ? FIRST_JOINED_PAGE_ROWS : FIRST_PAGE_ROWS
+    for (let rest = range; ;) {
+      const { rows, done } = await this.server.page(this.roots[range.part]!, rest, limit)
+      const entries = await this.entriesOfPage(range.part, rows)
+      if (done) return yield { entries }
+      if (rows.length > 0) rest = { ...range, after: cellsOf(rows.at(-1)!, key) as Key }
+      limit = nextLimit(rows.length, entries)
+      yield { entries, rest }
+    }
+  }
+
+  async read(slots: readonly Slot[]): Promise<Entry[]> {
+    const found = await this.find(this.roots, this.keysOf(slots))
+    const entries = new Map((await this.assemble(found)).map((entry) => [entry.slot, entry]))
+    for (const slot of slots) if (!entries.has(slot)) entries.set(slot, this.entries.gone(slot))
+    // A document takes the spelling of its first member, so one under a later member's spelling is out of date.
+    for (const [part, groups] of this.plain ? [] : found.entries()) {
+      for (const row of groups.flat()) {
+        const slot = this.entries.slots.of(this.keyRow(part, row))
+        if (!entries.has(slot)) entries.set(slot, this.entries.gone(slot))
+      }
+    }
+    return [...entries.values()]
+  }
+
+  async absent(slots: readonly Slot[]): Promise<Slot[]> {
+    const narrow = this.members.map(({ table, link }, part) => ({
+      ...this.roots[part]!,
+      columns: namesOf(table, link),
+    }))
+    const leaders = this.leaders(await this.find(narrow, this.keysOf(slots)))
+    const present = new Set(leaders.map(({ row }) => this.entries.slots.of(row)))
+    return slots.filter((slot) => !present.has(slot))
+  }
+
+  resolve(probes: readonly Probe[]): AsyncIterable<Slot[]> {
+    return resolveProbes(this.server, this.members, probes)
+  }
+
+  slotOf(id: string): Slot | undefined {
+    return this.entries.slotOf(id)
+  }
+
+  async count(range?: Range): Promise<number | undefined> {
+    if (this.blueprint.code) return undefined
+    if (this.plain) return this.server.count(this.roots[0]!, range)
+    const { table, link } = this.members[0]!
+    return range ? undefined : this.server.sql?.countDistinct(this.roots, namesOf(table, link))
+  }
+
+  async rows(slot: Slot): Promise<{ table: TableSchema; row: Row }[]> {
+    const whole = this.members.map(({ table }) => ({ table }))
+    const found = await this.find(whole, this.keysOf([slot]))
+    return whole.flatMap(({ table }, part) => found[part]!.flat().map((row) => ({ table, row })))
+  }
+
+  async sample(limit: number): Promise<Sample[]> {
+    const samples: Sample[] = []
+    for (const [part, { table, where }] of this.roots.entries()) {
+      if (samples.length >= limit) break
+      const { rows } = await this.server.page({ table, where }, {}, limit - samples.length)
+      for (const [at, entry] of (await this.entriesOfPage(part, rows)).entries()) {
+        samples.push({ ...entry, rows: this.plain ? [{ table, row: rows[at]! }] : await this.rows(entry.slot) })
+      }
+    }
+    return samples
+  }
+
+  private keysOf(slots: readonly Slot[]): Key[] {
+    return slots.map((slot) => this.entries.slots.parse(slot)).filter((key) => key !== undefined)
+  }
+
+  private find(selections: readonly Selection[], keys: readonly Key[]): Promise<Found> {
+    return Promise.all(this.members.map(({ link }, part) => lookUp(this.server, selections[part]!, link, keys)))
+  }
+
+  /** A member's row as a row of the first member, which is what slots and ids are made from. */
+  private keyRow(part: number, row: Row): Row {
+    return part === 0 ? row : this.entries.slots.rowOf(cellsOf(row, this.members[part]!.link) as Key)
+  }
+
+  /** For each key that has any row, the first member that has one. */
+  private leaders(found: Found): { at: number; part: number; row: Row }[] {
+    return found[0]!.flatMap((_, at) => {
+      const part = found.findIndex((groups) => groups[at]!.length > 0)
+      return part < 0 ? [] : { at, part, row: this.keyRow(part, found[part]![at]![0]!) }
+    })
+  }
+
+  private async entriesOfPage(part: number, rows: readonly Row[]): Promise<Entry[]> {
+    const { server, entries, members, roots } = this
+    const own = members[part]!
+    if (this.plain) {
+      const texts = await membersOf(server, own, rows)
+      return rows.map((row, at) => entries.of(row, braced(texts[at]!)))
+    }
+    // A key that an earlier member has is built when that member is scanned.
+    let left = rows.filter((row) => isWholeKey(cellsOf(row, own.link)))
+    const keys = (): Key[] => left.map((row) => cellsOf(row, own.link) as Key)
+    for (const [earlier, { link }] of members.slice(0, part).entries()) {
+      const groups = await lookUp(server, { ...roots[earlier]!, columns: [] }, link, keys())
+      left = left.filter((_, at) => groups[at]!.length === 0)
+    }
+    const found = members.map(({ table, link }, other) => {
+      if (other < part) return left.map(() => [])
+      return other === part && isUnique(table, link)
+        ? left.map((row) => [row])
+        : lookUp(server, roots[other]!, link, keys())
+    })
+    return this.assemble(await Promise.all(found))
+  }
+
+  private async assemble(found: Found): Promise<Entry[]> {
+    const texts = await Promise.all(
+      this.members.map(async (member, part) => {
+        const groups = found[part]!
+        const written = await membersOf(
+          this.server,
+          member,
+          groups.filter((rows) => rows.length === 1).map(([row]) => row!),
+        )
+        let next = 0
+        return groups.map((rows): Text => {
+          if (rows.length <= 1) return rows.length === 0 ? '' : written[next++]!
+          const message = `${rows.length} rows of ${tableLabel(member.table)} have this key of the view.`
+          return problem('id-collision', message, 'Remove the duplicates, or embed that table as an array.')
+        })
+      }),
+    )
+    return this.leaders(found).map(({ at, part, row }) => {
+      const start = part === 0 ? '' : ownMembers(this.keyFields, row)
+      return this.entries.of(row, braced(texts.reduce((text, member) => joinTexts(text, member[at]!), start)))
+    })
+  }
+}

@@ -1,0 +1,221 @@
+import { findColumn } from '../documents/columns'
+import { disjoint } from '../documents/ids'
+import type { Sandbox } from '../documents/sandbox'
+import { zoneOf } from '../documents/zones'
+import { problem } from '../errors'
+import { tableId, type TableRef } from '../sources/table'
+import type { ExistingIndex } from '../targets/target'
+import type { Task } from '../task/schema'
+import { memberLabel, selectorsOf, selectTables, type Group, type Member, type Selector } from '../task/selection'
+import { MemberError, queryBlueprint, tableBlueprint, viewBlueprint, type Workshop } from './blueprints'
+import { Catalog, embeddedTables } from './catalog'
+import type { Ends } from './ends'
+import { indexSpecOf, sampleFields } from './index-spec'
+import { KeyedFeed } from './keyed-feed'
+import type { IndexPlan, Plan, PlanProblem } from './plan'
+import { ruleProblem } from './problems'
+import { StreamedFeed } from './streamed-feed'
+import type { Blueprint } from './tree-feed'
+
+const INDICES_AT_ONCE = 4
+
+export interface PlanOptions {
+  /** Plans only the indices with these names. */
+  only?: string[]
+  /** The numbered index to use, by index name, during a rebuild. */
+  generations?: Record<string, number>
+  /** Takes what custom code prints. */
+  onLog?(line: string): void
+}
+
+type Servers = Pick<Ends, 'sources' | 'target'>
+
+/** The tables that exist, of those that the rules could take. A server is only listed if a pattern needs it. */
+async function candidates(
+  task: Task,
+  name: string,
+  catalog: Catalog,
+  selectors: readonly Selector[],
+): Promise<TableRef[]> {
+  const patterns = selectors.filter(({ sources, pattern }) => pattern && sources.includes(name))
+  if (patterns.some(({ pattern, rule }) => !pattern!.literal || task.tables[rule]!.cells))
+    return catalog.source.listTables()
+  const named = patterns.map(({ pattern }) => pattern!.literal!)
+  await catalog.load(named)
+  return named.filter((table) => catalog.get(table))
+}
+
+function tablesOf(task: Task, { rule, table }: Member): TableRef[] {
+  return [...(table ? [table] : []), ...embeddedTables(task.tables[rule]!.embed, table?.database)]
+}
+
+/** A column that only some tables of a pattern have may be excluded or given options. */
+function columnFinder(members: readonly Member[], catalogs: ReadonlyMap<string, Catalog>): Workshop['someTableHas'] {
+  const answers = new Map<string, boolean>()
+  const byRule = new Map<number, Member[]>()
+  for (const member of members) if (!byRule.get(member.rule)?.push(member)) byRule.set(member.rule, [member])
+  return (rule, column) => {
+    const question = `${rule}:${column}`
+    const has = ({ source, table }: Member): boolean =>
+      findColumn(catalogs.get(source)!.get(table!)?.columns ?? [], column) >= 0
+    const tables = byRule.get(rule) ?? []
+    if (!answers.has(question)) answers.set(question, tables.length > 1 && tables.some(has))
+    return answers.get(question)!
+  }
+}
+
+async function blueprintsOf(shop: Workshop, problems: PlanProblem[]): Promise<Blueprint[]> {
+  const { members, viewKey, index } = shop.group
+  const blueprints: Blueprint[] = []
+  const ids = new Map<string, number>()
+  for (const member of viewKey ? members.slice(0, 1) : members) {
+    try {
+      const blueprint = await (viewKey ? viewBlueprint : member.table ? tableBlueprint : queryBlueprint)(shop, member)
+      const count = (ids.get(blueprint.id) ?? 0) + 1
+      ids.set(blueprint.id, count)
+      blueprints.push(count === 1 ? blueprint : { ...blueprint, id: `${blueprint.id}#${count}` })
+    } catch (error) {
+      const [culprit, cause] = error instanceof MemberError ? [error.member, error.cause] : [member, error]
+      problems.push(ruleProblem(cause, { rule: culprit.rule, label: memberLabel(culprit), index }))
+    }
+  }
+  return blueprints
+}
+
+/** Whether two feeds of the index may produce one id. A feed that is missing today may still have documents there. */
+function sharesIds(blueprints: readonly Blueprint[], incomplete: boolean): boolean {
+  if (incomplete)
+    return blueprints.some(({ ids, suffix, code }) => code || !suffix || (ids && ids[0]!.suffix !== suffix))
+  if (blueprints.length === 1) return false
+  return (
+    blueprints.some(({ code }) => code) ||
+    !disjoint(blueprints.map(({ ids, suffix }) => ids?.[0] ?? { prefix: '', suffix }))
+  )
+}
+
+/** The index as it will be written: one that is about to be dropped has no say in the documents. */
+function surviving(task: Task, existing: ExistingIndex | undefined): ExistingIndex | undefined {
+  return task.target.existing === 'recreate' && existing?.owner !== task.name ? undefined : existing
+}
+
+function concernsOf(
+  task: Task,
+  selectors: readonly Selector[],
+  members: readonly Member[],
+  indices: readonly IndexPlan[],
+): Omit<Plan, 'indices' | 'problems'> {
+  const tables = new Set<string>()
+  const databases = new Set<string>()
+  const add = (source: string, table: TableRef): void => {
+    tables.add(source + tableId(table))
+    databases.add(JSON.stringify([source, table.database]))
+  }
+  for (const member of members) for (const table of tablesOf(task, member)) add(member.source, table)
+  for (const { source, watches } of indices.flatMap(({ feeds }) => feeds))
+    for (const table of watches) add(source, table)
+  for (const { sources, pattern } of selectors)
+    for (const source of sources) if (pattern?.literal) add(source, pattern.literal)
+  const wild = selectors.filter(({ pattern }) => pattern && !pattern.literal)
+  return {
+    concerns: (source, table) =>
+      tables.has(source + tableId(table)) ||
+      wild.some(({ sources, takes }) => sources.includes(source) && takes(table)),
+    concernsDatabase: (source, database) =>
+      databases.has(JSON.stringify([source, database])) ||
+      wild.some(({ sources, pattern }) => sources.includes(source) && pattern!.matchesDatabase(database)),
+  }
+}
+
+function legalGroups(groups: readonly Group[], { target }: Servers, problems: PlanProblem[]): Group[] {
+  return groups.filter(({ index, members }) => {
+    const reason = target.traits.refuseName(index)
+    if (reason === undefined) return true
+    const refusal = problem(
+      'bad-task',
+      `The name "${index}" is not allowed. ${reason}`,
+      'Choose another with `to` or `naming`.',
+    )
+    problems.push(
+      ...members.map((member) => ({ ...refusal, rule: member.rule, label: memberLabel(member), index, path: ['to'] })),
+    )
+    return false
+  })
+}
+
+/**
+ * Resolves a task against today's schemas. A fault of one rule or table becomes one of the plan's problems; a lost
+ * connection, or a fault in a setting of the whole task, is thrown.
+ */
+export async function planTask(task: Task, ends: Servers, options: PlanOptions = {}): Promise<Plan> {
+  if (task.timeZone !== undefined) zoneOf(task.timeZone)
+  const { selectors } = selectorsOf(task)
+  const catalogs = new Map([...ends.sources].map(([name, source]) => [name, new Catalog(source)]))
+  const existingTables = new Map<string, TableRef[]>()
+  await Promise.all(
+    [...catalogs].map(async ([name, catalog]) =>
+      existingTables.set(name, await candidates(task, name, catalog, selectors)),
+    ),
+  )
+
+  const selected = selectTables(task, existingTables)
+  const only = options.only && new Set(options.only)
+  const problems = selected.problems.filter(({ index }) => index === undefined || only?.has(index) !== false)
+  const groups = legalGroups(
+    selected.groups.filter(({ index }) => only?.has(index) !== false),
+    ends,
+    problems,
+  )
+  const members = selected.groups.flatMap((group) => group.members)
+
+  // With `only`, the other tables of a pattern are read only where the rule names columns that some may lack.
+  const planned = new Set(groups.flatMap((group) => group.members))
+  const rules = new Set([...planned].map(({ rule }) => rule))
+  const needed = members.filter((member) => {
+    const { include, exclude, fields } = task.tables[member.rule]!
+    return planned.has(member) || (rules.has(member.rule) && (include || exclude || fields))
+  })
+  const generations = new Map(Object.entries(options.generations ?? {}))
+  const [existing] = await Promise.all([
+    groups.length === 0
+      ? []
+      : ends.target.inspect(groups.map(({ index }) => ({ name: index, generation: generations.get(index) }))),
+    ...[...catalogs].map(([name, catalog]) =>
+      catalog.loadWithParents(
+        needed.filter(({ source }) => source === name).flatMap((member) => tablesOf(task, member)),
+      ),
+    ),
+  ])
+
+  let sandbox: Sandbox | undefined
+  if ([...rules].some((rule) => task.tables[rule]!.code !== undefined)) {
+    sandbox = await (await import('../documents/sandbox')).openSandbox((line) => options.onLog?.(line))
+  }
+  const common = { task, catalogs, sandbox, traits: ends.target.traits, someTableHas: columnFinder(needed, catalogs) }
+  const troubled = new Set(problems.map(({ index }) => index))
+
+  const planIndex = async (group: Group, current: ExistingIndex | undefined): Promise<IndexPlan[]> => {
+    const blueprints = await blueprintsOf({ ...common, group, dateFormats: current?.dateFormats ?? {} }, problems)
+    if (blueprints.length === 0) return []
+    if (!current)
+      await sampleFields(
+        blueprints.reduce((most, next) => (next.trees[0]!.table.rows > most.trees[0]!.table.rows ? next : most)),
+      )
+    const shared =
+      !group.viewKey && sharesIds(blueprints, troubled.has(group.index) || blueprints.length < group.members.length)
+    const feeds = blueprints.map(
+      (blueprint) => new (blueprint.trees[0]!.link.length > 0 ? KeyedFeed : StreamedFeed)(blueprint, shared),
+    )
+    return [{ spec: indexSpecOf(task, group, blueprints, generations.get(group.index)), feeds }]
+  }
+  const indices: IndexPlan[] = []
+  for (let at = 0; at < groups.length; at += INDICES_AT_ONCE) {
+    const batch = groups.slice(at, at + INDICES_AT_ONCE)
+    indices.push(
+      ...(
+        await Promise.all(batch.map((group, place) => planIndex(group, surviving(task, existing[at + place]))))
+      ).flat(),
+    )
+  }
+  problems.sort((a, b) => a.rule - b.rule)
+  return { indices, problems, ...concernsOf(task, selectors, members, indices) }
+}

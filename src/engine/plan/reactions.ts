@@ -1,0 +1,133 @@
+import { findColumn } from '../documents/columns'
+import { cellsOf } from '../documents/keys'
+import type { RowChange } from '../sources/source'
+import { tableId, tableLabel, type Row, type TableSchema } from '../sources/table'
+import { braced, ownMembers } from './assembly'
+import type { Entries } from './entries'
+import type { Effects } from './plan'
+import { touchLink, touchRows } from './probes'
+import { keyOf, usedBy, type Node } from './tree'
+
+export type Reaction = (change: RowChange, effects: Effects) => void
+
+function hasAll(row: Row, places: readonly number[]): boolean {
+  for (const at of places) if (row[at] === undefined) return false
+  return true
+}
+
+/**
+ * Whether an update leaves the document as it was. Skipping it is safe during a load too: a read gives the same
+ * document whether it sees the row before or after.
+ */
+function changesNothing(node: Node): (change: RowChange) => boolean {
+  const used = usedBy(node)
+  if (node.filter?.unstable) return () => false
+  return ({ before, after, doubtful }) => {
+    if (!before || !after || doubtful) return false
+    for (const at of used) if (after[at] === undefined || after[at] !== before[at]) return false
+    return true
+  }
+}
+
+/** A reduced after-image leaves out the cells that did not change. */
+export function cellsAfter({ before, after }: RowChange, places: readonly number[]): Row {
+  return places.map((at) => (after![at] === undefined ? before?.[at] : after![at]))
+}
+
+/** Asks again for the documents that either image names. */
+function askingReaction(node: Node): Reaction {
+  const { table, link } = node
+  const key = keyOf(table)
+  const byLink = touchLink(node)
+  const byKey = touchRows(
+    node,
+    key,
+    key.map((at) => table.columns[at]!),
+  )
+  const reason = `The log does not say which document a changed row of ${tableLabel(table)} belonged to.`
+  return (change, effects) => {
+    const { before, after } = change
+    const old = before && cellsOf(before, link)
+    const oldKnown = old !== undefined && !old.includes(undefined)
+    if (oldKnown) byLink(old, effects)
+    else if (before && (!after || link.some((at) => after[at] !== undefined && after[at] !== before[at]))) {
+      return effects.rescan(reason)
+    }
+    if (!after) return
+    const now = cellsAfter(change, link)
+    if (!now.includes(undefined)) {
+      if (!oldKnown || now.some((value, at) => value !== old[at])) byLink(now, effects)
+      return
+    }
+    const named = cellsAfter(change, key)
+    if (key.length > 0 && !named.includes(undefined)) byKey(named, effects)
+    else effects.rescan(reason)
+  }
+}
+
+/** For a node of a keyed feed. With `entries` the node is the feed's only root, and whole images are written. */
+export function rowReaction(node: Node, entries?: Entries): Reaction {
+  const skips = changesNothing(node)
+  const ask = askingReaction(node)
+  const { link } = node
+  const reads = [...node.reads]
+  const selfContained = !node.filter && node.embeds.length === 0
+  return (change, effects) => {
+    if (skips(change)) return
+    const { before, after } = change
+    if (!entries || change.doubtful || (before && !hasAll(before, link))) return ask(change, effects)
+    if (after && !(selfContained && hasAll(after, reads))) return ask(change, effects)
+    const entry = after && entries.of(after, braced(ownMembers(node, after)))
+    const old = before && entries.slots.of(before)
+    if (old !== undefined && old !== entry?.slot) effects.write(entries.gone(old))
+    if (entry) effects.write(entry)
+  }
+}
+
+/** For a node of a feed without a key. */
+export function rescanReaction(node: Node): Reaction {
+  const skips = changesNothing(node)
+  const reason = `${tableLabel(node.table)} changed, and the rows have no key to find their documents by.`
+  return (change, effects) => void (skips(change) || effects.rescan(reason))
+}
+
+interface Watch {
+  table: TableSchema
+  reactions: Reaction[]
+}
+
+/** A change that was decoded with other columns, such as another rule's choice of cells, only names its row. */
+function translated({ table, reactions }: Watch, theirs: TableSchema): Reaction {
+  const places = table.columns.map(({ name }) => (table.key.includes(name) ? findColumn(theirs.columns, name) : -1))
+  return ({ before, after }, effects) => {
+    const images = { before: before && cellsOf(before, places), after: after && cellsOf(after, places) }
+    for (const react of reactions) react({ kind: 'row', table, ...images, doubtful: true }, effects)
+  }
+}
+
+/** What a feed does about each table that it watches. */
+export class Reactions {
+  private readonly watches = new Map<string, Watch>()
+  private readonly bySchema = new WeakMap<TableSchema, Reaction[]>()
+
+  get tables(): TableSchema[] {
+    return [...this.watches.values()].map(({ table }) => table)
+  }
+
+  add(table: TableSchema, reaction: Reaction): void {
+    const id = tableId(table)
+    if (!this.watches.get(id)?.reactions.push(reaction)) this.watches.set(id, { table, reactions: [reaction] })
+  }
+
+  apply(change: RowChange, effects: Effects): void {
+    for (const react of this.bySchema.get(change.table) ?? this.learn(change.table)) react(change, effects)
+  }
+
+  private learn(schema: TableSchema): Reaction[] {
+    const watch = this.watches.get(tableId(schema))
+    const alike = JSON.stringify(watch?.table.columns) === JSON.stringify(schema.columns)
+    const reactions = !watch ? [] : alike ? watch.reactions : [translated(watch, schema)]
+    this.bySchema.set(schema, reactions)
+    return reactions
+  }
+}

@@ -1,0 +1,189 @@
+import { fitted, hasAffixes, sha256 } from '../documents/ids'
+import { MillraceError, type Problem } from '../errors'
+import type { Row } from '../sources/table'
+import { createTally } from '../store/tally'
+import { braced, membersOf, rowProblem, type Text } from './assembly'
+import { codeDocs, collision } from './entries'
+import type { Entry, Feed, Page, Range, Sample, Slot, Tally } from './plan'
+import { rescanReaction } from './reactions'
+import { nextLimit, TreeFeed, type Blueprint } from './tree-feed'
+
+const FIRST_PAGE_ROWS = 100
+const HASH_DIGITS = 32
+
+/** A document before its occurrences are counted. Without `chosen`, `name` is a hash of its content. */
+interface Draft {
+  name: string
+  chosen: boolean
+  body: Text
+  row: Row
+}
+
+/** Feeds have no `close`, so the tallies of one that is no longer used are closed when it is collected. */
+const abandoned = new FinalizationRegistry<Set<Tally>>((tallies) => tallies.forEach((tally) => tally.close()))
+
+/**
+ * A table without a key, or a list of queries: each part is one streamed read. A slot is its document's id. Rows that
+ * choose no id are named by their content, and equal ones are numbered.
+ */
+export class StreamedFeed extends TreeFeed implements Feed {
+  readonly keyed = false
+  private readonly tallies = new Set<Tally>()
+  /** The slots of each part's last whole scan. */
+  private readonly finished = new Map<number, Tally>()
+  /** The slots of each part's latest scan since `split`, to find an id that two queries both give. */
+  private readonly latest = new Map<number, Tally>()
+  private readonly scanning = new Set<Tally>()
+
+  constructor(blueprint: Blueprint, shared: boolean) {
+    super(blueprint, shared)
+    if (!blueprint.queries) this.watch(rescanReaction)
+    abandoned.register(this, this.tallies)
+  }
+
+  async split(): Promise<Range[]> {
+    this.latest.clear()
+    return this.blueprint.trees.map((_, part) => ({ part }))
+  }
+
+  async *scan(range: Range): AsyncIterableIterator<Page> {
+    const { part } = range
+    const tally = createTally()
+    this.tallies.add(tally)
+    this.scanning.add(tally)
+    this.latest.set(part, tally)
+    try {
+      let limit = FIRST_PAGE_ROWS
+      for await (const chunk of this.stream(part)) {
+        for (let at = 0; at < chunk.length;) {
+          const rows = chunk.slice(at, (at += limit))
+          const drafts = await this.draft(part, rows)
+          const rivals = [...this.latest].flatMap(([other, theirs]) => (other === part ? [] : theirs))
+          const entries = this.numbered(drafts, tally, rivals)
+          limit = nextLimit(rows.length, entries)
+          yield { entries, rest: range }
+        }
+      }
+      this.finished.set(part, tally)
+      yield { entries: [] }
+    } finally {
+      this.scanning.delete(tally)
+      this.closeUnused()
+    }
+  }
+
+  async read(): Promise<Entry[]> {
+    throw new MillraceError('unsupported', `${this.label} has no key, so its rows cannot be read one by one.`, {
+      remedy: 'Reload it instead.',
+    })
+  }
+
+  async absent(slots: readonly Slot[]): Promise<Slot[]> {
+    let left = [...slots]
+    for (const part of this.blueprint.trees.keys()) {
+      // After a restart, a part that was loaded before has not been seen by this process.
+      if (!this.finished.has(part)) for await (const page of this.scan({ part })) void page
+      const counts = this.finished.get(part)!.counts(left)
+      left = left.filter((_, at) => counts[at] === 0)
+    }
+    return left
+  }
+
+  async *resolve(): AsyncIterable<Slot[]> {}
+
+  slotOf(id: string): Slot | undefined {
+    return this.isLinked(id) ? undefined : id
+  }
+
+  async count(range?: Range): Promise<number | undefined> {
+    const { queries, code } = this.blueprint
+    if (code) return undefined
+    if (!queries) return this.server.count(this.roots[0]!)
+    const counts = await Promise.all(
+      (range ? [queries[range.part]!] : queries).map((sql) => this.server.sql!.count(sql)),
+    )
+    return counts.reduce((sum, count) => sum + count, 0)
+  }
+
+  async rows(): Promise<[]> {
+    return []
+  }
+
+  async sample(limit: number): Promise<Sample[]> {
+    const { table } = this.blueprint.trees[0]!
+    const tally = createTally()
+    try {
+      for await (const chunk of this.stream(0, true)) {
+        const drafts = await this.draft(0, chunk.slice(0, limit))
+        return this.numbered(drafts, tally, []).map((entry, at) => ({
+          ...entry,
+          rows: [{ table, row: drafts[at]!.row }],
+        }))
+      }
+      return []
+    } finally {
+      tally.close()
+    }
+  }
+
+  private stream(part: number, everyColumn = false): AsyncIterable<Row[]> {
+    const query = this.blueprint.queries?.[part]
+    if (query !== undefined) return this.server.sql!.stream(query)
+    return this.server.stream(everyColumn ? { ...this.roots[0]!, columns: undefined } : this.roots[0]!)
+  }
+
+  private isLinked(id: string): boolean {
+    const { ids, suffix } = this.blueprint
+    return this.shared || !hasAffixes(id, ids?.[0] ?? { prefix: '', suffix })
+  }
+
+  private async draft(part: number, rows: readonly Row[]): Promise<Draft[]> {
+    const { trees, ids, code, separator, maxIdBytes } = this.blueprint
+    const scheme = ids?.[part]
+    const texts = await membersOf(this.server, trees[part]!, rows)
+    // Each query counts its own rows, so the same row from two of them must not get one name.
+    const hashed = (content: string, body: Text, row: Row): Draft => {
+      return { name: sha256(`${part}:${content}`).slice(0, HASH_DIGITS), chosen: false, body, row }
+    }
+    const failed = (problem: Problem, row: Row): Draft => {
+      return hashed(JSON.stringify([...trees[part]!.reads].map((at) => row[at])), problem, row)
+    }
+    return rows.flatMap((row, at) => {
+      const whole = braced(texts[at]!)
+      if (typeof whole !== 'string') return failed(whole, row)
+      try {
+        const result = code?.(whole) ?? { many: false, documents: [{ id: null, body: whole }] }
+        const named = scheme ? codeDocs(result, () => scheme.of(row), separator) : result.documents
+        return named.map(({ id, body }) =>
+          id === null ? hashed(body!, body!, row) : { name: fitted(id, maxIdBytes), chosen: true, body: body!, row },
+        )
+      } catch (error) {
+        return failed(rowProblem(error), row)
+      }
+    })
+  }
+
+  /** Numbers equal contents, refuses a chosen id that came before, and records every slot in the tally. */
+  private numbered(drafts: readonly Draft[], tally: Tally, rivals: readonly Tally[]): Entry[] {
+    const { suffix, maxIdBytes } = this.blueprint
+    const names = drafts.map(({ name, chosen }) => (chosen ? name : fitted(name + suffix, maxIdBytes)))
+    const counts = tally.add(names)
+    for (const rival of drafts.some(({ chosen }) => chosen) ? rivals : []) {
+      rival.counts(names).forEach((count, at) => (counts[at]! += count))
+    }
+    const entries = drafts.map(({ name, chosen, body }, at): Entry => {
+      const count = counts[at]!
+      if (chosen && count > 1) return { slot: `${name} (${count})`, docs: [], linked: true, problem: collision(name) }
+      const slot = count === 1 ? names[at]! : fitted(`${name}-${count}${suffix}`, maxIdBytes)
+      if (typeof body !== 'string') return { slot, docs: [], linked: true, problem: body }
+      return { slot, docs: [{ id: slot, body }], ...(this.isLinked(slot) && { linked: true }) }
+    })
+    tally.add(entries.filter((_, at) => counts[at]! > 1).map(({ slot }) => slot))
+    return entries
+  }
+
+  private closeUnused(): void {
+    const used = new Set([...this.finished.values(), ...this.latest.values(), ...this.scanning])
+    for (const tally of this.tallies) if (!used.has(tally) && this.tallies.delete(tally)) tally.close()
+  }
+}

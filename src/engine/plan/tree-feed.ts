@@ -1,0 +1,90 @@
+import { sha256 } from '../documents/ids'
+import type { Counters } from '../documents/values'
+import type { RowChange, Selection, Source } from '../sources/source'
+import type { TableSchema } from '../sources/table'
+import { watchCascades, type Cascade } from './cascades'
+import type { Catalog } from './catalog'
+import type { Identity } from './entries'
+import type { Effects, Entry } from './plan'
+import { Reactions, type Reaction } from './reactions'
+import { nodesOf, selectionOf, signatureOf, type Node } from './tree'
+
+/** Raise it when a release writes other text for the same rows, so that every index is loaded again. */
+const DOCUMENT_FORMAT = 1
+const PAGE_BYTES = 1 << 20
+const MAX_PAGE_ROWS = 5000
+
+/** A rule, compiled for one table, one view or one list of queries. */
+export interface Blueprint extends Omit<Identity, 'ids' | 'shared'> {
+  id: string
+  label: string
+  source: string
+  rule: number
+  catalog: Catalog
+  /** One for each member or query. */
+  trees: Node[]
+  queries?: string[]
+  /** The ids of each tree. Absent where they are made from the content. */
+  ids?: Identity['ids'][]
+  /** What default ids end in. */
+  suffix: string
+  codeText?: string
+  counters: Counters
+}
+
+/** How many rows to take next, so that their documents come to about a page. */
+export function nextLimit(rows: number, entries: readonly Entry[]): number {
+  let bytes = 1
+  for (const { docs } of entries) for (const { body } of docs) bytes += body?.length ?? 0
+  return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.floor((rows * PAGE_BYTES) / bytes)))
+}
+
+/** What feeds with and without a key have in common. */
+export abstract class TreeFeed {
+  readonly id: string
+  readonly label: string
+  readonly source: string
+  readonly rule: number
+  readonly fingerprint: string
+  readonly estimatedRows: number
+  readonly roots: readonly Selection[]
+  watches: readonly TableSchema[] = []
+  cascades: Cascade[] = []
+  abstract readonly keyed: boolean
+  protected readonly server: Source
+  private readonly reactions = new Reactions()
+
+  /** `shared` means that another feed of the index may produce the same ids. */
+  constructor(
+    readonly blueprint: Blueprint,
+    readonly shared: boolean,
+  ) {
+    const { trees, queries, ids, suffix, codeText, maxIdBytes, separator } = blueprint
+    this.id = blueprint.id
+    this.label = blueprint.label
+    this.source = blueprint.source
+    this.rule = blueprint.rule
+    this.server = blueprint.catalog.source
+    this.roots = queries ? [] : trees.map(selectionOf)
+    this.estimatedRows = Math.max(...trees.map(({ table }) => table.rows))
+    const naming = [ids?.map(({ signature }) => signature) ?? suffix, shared, maxIdBytes]
+    const code = codeText && [codeText, separator]
+    this.fingerprint = sha256(JSON.stringify([DOCUMENT_FORMAT, trees.map(signatureOf), queries, naming, code]))
+  }
+
+  get impossibleDates(): number {
+    return this.blueprint.counters.impossibleDates
+  }
+
+  apply(change: RowChange, effects: Effects): void {
+    this.reactions.apply(change, effects)
+  }
+
+  protected watch(reactionOf: (node: Node) => Reaction): void {
+    const { reactions, keyed, blueprint } = this
+    const nodes = blueprint.trees.flatMap(nodesOf)
+    for (const node of nodes) reactions.add(node.table, reactionOf(node))
+    this.cascades = watchCascades(nodes, { catalog: blueprint.catalog, reactions, keyed, searchable: !blueprint.code })
+    this.watches = reactions.tables
+  }
+}
