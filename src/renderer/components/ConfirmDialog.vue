@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { NButton, NInput } from 'naive-ui'
 import { computed, ref, watch } from 'vue'
+import { useAttempt } from '../app/attempt'
 import { useRequest } from '../engine-client/request'
 import AppDialog from './AppDialog.vue'
 import FormField from './FormField.vue'
@@ -20,11 +21,18 @@ const props = defineProps<{
 }>()
 const show = defineModel<boolean>('show', { required: true })
 
+const attempt = useAttempt()
 const entered = ref('')
 const ready = computed(() => !props.disabled && (!props.typed || entered.value.trim() === props.typed))
 const request = useRequest(async () => {
-  await props.action()
-  show.value = false
+  try {
+    await props.action()
+    show.value = false
+  } catch (error) {
+    if (show.value) throw error
+    // The user closed the dialog while the action ran, and must still hear that it failed.
+    await attempt(() => Promise.reject(error))
+  }
 })
 
 watch(show, () => {

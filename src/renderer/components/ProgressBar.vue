@@ -31,6 +31,9 @@ const percent = computed(() => Math.min(100, Math.max(0, props.value * 100 || 0)
   transform-origin: left;
   transition: scale 0.4s;
 }
+.tone-ok > div {
+  opacity: 0.7;
+}
 .tone-neutral > div {
   background: var(--border-strong);
 }

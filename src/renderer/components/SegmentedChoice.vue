@@ -36,7 +36,7 @@ label {
   padding: 0 10px;
   border-radius: 5px;
   color: var(--text-3);
-  font-size: 12.5px;
+  font-size: 12px;
   font-weight: 500;
   white-space: nowrap;
 }

@@ -23,7 +23,7 @@ const figures = computed(() => {
     {
       label: 'Rows read',
       value: formatCount(read),
-      note: progress.complete ? 'By query, in this run' : `Of about ${formatCompact(progress.rowsTotal)}`,
+      note: progress.complete ? 'By query, in this run' : `Tables hold about ${formatCompact(progress.rowsTotal)}`,
     },
     { label: 'Changes received', value: formatCount(changes), note: 'From the log' },
     { label: 'Writes acknowledged', value: formatCount(written), note: 'By the target' },

@@ -74,7 +74,12 @@ function menuOf(table: TableStatus): MenuItem[] {
       <SegmentedChoice v-model="view" label="Tables to show" :options="VIEWS" />
       <SearchInput v-model="query" label="Filter tables" />
     </div>
-    <div role="table" aria-label="Progress by table" :aria-rowcount="shown.length + 1">
+    <div
+      :class="{ long: shown.length > 8 }"
+      role="table"
+      aria-label="Progress by table"
+      :aria-rowcount="shown.length + 1"
+    >
       <div role="row" aria-rowindex="1" class="line small muted heads">
         <span role="columnheader">Table</span>
         <span role="columnheader">Index</span>
@@ -143,8 +148,7 @@ function menuOf(table: TableStatus): MenuItem[] {
   overflow: hidden;
   font-weight: 500;
 }
-.heads,
-.rows {
+.long > * {
   scrollbar-gutter: stable;
 }
 .rows {

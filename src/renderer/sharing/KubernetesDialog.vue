@@ -3,16 +3,16 @@ import { NInput } from 'naive-ui'
 import { ref } from 'vue'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
 import FormField from '../components/FormField.vue'
+import NoticeBox from '../components/NoticeBox.vue'
 import NumberInput from '../components/NumberInput.vue'
 import { engine } from '../engine-client/client'
-import { useApp } from '../stores/app'
 import { unlockTask } from '../tasks/start'
 import FileDialog from './FileDialog.vue'
 
 const props = defineProps<{ name: string }>()
 const show = defineModel<boolean>('show', { required: true })
 const slices = ref<number | undefined>(4)
-const image = ref(`millrace:${useApp().info?.version ?? 'latest'}`)
+const image = ref('')
 const text = ref<string>()
 const showFile = ref(false)
 
@@ -27,20 +27,21 @@ async function plan(): Promise<void> {
   <ConfirmDialog
     v-model:show="show"
     :title="`Export ${name} for Kubernetes`"
-    confirm="Make the manifests"
+    confirm="Stop and make the manifests"
     :action="plan"
-    :disabled="!slices || !image.trim()"
+    :disabled="!slices"
   >
     <p>
       Each pod of an Indexed Job loads one slice. One follower then carries on from the log position that is recorded
       now, so the log must outlast the load.
     </p>
+    <NoticeBox tone="warn" title="This stops the task here, and creates its indices on the target." />
     <div class="form-grid">
       <FormField label="Slices" hint="One pod each."
         ><NumberInput v-model="slices" :min="1" :precision="0"
       /></FormField>
       <FormField label="Image" hint="Built from Millrace's Dockerfile."
-        ><NInput v-model:value="image" placeholder=""
+        ><NInput v-model:value="image" placeholder="millrace, at this version"
       /></FormField>
     </div>
   </ConfirmDialog>

@@ -28,7 +28,7 @@ async function toggle(): Promise<void> {
     :type="live || size ? 'default' : 'primary'"
     :loading="busy"
     :disabled="link !== 'up'"
-    :style="{ minWidth: size && '88px' }"
+    :style="{ minWidth: size && '94px' }"
     @click="toggle"
   >
     <template #icon><component :is="live ? Pause : Play" :size="14" /></template>{{ label }}

@@ -26,7 +26,7 @@ const note = computed(
 const caption = computed(() => {
   const { tables, secondsLeft } = status.value
   if (progress.value.complete) return plural(tables.length, 'table')
-  const left = health.value.current && secondsLeft ? ` · about ${formatDuration(secondsLeft)} left` : ''
+  const left = health.value.current && secondsLeft ? ` · ~${formatDuration(secondsLeft)} left` : ''
   return formatPercent(progress.value.share) + left
 })
 </script>

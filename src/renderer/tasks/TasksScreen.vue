@@ -71,11 +71,11 @@ const glance = computed(() => {
               </th>
               <th>Task</th>
               <th style="width: 20%">State</th>
-              <th style="width: 17%">Load</th>
+              <th style="width: 18%">Load</th>
               <th class="num" style="width: 76px">Writes/s</th>
               <th class="num" style="width: 84px">Lag</th>
               <th class="num" style="width: 72px">Rejects</th>
-              <th style="width: 152px"><span class="sr-only">Actions</span></th>
+              <th style="width: 156px"><span class="sr-only">Actions</span></th>
             </tr>
           </thead>
           <tbody>

@@ -44,7 +44,7 @@ export const naiveOverrides = computed((): GlobalThemeOverrides => {
       fontFamily: 'var(--font-sans)',
       fontFamilyMono: 'var(--font-mono)',
       fontSize: '13px',
-      fontSizeSmall: '12.5px',
+      fontSizeSmall: '13px',
       fontSizeMedium: '13px',
       fontSizeLarge: '14px',
       fontWeightStrong: '600',

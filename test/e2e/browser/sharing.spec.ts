@@ -94,6 +94,6 @@ test('a hand-over comes back with its checkpoint, and the task exports for Kuber
   await button(page, 'Pause').click()
   await expect(health(page)).toHaveText('Paused')
   await chooseFromMenu(page, `Actions for ${name}`, 'Export for Kubernetes')
-  await button(dialog(page), 'Make the manifests').click()
+  await button(dialog(page), 'Stop and make the manifests').click()
   expect(await downloaded(page, () => button(page, 'Save file').click())).toContain('completionMode: Indexed')
 })
