@@ -9,7 +9,7 @@ const REPORT_EVERY_MS = 10_000
 
 type Screen = NodeJS.WritableStream & { isTTY?: boolean; columns?: number }
 
-function bar(share: number): string {
+export function bar(share: number): string {
   const filled = Math.round(share * BAR_WIDTH)
   return `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ${Math.floor(share * 100)}%`
 }
