@@ -58,7 +58,7 @@ export const hasMariadb = (): boolean => findProgram('mariadbd') !== undefined |
 /** The system's MariaDB if it has one, else Debian's package, unpacked so that no system service appears. */
 export async function installMariadb(): Promise<{ server: string; base: string; env: Record<string, string> }> {
   const system = findProgram('mariadbd')
-  if (system) return { server: system, base: dirname(dirname(system)), env: {} }
+  if (system && !existsSync(rigPath('mariadb'))) return { server: system, base: dirname(dirname(system)), env: {} }
   if (!findProgram('apt-get')) {
     throw new MillraceError('unsupported', 'MariaDB is not installed.', {
       remedy: "Install MariaDB with your system's package manager.",
