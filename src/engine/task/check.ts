@@ -94,6 +94,13 @@ function* endpointFaults(spec: SourceSpec | TargetSpec, path: Path): Generator<T
 
 /** What the schema cannot say, and no server is needed to see. */
 function* senseFaults(task: Task): Generator<TaskFault> {
+  if (/\p{Cc}/u.test(task.name)) {
+    yield {
+      path: ['name'],
+      message: '"name" holds a line break, a tab or another control character.',
+      remedy: 'Remove it.',
+    }
+  }
   const sources = Object.entries(task.sources)
   if (sources.length === 0) yield { path: ['sources'], message: '"sources" is empty.', remedy: 'Add a source.' }
   for (const [name, spec] of sources) yield* endpointFaults(spec, ['sources', name])

@@ -28,6 +28,9 @@ export interface TaskFile {
 /** With the checkpoint of a hand-over, which the limit on the task's own text does not count. */
 export const MAX_FILE_BYTES = 256 * 2 ** 20
 const MAX_PROBLEMS = 50
+/** Left by a copy from a chat or a web page: a Markdown fence around the text, and no-break spaces in its layout. */
+const FENCE = /^```\w*$/gm
+const NO_BREAK_SPACE = /^[ -]*(\w+:)?\u00a0/m
 const PACKED_LINE = /^(handOver: )([\w-]+)/gm
 
 /** Replaces each `${NAME}`, and `$${NAME}` by `${NAME}`. Values are not searched again. */
@@ -100,8 +103,16 @@ export function readTaskFile(written: string, options: { env?: Environment } = {
   const text = written
     .replace(/^\ufeff/, '')
     .replace(/\r\n?/g, '\n')
+    .replace(FENCE, '')
     .replace(PACKED_LINE, (_, key: string, value: string) => `${key}packed${packed.push(value) - 1}`)
-  const refused = (problems: FileProblem[]): TaskFile => ({ tasks: [], handOvers: new Map(), problems })
+  const refused = (problems: FileProblem[]): TaskFile => {
+    const hidden = NO_BREAK_SPACE.exec(text)
+    const cause = hidden && {
+      ...problem('bad-task', 'This space is a no-break space.', 'Replace those with ordinary spaces.'),
+      ...place(text, hidden.index + hidden[0].length - 1, []),
+    }
+    return { tasks: [], handOvers: new Map(), problems: cause ? [cause] : problems }
+  }
 
   let trees: Tree[]
   try {

@@ -40,7 +40,10 @@ describe('export', () => {
     )
     fc.assert(
       fc.property(text, text, (name, where) => {
-        const tasks = [task, { ...task, name: `${name}!`, tables: [{ from: 'a.b', where, exclude: [name] }] }]
+        const tasks = [
+          task,
+          { ...task, name: `${name.replaceAll('\n', ' ')}!`, tables: [{ from: 'a.b', where, exclude: [name] }] },
+        ]
         expect(readTaskFile(exportTasks(tasks)).tasks).toEqual(tasks)
       }),
       { seed: 1 },

@@ -4,9 +4,9 @@ import { readTaskFile } from '../../../src/engine/task/file'
 import { jsonSchema } from '../../../src/engine/task/json-schema'
 import { keyReference } from './reference'
 
-// After a change to the schema, `npx vitest run -u test/unit/task-file/published` writes both files again.
+// After a change to the schema, `npx vitest run test/unit/task-file/published -u` writes both files again.
 const page = new URL('../../../docs/task-file.md', import.meta.url)
-const MARK = '<!-- Generated from the schema: npx vitest run -u test/unit/task-file/published -->\n'
+const MARK = '<!-- Generated from the schema: npx vitest run test/unit/task-file/published -u -->\n'
 const [prose] = readFileSync(page, 'utf8').split(MARK)
 
 it('publishes the current JSON Schema', async () => {
