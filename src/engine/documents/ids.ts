@@ -20,6 +20,8 @@ export interface IdScheme {
   of(row: Row): string
   /** The values of `inputs` in an id. Absent if ids cannot be taken apart. */
   parse?(id: string): Key | undefined
+  /** Set where the id joins computed fields, so that a target can still store it as their values. */
+  computed?: { fields: string[]; text: KeyText }
   signature: unknown
 }
 
@@ -84,11 +86,15 @@ function listedColumns(
   return joinedColumns(columns, inputs, separator, before, after + suffix)
 }
 
-/** A key may be given by the name of the field that a column is copied to. */
-function columnBehind(name: string, { fields = {} }: IdRule, columns: readonly Column[]): string {
-  if (findColumn(columns, name) >= 0) return name
+/** The column or expression behind a field that the rule names. */
+function fieldValue(name: string, { fields = {} }: IdRule): string | undefined {
   const entry = Object.entries(fields).find(([key, options]) => (options.name ?? key) === name)
-  return entry ? (entry[1].value ?? entry[0]) : name
+  return entry && (entry[1].value ?? entry[0])
+}
+
+/** A column may be given by the name of the field that it is copied to. */
+function columnBehind(name: string, rule: IdRule, columns: readonly Column[]): string {
+  return findColumn(columns, name) >= 0 ? name : (fieldValue(name, rule) ?? name)
 }
 
 /** Alternating literals and other pieces, with a literal, perhaps empty, at both ends. */
@@ -131,6 +137,34 @@ function template(text: string, columns: readonly Column[], origin: Origin): IdS
   return { ...scheme, parse: (id) => parseCells(read, shape.exec(id)?.slice(1) ?? []) }
 }
 
+/** A `key` that names a field with an expression, as a Phoenix primary key may. Undefined for any other. */
+function computedKey(
+  names: readonly string[],
+  rule: IdRule,
+  columns: readonly Column[],
+  origin: Origin,
+  suffix: string,
+): IdScheme | undefined {
+  const values = names.map((name) => fieldValue(name, rule) ?? name)
+  if (!values.some(isTemplate)) return undefined
+  const parts = values.map((value) => compileExpression(value, columns, origin))
+  const texts = names.map((name): Column => ({ name, kind: 'text', sqlType: 'text', nullable: false }))
+  const text = new KeyText(texts, [...names.keys()], rule.separator)
+  const partOf = (row: Row, at: number): string => {
+    const value = parts[at]!.evaluate(row)
+    if (value === null) throw missingId(names[at]!)
+    return textOf(value)
+  }
+  return {
+    prefix: '',
+    suffix,
+    inputs: [...new Set(parts.flatMap(({ inputs }) => inputs))],
+    computed: { fields: [...names], text },
+    signature: [values, rule.separator, origin, suffix],
+    of: (row) => text.of(names.map((_, at) => partOf(row, at))) + suffix,
+  }
+}
+
 export type IdRule = Pick<Rule, 'id' | 'key' | 'separator' | 'fields'>
 
 /** Undefined if neither the rule nor the table names a key. A chosen `id` is taken as it is, with no shard suffix. */
@@ -150,7 +184,11 @@ export function idScheme(
       return listedColumns(names, rule, columns, origin, '')
     })
   }
-  if (named) return within(['key'], () => listedColumns(named, rule, columns, origin, suffix))
+  if (named)
+    return within(
+      ['key'],
+      () => computedKey(named, rule, columns, origin, suffix) ?? listedColumns(named, rule, columns, origin, suffix),
+    )
   return key.length > 0 ? joinedColumns(columns, [...key], separator, '', suffix) : undefined
 }
 

@@ -1,15 +1,40 @@
 // eslint-disable-next-line no-control-regex -- these are the characters that JSON escapes
 const NEEDS_ESCAPE = /["\\\u0000-\u001f\ud800-\udfff]/
+const ESCAPES = /\\./g
+const STRINGS = /"[^"]*"/g
 const LINE_BREAKS = /[\r\n]/g
 
 export function quote(text: string): string {
   return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`
 }
 
-/** JSON text as it is, on one line, so that no digit is lost. Text that is not JSON becomes a string. */
+function keysIn(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 0
+  let keys = 0
+  if (Array.isArray(value)) for (const element of value) keys += keysIn(element)
+  else for (const key in value) keys += 1 + keysIn((value as Record<string, unknown>)[key])
+  return keys
+}
+
+function colonsIn(text: string): number {
+  let colons = 0
+  for (let at = text.indexOf(':'); at >= 0; at = text.indexOf(':', at + 1)) colons++
+  return colons
+}
+
+/** Each key has one colon, and any other colon is inside a string. */
+function repeatsKey(text: string, parsed: unknown): boolean {
+  const keys = keysIn(parsed)
+  return colonsIn(text) > keys && colonsIn(text.replace(ESCAPES, '').replace(STRINGS, '')) > keys
+}
+
+/**
+ * JSON text as it is, on one line, so that no digit is lost. MariaDB also stores text that is not JSON, and objects
+ * with a repeated key, which an index refuses: those become a string.
+ */
 export function embedJson(text: string): string {
   try {
-    JSON.parse(text)
+    if (repeatsKey(text, JSON.parse(text))) return quote(text)
   } catch {
     return quote(text)
   }

@@ -1,6 +1,6 @@
 import { sameColumns } from '../documents/columns'
 import { fits, fitted, type IdScheme } from '../documents/ids'
-import { KeyText, sparseRow } from '../documents/keys'
+import { cellsOf, isWholeKey, KeyText, sparseRow } from '../documents/keys'
 import type { CodeResult } from '../documents/sandbox'
 import { problem, type Problem } from '../errors'
 import type { Column, Row } from '../sources/table'
@@ -70,6 +70,22 @@ export class Entries {
     const id = key && this.identity.ids.of(this.slots.rowOf(key))
     if (id === undefined || !fits(id, this.identity.maxIdBytes)) return { slot, docs: [], linked: true }
     return { slot, docs: [{ id, body: null }] }
+  }
+
+  /**
+   * Adds the id that the row had before to a linked entry, for an index whose links the store has never seen. It is
+   * deleted only if no other row holds it.
+   */
+  replacing(entry: Entry, before: Row): Entry {
+    const { ids, maxIdBytes, code } = this.identity
+    if (!entry.linked || code || !isWholeKey(cellsOf(before, ids.inputs))) return entry
+    try {
+      const id = fitted(ids.of(before), maxIdBytes)
+      return entry.docs.some((doc) => doc.id === id) ? entry : { ...entry, docs: [...entry.docs, { id, body: null }] }
+    } catch (error) {
+      rowProblem(error)
+      return entry
+    }
   }
 
   slotOf(id: string): Slot | undefined {

@@ -70,16 +70,23 @@ function merged(specs: readonly FieldSpec[]): FieldSpec[] {
 function keyOfIndex([blueprint, ...others]: readonly Blueprint[]): IndexSpec['key'] {
   const { trees, ids, code, maxIdBytes } = blueprint!
   const scheme = ids?.[0]
-  if (others.length > 0 || code || !scheme?.parse || scheme.prefix || scheme.suffix) return undefined
+  if (others.length > 0 || code || !scheme || scheme.prefix || scheme.suffix) return undefined
+  const { computed } = scheme
+  if (computed) {
+    return {
+      fields: computed.fields,
+      parse: (id) => (fits(id, maxIdBytes) ? computed.text.parse(id) : undefined),
+      format: (key) => computed.text.of(key),
+    }
+  }
   const { fields, table } = trees[0]!
   const names = scheme.inputs.map((input) => fields.find(({ at }) => at === input)?.spec.name)
-  if (!names.every((name) => name !== undefined)) return undefined
-  const key = {
+  if (!scheme.parse || !names.every((name) => name !== undefined)) return undefined
+  return {
     fields: names,
-    parse: (id: string) => (fits(id, maxIdBytes) ? scheme.parse!(id) : undefined),
-    format: (values: Row) => scheme.of(sparseRow(table.columns.length, scheme.inputs, values)),
+    parse: (id) => (fits(id, maxIdBytes) ? scheme.parse!(id) : undefined),
+    format: (key) => scheme.of(sparseRow(table.columns.length, scheme.inputs, key)),
   }
-  return key
 }
 
 export function indexSpecOf(
@@ -96,6 +103,7 @@ export function indexSpecOf(
     settings: Object.assign({}, task.settings, ...rules.toReversed().map(({ settings }) => settings)),
     family: rules.find(({ family }) => family !== undefined)?.family,
     key: keyOfIndex(blueprints),
+    lateWriteSeconds: task.limits?.lateWriteSeconds,
     generation,
   }
 }

@@ -21,6 +21,7 @@ type Found = Row[][][]
 /** A table with a key, or a data view: members whose rows with one key make one document. */
 export class KeyedFeed extends TreeFeed implements Feed {
   readonly keyed = true
+  readonly linked: boolean
   private readonly members: Node[]
   private readonly entries: Entries
   /** Each slot is one row of one table. */
@@ -34,6 +35,7 @@ export class KeyedFeed extends TreeFeed implements Feed {
     const first = this.members[0]!
     const { table, link, fields } = first
     this.entries = new Entries(table.columns, link, { ...blueprint, ids: blueprint.ids![0]!, shared })
+    this.linked = !this.entries.reversible
     this.plain =
       this.members.length === 1 &&
       isUnique(table, link) &&

@@ -78,6 +78,8 @@ export interface Feed {
   readonly watches: readonly TableSchema[]
   /** False for a table without a key and for queries: `read` is not available, and any change means a rescan. */
   readonly keyed: boolean
+  /** Its ids cannot in general be turned back into slots. False if that holds only for hashed ones. */
+  readonly linked: boolean
   /** How many zero or impossible dates it has written as null. */
   readonly impossibleDates: number
   /** Ranges that cover the feed, about `parts` for each table. */

@@ -31,18 +31,15 @@ export interface PlanOptions {
 type Servers = Pick<Ends, 'sources' | 'target'>
 
 /** The tables that exist, of those that the rules could take. A server is only listed if a pattern needs it. */
-async function candidates(
-  task: Task,
-  name: string,
-  catalog: Catalog,
-  selectors: readonly Selector[],
-): Promise<TableRef[]> {
-  const patterns = selectors.filter(({ sources, pattern }) => pattern && sources.includes(name))
-  if (patterns.some(({ pattern, rule }) => !pattern!.literal || task.tables[rule]!.cells))
-    return catalog.source.listTables()
-  const named = patterns.map(({ pattern }) => pattern!.literal!)
-  await catalog.load(named)
-  return named.filter((table) => catalog.get(table))
+async function candidates(name: string, catalog: Catalog, selectors: readonly Selector[]): Promise<TableRef[]> {
+  const patterns = selectors.flatMap(({ sources, pattern }) => (pattern && sources.includes(name) ? pattern : []))
+  const named = patterns.flatMap(({ literal }) => literal ?? [])
+  const [listed] = await Promise.all([
+    named.length < patterns.length ? catalog.source.listTables() : [],
+    catalog.load(named),
+  ])
+  const tables = [...listed, ...named.filter((table) => catalog.get(table))]
+  return [...new Map(tables.map((table) => [tableId(table), table])).values()]
 }
 
 function tablesOf(task: Task, { rule, table }: Member): TableRef[] {
@@ -152,9 +149,7 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
   const catalogs = new Map([...ends.sources].map(([name, source]) => [name, new Catalog(source)]))
   const existingTables = new Map<string, TableRef[]>()
   await Promise.all(
-    [...catalogs].map(async ([name, catalog]) =>
-      existingTables.set(name, await candidates(task, name, catalog, selectors)),
-    ),
+    [...catalogs].map(async ([name, catalog]) => existingTables.set(name, await candidates(name, catalog, selectors))),
   )
 
   const selected = selectTables(task, existingTables)

@@ -78,8 +78,11 @@ export function rowReaction(node: Node, entries?: Entries): Reaction {
     if (!entries || change.doubtful || (before && !hasAll(before, link))) return ask(change, effects)
     if (after && !(selfContained && hasAll(after, reads))) return ask(change, effects)
     const entry = after && entries.of(after, braced(ownMembers(node, after)))
-    const old = before && entries.slots.of(before)
-    if (old !== undefined && old !== entry?.slot) effects.write(entries.gone(old))
+    if (before) {
+      const old = entries.slots.of(before)
+      if (entry?.slot === old) return effects.write(entries.replacing(entry, before))
+      effects.write(entries.replacing(entries.gone(old), before))
+    }
     if (entry) effects.write(entry)
   }
 }

@@ -28,6 +28,7 @@ const abandoned = new FinalizationRegistry<Set<Tally>>((tallies) => tallies.forE
  */
 export class StreamedFeed extends TreeFeed implements Feed {
   readonly keyed = false
+  readonly linked: boolean
   private readonly tallies = new Set<Tally>()
   /** The slots of each part's last whole scan. */
   private readonly finished = new Map<number, Tally>()
@@ -37,6 +38,7 @@ export class StreamedFeed extends TreeFeed implements Feed {
 
   constructor(blueprint: Blueprint, shared: boolean) {
     super(blueprint, shared)
+    this.linked = shared || blueprint.code !== undefined
     if (!blueprint.queries) this.watch(rescanReaction)
     abandoned.register(this, this.tallies)
   }
@@ -134,7 +136,7 @@ export class StreamedFeed extends TreeFeed implements Feed {
 
   private isLinked(id: string): boolean {
     const { ids, suffix } = this.blueprint
-    return this.shared || !hasAffixes(id, ids?.[0] ?? { prefix: '', suffix })
+    return this.linked || !hasAffixes(id, ids?.[0] ?? { prefix: '', suffix })
   }
 
   private async draft(part: number, rows: readonly Row[]): Promise<Draft[]> {

@@ -51,6 +51,7 @@ export abstract class TreeFeed {
   watches: readonly TableSchema[] = []
   cascades: Cascade[] = []
   abstract readonly keyed: boolean
+  abstract readonly linked: boolean
   protected readonly server: Source
   private readonly reactions = new Reactions()
 

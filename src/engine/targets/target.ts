@@ -32,7 +32,7 @@ export interface IndexSpec {
   /** HBase: the family of fields that name none. */
   family?: string
   /** The fields that an id is made of, and their canonical values in an id. Absent if ids cannot be taken apart. */
-  key?: { fields: string[]; parse(id: string): Key | undefined }
+  key?: { fields: string[]; parse(id: string): Key | undefined; format(key: Key): string }
   /** The longest that a lost request may take to land, if the task says. Deletes must be remembered for longer. */
   lateWriteSeconds?: number
   /** During a rebuild: the numbered index to use, whichever one the alias names. */

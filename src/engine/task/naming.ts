@@ -28,7 +28,7 @@ export function isNumberedShard(naming: Naming | undefined, table: TableRef): bo
 export function indexName(task: Pick<Task, 'name' | 'naming'>, source: string, table: TableRef): string {
   const { template = DEFAULT_TEMPLATE, case: casing = 'lower' } = task.naming ?? {}
   const { database, name } = mappedTable(task.naming, table)
-  const values = { task: task.name, source, database, table: name }
+  const values = { task: task.name, source, database: database.replace(/^\//, '').replaceAll('/', '_'), table: name }
   const index = template.replace(/\{([^{}]*)\}/g, (token, key: string, offset: number) => {
     const value = renamed(values, key)
     if (value !== undefined) return value

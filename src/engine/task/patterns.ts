@@ -41,9 +41,15 @@ function fitsGlob(stretches: readonly string[], name: string): boolean {
   return name.length - last.length >= at && name.endsWith(last)
 }
 
+/** A MapR-DB table is a path, and its folder stands for the database. */
+function pathParts(path: string): string[][] {
+  const slash = path.lastIndexOf('/')
+  return [[path.slice(0, slash) || '/'], [path.slice(slash + 1)]]
+}
+
 /** A lone `*` is the whole server. A name without a database is in `home`, if one is given. */
 export function parsePattern(text: string, home?: string): TablePattern {
-  const parts = partsOf(text === '*' ? '*.*' : text)
+  const parts = text.startsWith('/') ? pathParts(text) : partsOf(text === '*' ? '*.*' : text)
   if (parts.length === 1 && home !== undefined) parts.unshift([home])
   const [database, table] = parts
   if (!database || !table || parts.length > 2 || parts.some((part) => part.length === 1 && part[0] === '')) {
@@ -64,5 +70,6 @@ export function parsePattern(text: string, home?: string): TablePattern {
 
 /** The `from` that names exactly this table. */
 export function quoteTable({ database, name }: TableRef): string {
+  if (database.startsWith('/')) return `${database.replace(/\/$/, '')}/${name}`
   return [database, name].map((part) => (/[.*`]/.test(part) ? `\`${part.replaceAll('`', '``')}\`` : part)).join('.')
 }

@@ -1,0 +1,217 @@
+import type { Finding } from '../errors/finding'
+import { tableLabel, type TableSchema } from '../sources/table'
+import { parseViews } from '../task/naming'
+import type { Task } from '../task/schema'
+import { selectorsOf } from '../task/selection'
+import { checkFilter } from './check-filter'
+import { compareShards, findOverlap, listed, type PlannedFeed } from './check-shards'
+import type { Ends } from './ends'
+import type { Plan, PlanProblem } from './plan'
+import { isUnique, namesOf, nodesOf, type Node } from './tree'
+import { TreeFeed } from './tree-feed'
+
+const identifier = (name: string): string => `\`${name.replaceAll('`', '``')}\``
+const sqlName = ({ database, name }: TableSchema): string => `${identifier(database)}.${identifier(name)}`
+const character = (offset: number | undefined): string => (offset === undefined ? '' : `, character ${offset + 1}`)
+
+function problemFinding({ code, message, remedy, label, rule, path = [], offset }: PlanProblem): Finding {
+  const found = `In ${['tables', rule, ...path].join('.')}${character(offset)}`
+  return { id: code, level: 'error', subject: label, title: message, found, remedy }
+}
+
+function selectionFindings(plan: Plan, task: Task): Finding[] {
+  const tables = plan.indices.flatMap(({ feeds }) =>
+    feeds.flatMap(({ source, roots }) => roots.map(({ table }) => ({ source, table }))),
+  )
+  const troubled = new Set(plan.problems.map(({ rule }) => rule))
+  const level = plan.indices.length === 0 ? 'error' : 'warning'
+  const idle = selectorsOf(task).selectors.filter(({ rule, pattern, sources, takes }) => {
+    if (!pattern || pattern.literal || troubled.has(rule)) return false
+    return !tables.some(({ source, table }) => sources.includes(source) && takes(table))
+  })
+  const names = new Set([...plan.indices.map(({ spec }) => spec.name), ...plan.problems.map(({ index }) => index)])
+  const unusedViews = [...parseViews(task.views).keys()].filter((view) => !names.has(view))
+  return [
+    ...idle.map(({ rule }): Finding => ({
+      id: 'no-tables',
+      level,
+      subject: task.tables[rule]!.from!,
+      title: 'No table matches this pattern.',
+      remedy: 'Check its spelling and case, and that this user may read the tables. New tables are picked up.',
+    })),
+    ...unusedViews.map((view): Finding => ({
+      id: 'view-unused',
+      level: 'error',
+      subject: view,
+      title: `No table goes to the index ${view}, which \`views\` names.`,
+      remedy: "Give the view's tables this name as their `to`, in the same case.",
+    })),
+  ]
+}
+
+function keyFindings(feed: PlannedFeed, follows: boolean): Finding[] {
+  const { label: subject, blueprint } = feed
+  if (feed.keyed) return []
+  if (blueprint.queries) {
+    const title = 'A query is loaded once, and not followed.'
+    return follows
+      ? [{ id: 'query-not-followed', level: 'info', subject, title, remedy: 'Schedule a reload to refresh it.' }]
+      : []
+  }
+  const cost = follows
+    ? `every change reads the whole table again, about ${feed.estimatedRows} rows`
+    : 'it is read in one pass, which starts again if it is interrupted'
+  return [
+    {
+      id: 'no-key',
+      level: follows ? 'warning' : 'info',
+      subject,
+      title: `The table has no key, so ${cost}.`,
+      needed: 'A primary key, or a unique key without nullable columns',
+      remedy: 'Add a key if the table is large or changes often.',
+      fix: `ALTER TABLE ${sqlName(blueprint.trees[0]!.table)} ADD millrace_id BIGINT AUTO_INCREMENT PRIMARY KEY;`,
+    },
+  ]
+}
+
+function cascadeFindings({ label: subject, cascades }: PlannedFeed): Finding[] {
+  const of = (answer: string): string[] =>
+    cascades.flatMap((cascade) => {
+      const { on, parent, child } = cascade
+      const cause = `${on === 'delete' ? 'a delete from' : 'a key change in'} ${tableLabel(parent)}`
+      return cascade.answer === answer ? `${cause} reaches ${tableLabel(child)}` : []
+    })
+  const kinds: [string, Pick<Finding, 'level' | 'title' | 'remedy'>][] = [
+    [
+      'unreadable',
+      {
+        level: 'error',
+        title: 'A table that cascades into this one cannot be read, so its cascades would be missed.',
+        remedy: 'Grant SELECT on the parent table.',
+      },
+    ],
+    [
+      'rescan',
+      {
+        level: 'warning',
+        title: 'The log omits foreign-key cascades. Each of these makes Millrace read the whole table again.',
+        remedy: 'Nothing is lost. It only costs time if such changes are frequent.',
+      },
+    ],
+    [
+      'exact',
+      { level: 'info', title: "The log omits foreign-key cascades, so they are worked out from the parent's changes." },
+    ],
+  ]
+  return kinds.flatMap(([answer, finding]) => {
+    const found = [...new Set(of(answer))]
+    return found.length > 0 ? { id: 'cascade', subject, ...finding, found: listed(found) } : []
+  })
+}
+
+function indexFinding(table: TableSchema, places: readonly number[], why: string): Finding[] {
+  const names = namesOf(table, places)
+  if ([table.key, ...table.indexes.map(({ columns }) => columns)].some(([lead]) => names.includes(lead ?? '')))
+    return []
+  return [
+    {
+      id: 'join-unindexed',
+      level: 'warning',
+      subject: tableLabel(table),
+      title: `${names.join(', ')} has no index, so ${why} reads the whole table.`,
+      remedy: 'Add an index.',
+      fix: `ALTER TABLE ${sqlName(table)} ADD INDEX (${names.map(identifier).join(', ')});`,
+    },
+  ]
+}
+
+function joinFindings(node: Node, follows: boolean): Finding[] {
+  const { table, link, parent } = node
+  const findings = link.length > 0 ? indexFinding(table, link, 'each lookup') : []
+  if (parent && follows) {
+    findings.push(...indexFinding(parent.node.table, parent.columns, `each change to ${tableLabel(table)}`))
+  }
+  for (const { name, many, node: child, spec } of node.embeds) {
+    if (many || spec.orderBy || isUnique(child.table, child.link)) continue
+    findings.push({
+      id: 'join-not-unique',
+      level: 'warning',
+      subject: tableLabel(child.table),
+      title: `Several rows may match the embed ${name}, and only the first is embedded.`,
+      remedy: 'Set `many: true`, or choose the row with `orderBy`.',
+    })
+  }
+  return findings
+}
+
+function viewFindings({ blueprint: { trees }, keyed }: PlannedFeed): Finding[] {
+  if (!keyed) return []
+  const keys = trees.map(({ table, link }) => link.map((at) => table.columns[at]!))
+  const collations = (part: number): string => keys[part]!.map(({ collation }) => collation).join()
+  return trees.flatMap(({ table, link }, part) => {
+    const flaws = [
+      !isUnique(table, link) && 'Rows that share a key become rejects.',
+      keys[part]!.some(({ nullable, name }) => nullable && !table.key.includes(name)) &&
+        'Rows whose key is NULL belong to no document.',
+      collations(part) !== collations(0) &&
+        "Its collation differs from the first table's, so they may disagree on which keys are equal.",
+    ].filter((flaw) => flaw !== false)
+    if (flaws.length === 0) return []
+    const needed = 'A unique key without NULLs, of one type in every table'
+    return {
+      id: 'view-key',
+      level: 'warning',
+      subject: tableLabel(table),
+      title: "The view's key is no sound key here.",
+      found: flaws.join(' '),
+      needed,
+    }
+  })
+}
+
+async function filterFindings(
+  feed: PlannedFeed,
+  { table, filter }: Node,
+  ends: Pick<Ends, 'sources'>,
+): Promise<Finding[]> {
+  if (!filter) return []
+  const subject = tableLabel(table)
+  const refusal = await checkFilter(ends.sources.get(feed.source)!, table, filter.sql)
+  if (refusal) {
+    const found = `WHERE ${filter.sql}${character(refusal.offset)}`
+    return [{ id: refusal.code, level: 'error', subject, title: refusal.message, found, remedy: refusal.remedy }]
+  }
+  const found = `WHERE ${filter.sql}`
+  if (!filter.unstable)
+    return [{ id: 'filter', level: 'pass', subject, title: 'The server accepts the filter.', found }]
+  const title = 'The filter reads the clock or another table. A row is only judged again when it changes itself.'
+  return [
+    {
+      id: 'filter-unstable',
+      level: 'warning',
+      subject,
+      title,
+      found,
+      remedy: 'Schedule a reload, or a verification with repair.',
+    },
+  ]
+}
+
+/** What stands in a plan's way or makes it costly. It only reads, and throws only if a connection fails. */
+export async function checkPlan(plan: Plan, task: Task, ends: Pick<Ends, 'sources'>): Promise<Finding[]> {
+  const follows = task.mode !== 'load'
+  const findings = [...plan.problems.map(problemFinding), ...selectionFindings(plan, task)]
+  for (const { spec, feeds: all } of plan.indices) {
+    const feeds = all.filter((feed): feed is PlannedFeed => feed instanceof TreeFeed)
+    for (const feed of feeds) {
+      findings.push(...keyFindings(feed, follows), ...viewFindings(feed), ...(follows ? cascadeFindings(feed) : []))
+      for (const node of feed.blueprint.trees.flatMap(nodesOf)) {
+        findings.push(...joinFindings(node, follows && feed.keyed), ...(await filterFindings(feed, node, ends)))
+      }
+    }
+    if (feeds.length > 1) findings.push(compareShards(spec.name, feeds))
+    if (feeds.length > 1 && feeds[0]!.shared) findings.push(await findOverlap(spec.name, feeds))
+  }
+  // Shards that embed one table would each say the same of it.
+  return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()]
+}
