@@ -49,11 +49,13 @@ export class HttpGateway {
         headers: { accept, 'content-type': type, ...basicAuth(this.spec) },
         body,
       })
+      // HBase gives a 304 the length of a body that it does not send, which fails any attempt to read one.
+      const bytes = response.body.arrayBuffer()
       reply = {
         status: response.statusCode,
         type: String(response.headers['content-type'] ?? ''),
         location: response.headers.location?.toString(),
-        body: Buffer.from(await response.body.arrayBuffer()),
+        body: Buffer.from(await (response.statusCode === 304 ? bytes.catch(() => new ArrayBuffer(0)) : bytes)),
       }
     } catch (error) {
       throw networkError(error, addressOf(this.url)) ?? error

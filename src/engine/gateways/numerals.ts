@@ -36,7 +36,8 @@ export function plainNumber(text: string): string | undefined {
 export function signedInteger(text: string, bits: number): string | undefined {
   const digits = plainNumber(text)
   if (digits === undefined || digits.includes('.')) return undefined
-  if (digits.length < bits * 0.3) return digits
+  // A decimal digit takes under 1 / 0.3 bits, so these fit for certain.
+  if (digits.length < (bits - 1) * 0.3) return digits
   const value = BigInt(digits)
   return BigInt.asIntN(bits, value) === value ? digits : undefined
 }

@@ -81,7 +81,8 @@ export class HbaseClient {
 
   async descriptor(table: string): Promise<Descriptor | undefined> {
     const reply = await this.send('GET', `${tablePath(table)}/schema`)
-    return reply.status === 404 ? undefined : this.parse<Descriptor>(reply, `describe ${table}`)
+    // 400 is for a name that no table can have here, such as a MapR path.
+    return reply.status === 404 || reply.status === 400 ? undefined : this.parse<Descriptor>(reply, `describe ${table}`)
   }
 
   /** The first key of each region but the first, in order. */

@@ -100,7 +100,7 @@ export class HbaseDestination implements TableDestination {
       failures.push(...(await sendIsolating(puts, (some) => this.put(some, version))))
     } catch (error) {
       const ids = puts.map(({ id }) => id)
-      this.past.history.noteUnanswered(this.rows.table, ids)
+      this.past.history.noteUnanswered(this.rows.table, ids, this.index.lateWriteSeconds)
       throw error
     }
     const erasures = unfailed().filter(({ erase }) => erase)

@@ -1,6 +1,3 @@
-/** How long a request that got no answer is assumed to be able to land. */
-const LATE_WRITE_MS = 120_000
-
 /** 8 MB. After ten million ids, one new id in seven is taken for a known one and costs a read. */
 const BITS = 2 ** 26
 
@@ -22,10 +19,10 @@ export class WriteHistory {
     return sent[bit >>> 3] === before
   }
 
-  noteUnanswered(table: string, ids: readonly string[]): void {
+  noteUnanswered(table: string, ids: readonly string[], lateWriteSeconds = 120): void {
     for (const id of ids) {
       this.doubts.delete(`${table} ${id}`)
-      this.doubts.set(`${table} ${id}`, performance.now() + LATE_WRITE_MS)
+      this.doubts.set(`${table} ${id}`, performance.now() + lateWriteSeconds * 1000)
     }
   }
 

@@ -30,8 +30,12 @@ const CODES = new Map<number, ErrorCode>([
 
 /** Avatica's code for a connection that it does not know. */
 const NO_SUCH_CONNECTION = 1
+/** Phoenix's, for a statement that has outlived its connection. */
+const CONNECTION_CLOSED = 1111
 /** The server forgets statements after five idle minutes. */
 const IDLE_MS = 60_000
+/** No server restarts faster than this. */
+const RESTART_MS = 1000
 
 export class PhoenixError extends MillraceError {
   constructor(
@@ -121,6 +125,8 @@ export class PhoenixClient {
       void this.disconnect(this.idle.shift()!)
     const session = (reuse ? this.idle.pop() : undefined) ?? (await this.connect())
     try {
+      // A batch is matched by its statement's number alone, which a restarted server may have given to another client.
+      if (performance.now() - session.idleSince > RESTART_MS) await this.synchronise(session.connection)
       const result = await work(session)
       session.idleSince = performance.now()
       this.idle.push(session)
@@ -136,11 +142,15 @@ export class PhoenixClient {
   private async connect(): Promise<Session> {
     const connection = randomUUID()
     await this.call('OpenConnection', { connection, info: { 'phoenix.query.dateFormatTimeZone': 'GMT' } })
+    await this.synchronise(connection)
+    return { connection, batches: new Map(), idleSince: performance.now() }
+  }
+
+  private async synchronise(connection: string): Promise<void> {
     await this.call('ConnectionSync', {
       connection,
       properties: { dirty: true, autoCommit: true, hasAutoCommit: true },
     })
-    return { connection, batches: new Map(), idleSince: 0 }
   }
 
   private async disconnect({ connection }: Session): Promise<void> {
@@ -200,8 +210,8 @@ export class PhoenixClient {
 
 /** The reply's own fields hold no Phoenix code, so it is read from the `ERROR 206 (22003)` that starts the message. */
 function faultOf({ code, message, exceptions }: ServerFault): MillraceError {
-  if (code === NO_SUCH_CONNECTION) return new Forgotten()
   const [, number, text = message] = /ERROR (\d+) \(\w+\): (.*?)(?: -> |$)/s.exec(message) ?? []
+  if (code === NO_SUCH_CONNECTION || Number(number) === CONNECTION_CLOSED) return new Forgotten()
   const denied = exceptions.some((trace) => trace.includes('hbase.security.AccessDeniedException'))
   const meaning = denied ? 'forbidden' : (CODES.get(Number(number)) ?? 'target-failed')
   const detail = text.split('\n')[0]!.slice(0, 300)

@@ -120,8 +120,8 @@ export function designOf(index: IndexSpec, table: PhoenixTable | undefined): Des
   const names = key.map(({ column }) => column.name)
 
   if (!table) {
-    // Phoenix could not tell where a VARBINARY ends within a row key.
-    if (key.length > 0 && !key.slice(0, -1).some(({ column }) => column.ddl.startsWith('VARBINARY'))) {
+    // A VARBINARY can only end a key, and is read back from there without a last byte of 0xFF.
+    if (key.length > 0 && !key.some(({ column }) => column.ddl.startsWith('VARBINARY'))) {
       return { placements, key }
     }
     let name = ID_COLUMN.name

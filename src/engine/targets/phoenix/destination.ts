@@ -11,7 +11,6 @@ import { PrimaryKey, type StoredKey } from './primary-key'
 import { sqlType } from './sql-types'
 import { encodeRow, type Binding } from './wire'
 
-const KEYS_A_STATEMENT = 200
 /** The place of a field that is written from the id. */
 const IN_KEY = -1
 
@@ -86,8 +85,7 @@ export class PhoenixDestination implements TableDestination {
     const keys = ids.map((id) => this.key.find(id))
     const width = this.key.columns.length
     const bodies = new Map<string, string>()
-    for (const chunk of chunksOf(keys.filter((key) => key !== undefined))) {
-      const { sql, parameters } = this.key.condition(chunk)
+    for (const { sql, parameters } of this.key.conditions(keys.filter((key) => key !== undefined))) {
       for (const row of await this.client.query(`${this.select(this.all)} WHERE ${sql}`, parameters)) {
         const stored = readColumns(this.all, row)
         bodies.set(JSON.stringify(stored.slice(0, width)), this.bodyOf(stored.slice(width)))
@@ -134,8 +132,7 @@ export class PhoenixDestination implements TableDestination {
       const rows = keys.map((key) => this.encode(key))
       return this.client.batch(`${from} ${this.key.columns.map(({ sql }) => `${sql} = ?`).join(' AND ')}`, rows)
     }
-    for (const chunk of chunksOf(keys)) {
-      const { sql, parameters } = this.key.condition(chunk)
+    for (const { sql, parameters } of this.key.conditions(keys)) {
       await this.client.query(`${from} ${sql}`, parameters)
     }
   }
@@ -179,9 +176,4 @@ export class PhoenixDestination implements TableDestination {
     const values = where?.values.flatMap((value) => column?.type.store(String(value)) ?? []) ?? []
     return column && values.length > 0 ? ` WHERE ${column.sql} IN (${values.join(', ')})` : ''
   }
-}
-
-function chunksOf(keys: readonly StoredKey[]): StoredKey[][] {
-  const count = Math.ceil(keys.length / KEYS_A_STATEMENT)
-  return Array.from({ length: count }, (_, i) => keys.slice(i * KEYS_A_STATEMENT, (i + 1) * KEYS_A_STATEMENT))
 }

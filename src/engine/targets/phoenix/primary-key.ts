@@ -5,6 +5,8 @@ import type { IndexSpec } from '../target'
 import type { BoundColumn } from './columns'
 import type { Parameter } from './wire'
 
+const KEYS_A_STATEMENT = 200
+
 /** The stored form of each key column. */
 export type StoredKey = readonly string[]
 
@@ -31,7 +33,10 @@ export class PrimaryKey {
       const stored = text === '' ? null : column.store(text)
       if (stored === null) throw new Refusal(`${column.field} is empty, which a Phoenix primary key cannot be.`)
       // CHAR drops trailing spaces, and a zero byte ends a part of a row key. Either could merge two rows.
-      if (column.type.family === 'text' && (stored !== text || text.includes('\0'))) {
+      const merges = column.type.family === 'text' && (stored !== text || text.includes('\0'))
+      // Phoenix reads such a key back without its last byte.
+      const clipped = column.type.name.startsWith('VARBINARY') && Buffer.from(stored, 'base64').at(-1) === 0xff
+      if (merges || clipped) {
         throw new Refusal(`${column.field} holds ${excerpt(text)}, which a ${column.type.name} key cannot keep.`)
       }
       return stored
@@ -52,16 +57,34 @@ export class PrimaryKey {
     return this.ids ? this.ids.format(this.columns.map((column, i) => column.canonical(stored[i] ?? null))) : stored[0]!
   }
 
-  /** A condition that holds for exactly these rows. */
-  condition(keys: readonly StoredKey[]): { sql: string; parameters: Parameter[] } {
-    const parameters: Parameter[] = []
-    const operand = (column: BoundColumn, stored: string): string => {
-      // A stored instant is only digits and separators.
-      if (column.type.family === 'instant') return `${column.type.name.replace('UNSIGNED_', '')} '${stored}'`
-      parameters.push([column.type.binding, column.bound(stored)])
-      return '?'
+  /** Conditions that together hold for exactly these rows. */
+  *conditions(keys: readonly StoredKey[]): Generator<{ sql: string; parameters: Parameter[] }> {
+    const { columns } = this
+    // Phoenix takes no parameters within a list of tuples, and has no exact literals for these types.
+    const listable = columns.length === 1 || !columns.some(({ type }) => ['floating', 'bytes'].includes(type.family))
+    const step = listable ? KEYS_A_STATEMENT : 1
+    for (let start = 0; start < keys.length; start += step) {
+      const chunk = keys.slice(start, start + step)
+      const parameters: Parameter[] = []
+      const operand = (column: BoundColumn, stored: string): string => {
+        if (column.type.family === 'instant' || (columns.length > 1 && chunk.length > 1)) return literal(column, stored)
+        parameters.push([column.type.binding, column.bound(stored)])
+        return '?'
+      }
+      const tuples = chunk.map((key) => columns.map((column, i) => operand(column, key[i]!)))
+      const names = columns.map(({ sql }) => sql)
+      const sql =
+        chunk.length === 1
+          ? names.map((name, i) => `${name} = ${tuples[0]![i]}`).join(' AND ')
+          : `(${names.join(', ')}) IN (${tuples.map((tuple) => `(${tuple.join(', ')})`).join(', ')})`
+      yield { sql, parameters }
     }
-    const tuples = keys.map((key) => `(${this.columns.map((column, i) => operand(column, key[i]!)).join(', ')})`)
-    return { sql: `(${this.columns.map(({ sql }) => sql).join(', ')}) IN (${tuples.join(', ')})`, parameters }
   }
+}
+
+function literal({ type }: BoundColumn, stored: string): string {
+  if (type.family === 'text') return `'${stored.replaceAll('\\', '\\\\').replaceAll("'", "''")}'`
+  if (type.family === 'instant') return `${type.name.replace('UNSIGNED_', '')} '${stored}'`
+  // Without a point, a number must fit 64 bits.
+  return type.family === 'decimal' && !stored.includes('.') ? `${stored}.0` : stored
 }

@@ -19,7 +19,7 @@ export interface Claim {
   owned: boolean
   /** The families or columns that the task has ever written. It leaves the others alone. */
   parts: string[]
-  /** How often one of those has been found missing, with its data. */
+  /** How often what the task had written has gone, as when one of those was dropped. */
   losses: number
 }
 
@@ -58,10 +58,11 @@ export class Ledger implements LeaseRegistry {
     return claimsOf(await this.shelf.read(`table/${name}`), identity)
   }
 
-  async claim(name: string, task: string, claim: Claim): Promise<void> {
+  /** `alone` ends the claims of other tasks, whose rows are gone. */
+  async claim(name: string, task: string, claim: Claim, alone: boolean): Promise<void> {
     for (;;) {
       const before = await this.shelf.read(`table/${name}`)
-      const after = JSON.stringify([...claimsOf(before, claim.table).set(task, claim)])
+      const after = JSON.stringify([...claimsOf(alone ? undefined : before, claim.table).set(task, claim)])
       if (after === before || (await this.shelf.swap(`table/${name}`, after, before))) return
     }
   }

@@ -98,7 +98,7 @@ export class TabularTarget<Table extends TableState> implements Target {
   async propose(index: IndexSpec, existing: ExistingIndex | undefined): Promise<Proposal> {
     const table = existing?.definition as Table | undefined
     const claim = table && (await this.claimOn(table))
-    const replaced = !claim && this.policy.existing === 'recreate'
+    const replaced = !claim?.owned && this.policy.existing === 'recreate'
     return this.catalog.propose(index, replaced ? undefined : table, this.owns(claim))
   }
 
@@ -112,15 +112,16 @@ export class TabularTarget<Table extends TableState> implements Target {
     const table = await this.catalog.describe(index.name)
     if (!table)
       throw new MillraceError('index-missing', `The table ${index.name} was dropped while it was being set up.`)
-    const lost = earlier?.parts.some((part) => !found?.parts.includes(part)) ?? false
+    const made = action === 'create' || action === 'recreate' || action === 'empty'
+    const lost = earlier !== undefined && (made || earlier.parts.some((part) => !found?.parts.includes(part)))
     const claim: Claim = {
       table: table.identity,
-      first: earlier?.first ?? action !== 'keep',
-      owned: earlier?.owned ?? (action !== 'keep' && action !== 'adopt'),
+      first: made || (earlier?.first ?? action === 'adopt'),
+      owned: made || earlier?.owned === true,
       parts: this.partsOf(index, table, earlier),
       losses: (earlier?.losses ?? 0) + Number(lost),
     }
-    await this.leases.claim(table.name, this.task, claim)
+    await this.leases.claim(table.name, this.task, claim, made)
     return this.open(index, table, claim)
   }
 
@@ -161,7 +162,7 @@ export class TabularTarget<Table extends TableState> implements Target {
     if (refusal) throw new MillraceError('bad-task', `${index.name} cannot be a table's name. ${refusal}`)
     const table = await this.catalog.describe(index.name)
     const claim = table && (await this.claimOn(table))
-    const action = !table ? 'create' : claim ? 'resume' : await this.admit(table)
+    const action = table ? await this.admit(table, claim) : 'create'
     const kept = action === 'recreate' ? undefined : table
     const { fields } = this.catalog.propose(index, kept, action === 'empty' || this.owns(claim))
     const conflicts = fields.flatMap(({ path, conflict }) => (conflict ? [`${path}: ${conflict}`] : []))
@@ -173,9 +174,11 @@ export class TabularTarget<Table extends TableState> implements Target {
     return { action, table, claim }
   }
 
-  private async admit(table: Table): Promise<Action> {
+  private async admit(table: Table, claim: Claim | undefined): Promise<Action> {
     const { existing = 'refuse' } = this.policy
+    if (claim?.owned) return 'resume'
     if (existing === 'empty' || existing === 'recreate') return existing
+    if (claim) return 'resume'
     if (await this.catalog.isEmpty(table)) return 'adopt'
     if (existing === 'keep') return existing
     throw new MillraceError('index-occupied', `The table ${table.name} holds rows that this task did not write.`)
