@@ -2,7 +2,7 @@ import type { Problem } from '../errors'
 import type { Finding } from '../errors/finding'
 import type { TableRef, TableSchema, TableSummary } from '../sources/table'
 import type { ProposedField } from '../targets/target'
-import type { Embed, IndexSettings, SourceSpec, TargetSpec, Task } from '../task/schema'
+import type { Embed, IndexSettings, Rule, SourceSpec, TargetSpec, Task } from '../task/schema'
 
 export interface Precheck {
   /** No finding is an error. */
@@ -25,6 +25,8 @@ export interface Draft {
   step: WizardStep
   /** The saved task that it changes. */
   editing?: string
+  /** That task as it was when the draft began, so that what has been changed elsewhere since is kept. */
+  base?: Task
   savedAt: number
 }
 
@@ -56,19 +58,35 @@ export interface Outline {
   problems: DesignProblem[]
 }
 
-/** A table as the visualiser draws it, with the tables that it embeds in the order of their `embed` entries. */
-export interface PreviewTable {
-  /** Absent if it cannot be described. */
-  schema?: TableSchema
-  embeds: PreviewTable[]
-}
+/** A change to the tables that a task takes from one source. */
+export type SelectionEdit = { source: string } & (
+  | {
+      /** A whole database, or the whole server, with the tables that it gains later. */
+      kind: 'add-all'
+      database?: string
+    }
+  | {
+      /**
+       * `merge` sends numbered shards to one index, and `split` gives each its own again. `isolate` sees to it that
+       * the rules which take these tables take no others, so that they can be edited.
+       */
+      kind: 'add' | 'remove' | 'merge' | 'split' | 'isolate'
+      tables: TableRef[]
+    }
+)
 
-/** A table or query at the root of an index's documents. Of a rule's shards only the first is given. */
-export interface PreviewMember extends PreviewTable {
+/** A table or query at the root of an index's documents. Of a rule's shards only one is given. */
+export interface PreviewMember {
   rule: number
   source: string
+  /** Absent if it cannot be described. */
+  schema?: TableSchema
   /** How many tables it stands for. */
   shards: number
+  /** Its embedded and link tables, by their `from`. */
+  related: Record<string, TableSchema>
+  /** Where its rule is a pattern that feeds other indices too: what makes a copy of the rule take only this one's. */
+  own?: Pick<Rule, 'from' | 'except' | 'to' | 'source'>
 }
 
 export interface PreviewField extends ProposedField {
@@ -88,16 +106,24 @@ export interface PreviewSample {
   log: string[]
 }
 
+/** Names an index by something that goes into it, which holds while the index is being renamed. */
+export interface Focus {
+  rule: number
+  source: string
+  /** Absent for a query rule. */
+  table?: TableRef
+}
+
 export interface PreviewRequest {
   task: Task
-  index: string
-  /** Which row to show: its place among the first few, or its key's text. */
+  focus: Focus
+  /** Which row of the focus to show: its place among the first few, or its key's text. */
   row: number | string
-  /** Whose rows, where the index has several members. Default: the first one's. */
-  member?: number
 }
 
 export interface Preview {
+  /** Absent if the focus goes into no index. */
+  index?: OutlineIndex
   members: PreviewMember[]
   problems: DesignProblem[]
   /** Absent while a problem keeps the index from being planned. */
@@ -111,12 +137,6 @@ export interface Preview {
   sample?: PreviewSample
   /** How many rows there are to step through. */
   samples: number
-}
-
-/** A join that foreign keys suggest. */
-export interface EmbedProposal {
-  kind: 'one' | 'many' | 'many-to-many'
-  embed: Embed
 }
 
 export interface ExpressionFunction {
@@ -139,10 +159,12 @@ export interface DesignCalls {
   /** Always asks the server, and makes the calls below forget what they remember of it. */
   listTables(source: SourceSpec): Promise<TableSummary[]>
   outlineTask(task: Task): Promise<Outline>
+  /** The task's rules after the edit, and the places of those that take the edit's tables. */
+  editSelection(task: Task, edit: SelectionEdit): Promise<{ tables: Rule[]; places: number[]; outline: Outline }>
   /** Plans one index and converts a real row, by the code that a run uses. Cheap enough for every keystroke. */
   previewIndex(request: PreviewRequest): Promise<Preview>
-  /** A table's schema, and the joins that foreign keys within its database suggest. */
-  describeTable(source: SourceSpec, table: TableRef): Promise<{ schema: TableSchema; embeds: EmbedProposal[] }>
+  /** The joins that foreign keys within the table's database suggest. */
+  proposeEmbeds(source: SourceSpec, table: TableRef): Promise<Embed[]>
   analyzeText(target: TargetSpec, text: string, analyzer: string, settings: IndexSettings): Promise<string[]>
   expressionFunctions(): Promise<ExpressionFunction[]>
   /** How `task` differs from the saved task of its name. */

@@ -1,0 +1,194 @@
+<script setup lang="ts">
+import { NButton, NCheckbox } from 'naive-ui'
+import { computed } from 'vue'
+import type { FieldOptions } from '../../../engine/api'
+import ActionMenu from '../../components/ActionMenu.vue'
+import ChoiceSelect from '../../components/ChoiceSelect.vue'
+import FormField from '../../components/FormField.vue'
+import NoticeBox from '../../components/NoticeBox.vue'
+import { useMapping } from '../context'
+import ExpressionEditor from '../inputs/ExpressionEditor.vue'
+import SuggestInput from '../inputs/SuggestInput.vue'
+import { orUnset } from '../paths'
+import { withColumns, type MapRow } from '../rows'
+import { ANALYZERS, DATE_FORMATS, FIELD_TYPES, TIME_ZONES } from '../vocabulary'
+import AnalyzerTrial from './AnalyzerTrial.vue'
+import PanelFrame from './PanelFrame.vue'
+
+const props = defineProps<{ row: MapRow }>()
+const { task, fields, planned, opened, edit, patch, faultAt } = useMapping()
+
+const KEYWORD = [
+  { value: undefined, label: 'Automatic' },
+  { value: true, label: 'Add one' },
+  { value: false, label: 'None' },
+]
+const TRANSFORMS = {
+  'Take a JSON key': "json_key(@, 'key')",
+  'Split into a list': "split(@, ',')",
+  'Take from key-value text': "key_value(@, 'key')",
+  Concatenate: "concat(@, '-', $table)",
+  'Strip HTML': 'strip_html(@)',
+  'Lower case': 'lower(@)',
+  Hash: 'hash(@)',
+  Mask: 'mask(@)',
+}
+
+const block = computed(() => props.row.block)
+const options = computed(() => props.row.options)
+const field = computed(() => fields.value.get(props.row.key))
+const target = computed(() => task.value.target)
+const searches = computed(() => target.value.kind === 'elasticsearch')
+const kind = computed(() => (options.value.value?.includes('{{') ? undefined : props.row.column?.kind))
+const type = computed(() => options.value.type ?? field.value?.type ?? '')
+const has = (...keys: (keyof FieldOptions)[]): boolean => keys.some((key) => options.value[key] !== undefined)
+const isDate = computed(() => /date|timestamp/.test(`${kind.value} ${type.value}`) || has('format', 'timeZone'))
+const isText = computed(
+  () => searches.value && (/text|keyword|as_you_type/.test(type.value) || has('analyzer', 'keyword')),
+)
+// A JSON column is stored only unless asked; everything else is searchable unless asked.
+const searchableUnasked = computed(() => kind.value !== 'json')
+
+const settings = computed(() => ({ ...task.value.settings, ...block.value.rule.settings }))
+const analyzers = computed(() => [...Object.keys(settings.value.analysis?.analyzer ?? {}), ...ANALYZERS])
+const sample = computed(
+  () => planned.value?.sample?.rows[0]?.cells.find(({ column }) => column === props.row.column?.name)?.value,
+)
+const fault = computed(() => faultAt(block.value, ['fields', props.row.entry]))
+const valueFault = computed(() => faultAt(block.value, ['fields', props.row.entry, 'value']))
+
+const set = (option: keyof FieldOptions, value: unknown): void =>
+  edit(block.value, ['fields', props.row.entry, option], orUnset(value))
+
+/** A field that has no column exists only through its value, so that never becomes blank. */
+function setValue(text: string): void {
+  if (props.row.column || text.trim()) set('value', text)
+}
+
+const transforms = computed(() => {
+  const input = props.row.column?.name ?? field.value?.inputs[0]?.column ?? block.value.schema?.columns[0]?.name ?? ''
+  const written = /^[\p{L}_][\p{L}\p{N}_]*$/u.test(input) ? input : `\`${input}\``
+  return Object.entries(TRANSFORMS).map(([label, call]) => ({
+    label,
+    run: () => set('value', `{{ ${call.split('@').join(written)} }}`),
+  }))
+})
+
+function remove(): void {
+  edit(block.value, ['fields', props.row.entry], undefined)
+  if (!props.row.column) opened.value = undefined
+}
+</script>
+
+<template>
+  <PanelFrame :title="row.path" :subtitle="row.column ? `from ${row.column.name}, ${row.column.sqlType}` : 'computed'">
+    <template #actions>
+      <NButton v-if="Object.keys(options).length" size="small" quaternary @click="remove">
+        {{ row.column ? 'Reset' : 'Remove field' }}
+      </NButton>
+    </template>
+
+    <NoticeBox v-if="!row.included" tone="neutral">
+      This column is left out of the documents.
+      <template #actions>
+        <NButton size="small" @click="patch(block, withColumns(block.shape, [row.entry], true))">Copy it</NButton>
+      </template>
+    </NoticeBox>
+    <template v-else>
+      <div class="row value">
+        <ExpressionEditor
+          class="grow"
+          :model-value="options.value"
+          :block="block"
+          label="Value"
+          :placeholder="`${row.column ? 'As it is. Or an' : 'An'} expression, such as {{ lower(${row.column?.name ?? 'name'}) }}`"
+          :fault="valueFault"
+          :autofocus="!row.column"
+          @update:model-value="setValue"
+        />
+        <ActionMenu label="Transform" text size="medium" :items="transforms" />
+      </div>
+      <NoticeBox v-if="fault && !valueFault" tone="danger" role="alert" :title="fault.message">{{
+        fault.remedy
+      }}</NoticeBox>
+      <NoticeBox v-else-if="field?.conflict" tone="danger">{{ field.conflict }}</NoticeBox>
+      <NoticeBox v-else-if="field?.lossy" tone="warn">{{ field.lossy }}</NoticeBox>
+
+      <div class="options">
+        <FormField label="Type">
+          <SuggestInput
+            :model-value="options.type"
+            :suggestions="FIELD_TYPES[target.kind]"
+            :placeholder="field?.type ?? 'Automatic'"
+            @update:model-value="set('type', $event)"
+          />
+        </FormField>
+        <template v-if="isText">
+          <FormField label="Analyzer">
+            <SuggestInput
+              :model-value="options.analyzer"
+              :suggestions="analyzers"
+              placeholder="Default"
+              @update:model-value="set('analyzer', $event)"
+            />
+          </FormField>
+          <FormField label="Keyword sub-field">
+            <ChoiceSelect
+              :model-value="options.keyword"
+              :options="KEYWORD"
+              @update:model-value="set('keyword', $event)"
+            />
+          </FormField>
+        </template>
+        <template v-if="isDate">
+          <FormField label="Date format">
+            <SuggestInput
+              :model-value="options.format"
+              :suggestions="DATE_FORMATS"
+              placeholder="ISO 8601"
+              @update:model-value="set('format', $event)"
+            />
+          </FormField>
+          <FormField label="Time zone">
+            <SuggestInput
+              :model-value="options.timeZone"
+              :suggestions="TIME_ZONES"
+              :placeholder="kind === 'timestamp' ? 'UTC' : (task.timeZone ?? 'None')"
+              @update:model-value="set('timeZone', $event)"
+            />
+          </FormField>
+        </template>
+        <NCheckbox
+          v-if="searches"
+          class="searchable"
+          :checked="options.index ?? searchableUnasked"
+          @update:checked="set('index', $event === searchableUnasked ? undefined : $event)"
+        >
+          Searchable
+        </NCheckbox>
+      </div>
+      <AnalyzerTrial
+        v-if="isText && (type !== 'keyword' || options.analyzer) && options.index !== false"
+        :target="target"
+        :analyzer="options.analyzer ?? 'standard'"
+        :settings="settings"
+        :sample="sample"
+      />
+    </template>
+  </PanelFrame>
+</template>
+
+<style scoped>
+.value {
+  align-items: flex-start;
+}
+.options {
+  display: grid;
+  grid-template-columns: repeat(auto-fill, minmax(132px, 1fr));
+  gap: 10px;
+  align-items: end;
+}
+.searchable {
+  margin-bottom: 6px;
+}
+</style>

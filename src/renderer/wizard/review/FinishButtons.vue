@@ -1,0 +1,121 @@
+<script setup lang="ts">
+import { Play } from '@lucide/vue'
+import { NButton } from 'naive-ui'
+import { computed, ref } from 'vue'
+import { useRouter } from 'vue-router'
+import type { Task } from '../../../engine/api'
+import { taskRoute } from '../../app/routes'
+import AppDialog from '../../components/AppDialog.vue'
+import ConfirmDialog from '../../components/ConfirmDialog.vue'
+import ProblemNote from '../../components/ProblemNote.vue'
+import { engine } from '../../engine-client/client'
+import { useRequest } from '../../engine-client/request'
+import { useTasks } from '../../stores/tasks'
+import { startTask } from '../../tasks/start'
+import { useWizard } from '../context'
+import { rebased, same } from '../draft'
+import { errorsOf, rebuildsOf } from './verdict'
+
+const { task, base, check, forget } = useWizard()
+const router = useRouter()
+const tasks = useTasks()
+
+const confirming = ref(false)
+const starting = ref(false)
+/** A new task exists once it is saved, even if it then fails to start. */
+let created: string | undefined
+
+const checked = computed(() => (check.value?.task === task.value ? check.value : undefined))
+const checking = computed(() => !checked.value && !check.problem)
+const clean = computed(() => !!checked.value && errorsOf(checked.value).length === 0)
+const rebuilds = computed(() => rebuildsOf(checked.value))
+const policy = computed(() => task.value.target?.existing)
+const doomed = computed(
+  () => checked.value?.indices.filter(({ action }) => action === 'empty' || action === 'recreate') ?? [],
+)
+const destroys = computed(
+  () =>
+    doomed.value.length > 0 ||
+    ((policy.value === 'empty' || policy.value === 'recreate') && policy.value !== base?.target.existing),
+)
+
+async function save(): Promise<void> {
+  const { name } = task.value
+  await tasks.refresh()
+  const saved = tasks.named(name)?.task
+  const edited = base && saved ? rebased(task.value as Task, base, saved) : (task.value as Task)
+  for (const { index } of rebuilds.value) await engine.startRebuild(name, index, edited)
+  await engine.saveTask(edited, { replace: !!base || created === name })
+  created = name
+  if (starting.value) await startTask(name)
+  await forget()
+  await tasks.refresh()
+  await router.push(taskRoute(name))
+}
+
+const saving = useRequest(save)
+
+function finish(start: boolean): void {
+  starting.value = start
+  if (destroys.value) confirming.value = true
+  else void saving.run()
+}
+</script>
+
+<template>
+  <NButton
+    v-if="base"
+    :type="clean || checking ? 'primary' : 'default'"
+    :disabled="checking || same(task, base)"
+    :loading="saving.busy"
+    @click="finish(false)"
+  >
+    {{ rebuilds.length ? 'Save and rebuild' : clean || checking ? 'Save changes' : 'Save anyway' }}
+  </NButton>
+  <template v-else>
+    <NButton :disabled="checking || saving.busy" :loading="saving.busy && !starting" @click="finish(false)"
+      >Save without starting</NButton
+    >
+    <NButton type="primary" :disabled="!clean" :loading="checking || (saving.busy && starting)" @click="finish(true)">
+      <template #icon><Play :size="14" /></template>Start task
+    </NButton>
+  </template>
+
+  <ConfirmDialog
+    v-model:show="confirming"
+    :title="policy === 'empty' ? 'Delete the existing documents?' : 'Drop and recreate what exists?'"
+    :confirm="`${policy === 'empty' ? 'Empty' : 'Recreate'} and ${starting ? 'start' : 'save'}`"
+    :typed="task.name"
+    :action="save"
+    danger
+  >
+    <template v-if="doomed.length">
+      <p>When the task runs, every document in these is deleted. That cannot be undone.</p>
+      <p class="mono break doomed" tabindex="0">{{ doomed.map(({ name }) => name).join(', ') }}</p>
+    </template>
+    <p v-else>
+      Nothing is in the way today. If another writer fills one of the task's names first, the task deletes those
+      documents.
+    </p>
+  </ConfirmDialog>
+
+  <AppDialog
+    :show="!!saving.problem"
+    :title="created ? 'Saved, but not started' : 'The task was not saved'"
+    @update:show="saving.reset()"
+    @submit="saving.reset()"
+  >
+    <ProblemNote v-if="saving.problem" :problem="saving.problem" />
+    <template #footer><NButton attr-type="submit">Back to the review</NButton></template>
+  </AppDialog>
+</template>
+
+<style scoped>
+.doomed {
+  max-height: 160px;
+  padding: 8px 12px;
+  overflow: auto;
+  border-radius: 6px;
+  background: var(--danger-soft);
+}
+</style>

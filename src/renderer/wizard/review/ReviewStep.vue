@@ -1,0 +1,133 @@
+<script setup lang="ts">
+import { LoaderCircle } from '@lucide/vue'
+import { NButton } from 'naive-ui'
+import { computed } from 'vue'
+import NoticeBox from '../../components/NoticeBox.vue'
+import ProblemNote from '../../components/ProblemNote.vue'
+import { addressOf } from '../../connections/presets'
+import { formatCompact, formatCount, formatDuration, plural } from '../../format'
+import { indexNoun } from '../../mapping/vocabulary'
+import { useConnections } from '../../stores/connections'
+import { useWizard } from '../context'
+import IndexList from './IndexList.vue'
+import TaskOptions from './TaskOptions.vue'
+import { errorsOf, rebuildsOf } from './verdict'
+
+const { task, base, step, check } = useWizard()
+const connections = useConnections()
+
+const target = computed(() => task.value.target!)
+const errors = computed(() => errorsOf(check.value))
+const production = computed(() => connections.matching({ role: 'target', spec: target.value })?.production)
+
+const figures = computed(() => {
+  const { indices, estimatedRows = 0, estimatedSeconds = 0 } = check.value ?? {}
+  const shown = (text: string): string => (indices ? text : '…')
+  return {
+    Tables: shown(formatCount(indices?.reduce((sum, { tables }) => sum + tables.length, 0) ?? 0)),
+    [indexNoun(target.value.kind)[1]]: shown(formatCount(indices?.length ?? 0)),
+    'Rows, estimated': shown(formatCompact(estimatedRows)),
+    [base ? 'A full load, estimated' : 'Load, estimated']: shown(
+      task.value.mode === 'follow' ? 'None' : formatDuration(Math.max(1, estimatedSeconds)),
+    ),
+  }
+})
+</script>
+
+<template>
+  <div class="page-body review">
+    <div class="stack">
+      <ProblemNote v-if="check.problem" :problem="check.problem">
+        <NButton size="small" :loading="check.busy" @click="check.run()">Try again</NButton>
+      </ProblemNote>
+      <NoticeBox
+        v-else-if="errors.length"
+        tone="danger"
+        role="alert"
+        :title="`The pre-check found ${plural(errors.length, 'problem')}`"
+      >
+        {{ errors[0]!.title }}
+        <template #actions><NButton size="small" @click="step = 'precheck'">Show</NButton></template>
+      </NoticeBox>
+      <NoticeBox
+        v-for="{ index, needsRebuild } in rebuildsOf(check.value).slice(0, 5)"
+        :key="index"
+        tone="retry"
+        :title="`${index} needs a new index`"
+      >
+        {{ needsRebuild.slice(0, 3).join(' ') }} Saving loads one beside the live index and keeps both current. You swap
+        them on the task's page.
+      </NoticeBox>
+      <NoticeBox v-if="production" tone="production" title="The target is marked as production" />
+
+      <dl class="card figures">
+        <div v-for="(value, label) in figures" :key="label">
+          <dt class="small muted">{{ label }}</dt>
+          <dd class="num">{{ value }}</dd>
+        </div>
+      </dl>
+
+      <section class="card" aria-labelledby="wizard-touched">
+        <div class="card-head">
+          <h2 id="wizard-touched" class="nowrap">What will be touched</h2>
+          <span class="muted truncate">on {{ addressOf(target) }}</span>
+        </div>
+        <IndexList v-if="check.value" :checked="check.value" />
+        <p v-else-if="!check.problem" class="card-body row muted" role="status">
+          <LoaderCircle :size="16" class="spin" />Checking both servers…
+        </p>
+        <ul class="small muted also">
+          <li>
+            {{ Object.values(task.sources).map(addressOf).join(', ') }} is only read: no locks, helper tables or writes.
+          </li>
+          <template v-if="target.kind === 'elasticsearch'">
+            <li v-if="!target.plainIndex">
+              A new index is created as <code>name-000001</code>, behind its name as an alias.
+            </li>
+            <li>Each index gets a longer <code>gc_deletes</code>, so that a late write cannot undo a delete.</li>
+            <li>
+              One document in <code>{{ target.leaseIndex ?? 'millrace_runs' }}</code> records which run may write.
+            </li>
+          </template>
+        </ul>
+      </section>
+    </div>
+    <TaskOptions />
+  </div>
+</template>
+
+<style scoped>
+.review {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr) clamp(360px, 38%, 520px);
+  grid-auto-rows: max-content;
+  gap: 12px;
+  align-items: start;
+  padding-top: 0;
+  padding-bottom: 14px;
+}
+.figures {
+  display: flex;
+}
+.figures > div {
+  flex: auto;
+  padding: 12px 16px;
+}
+.figures > div + div {
+  border-left: 1px solid var(--border);
+}
+dt::first-letter {
+  text-transform: uppercase;
+}
+dd {
+  font-size: 20px;
+  font-weight: 600;
+  letter-spacing: -0.015em;
+}
+.also {
+  padding: 10px 16px 12px 32px;
+}
+.also code {
+  font-size: 11px;
+}
+</style>
