@@ -5,7 +5,7 @@ import type { LeaseRecord, LeaseRegistry } from '../targets/target'
 import type { Supervisor } from './supervisor'
 import type { Versions } from './writer'
 
-const RENEW_MS = 3000
+const RENEW_MS = 2500
 /** How long after a renewal was sent its run may still send writes. */
 const FRESH_MS = 10_000
 /** How long a lease must stand still before another run takes it. */
@@ -100,15 +100,18 @@ export class Lease implements Versions {
     const ours = found !== undefined && known?.runs.includes(found.record.run) === true
 
     if (found && !ours && !found.record.released) {
-      const { stamp, record } = found
-      this.options.onWait(record.holder)
-      const until = supervisor.clock.now() + TAKEOVER_MS
-      while (found && !found.record.released && supervisor.clock.now() < until) {
+      this.options.onWait(found.record.holder)
+      let since = supervisor.clock.now()
+      for (let changes = 0; found && !found.record.released && supervisor.clock.now() < since + TAKEOVER_MS;) {
+        const { stamp } = found
         await supervisor.sleep(WATCH_MS)
         found = await read()
-        if (found && !found.record.released && found.stamp !== stamp) {
+        if (!found || found.record.released || found.stamp === stamp) continue
+        // One change may be a dead run's last renewal, landing late.
+        if (++changes > 1) {
           throw new MillraceError('lease-held', `The task "${task}" is already running on ${found.record.holder}.`)
         }
+        since = supervisor.clock.now()
       }
     }
 
@@ -117,7 +120,7 @@ export class Lease implements Versions {
     const unclean = found !== undefined && !found.record.released
     this.lateUntil = Math.max(known?.lateUntil ?? 0, found?.record.lateUntil ?? 0, unclean ? lastSend + lateWriteMs : 0)
     if (!ours && (found || known)) this.options.onStranger()
-    tenure.set({ runs: ours && found ? [found.record.run, run] : [run], lateUntil: this.lateUntil })
+    tenure.set({ runs: [...(ours ? known.runs : []), run], lateUntil: this.lateUntil })
     this.stamp = found?.stamp
     this.last = this.ceiling = found?.record.ceiling ?? 0
   }

@@ -9,7 +9,7 @@ import { tableLabel } from '../sources/table'
 import type { RunRequest, Store, TaskStore } from '../store'
 import { planDefinition, type Definition } from './definition'
 import { carryOut } from './requests'
-import { Gauge } from './status'
+import { blankStatus, Gauge } from './status'
 
 const STATUS_MS = 1000
 const MAILBOX_MS = 200
@@ -61,17 +61,11 @@ export class Run {
   }
 
   status(): TaskStatus {
-    if (this.gauge && this.pipeline?.layout.outlets.size) return this.gauge.read(this.state)
+    const status = this.gauge?.read(this.state) ?? blankStatus(this.definition.task.name, this.state!)
+    if (this.pipeline?.planning.ready) return status
     // Until there is a plan, the tables are as the last run left them.
-    const { tables = [], sources = [], rejects = 0 } = this.store.status.get() ?? {}
-    const counters = { read: 0, changes: 0, written: 0, rate: 0, pendingWrites: 0, pendingBytes: 0 }
-    const now = this.gauge?.read(this.state) ?? {
-      ...counters,
-      name: this.definition.task.name,
-      state: this.state!,
-      at: Date.now(),
-    }
-    return this.pipeline?.planning.ready ? (now as TaskStatus) : { ...now, tables, sources, rejects }
+    const { tables, sources, rejects } = this.store.status.get() ?? status
+    return { ...status, tables, sources, rejects }
   }
 
   /** Resolves once all that was committed before the call is searchable and checkpointed. */
@@ -83,7 +77,7 @@ export class Run {
         return this.publish()
       } catch (error) {
         if (this.outcome?.kind === 'done') return
-        if (this.session === session) throw error
+        if (this.outcome || (this.session === session && !this.reconnect)) throw error
       }
     }
   }
@@ -133,13 +127,14 @@ export class Run {
       await open?.then((opened) => opened.close()).catch(() => undefined)
     }
     while (!this.outcome) {
-      const previous = ends && disconnect()
-      ends = (previous ?? Promise.resolve()).then(() => openEnds(this.definition.task))
-      const stopped = (this.session = ends.then((opened) => this.connect(opened))).then(
-        ({ supervisor }) => new Promise<unknown>((resolve) => supervisor.onStop(resolve)),
-        (error: unknown) => error,
-      )
-      const reason = await stopped
+      const opening = (ends = (ends ? disconnect() : Promise.resolve()).then(() => {
+        this.reconnect = false
+        return openEnds(this.definition.task)
+      }))
+      const reason = await new Promise<unknown>((halted) => {
+        this.session = opening.then((opened) => this.connect(opened, halted))
+        this.session.catch(halted)
+      })
       if (!this.reconnect) this.outcome ??= this.failure(reason)
       this.state = { kind: 'starting', step: this.outcome ? 'Stopping' : 'Connecting' }
     }
@@ -157,10 +152,9 @@ export class Run {
     return { kind: 'failed', problem: toProblem(reason) }
   }
 
-  private async connect(ends: Ends): Promise<Pipeline> {
+  private async connect(ends: Ends, halted: (reason: unknown) => void): Promise<Pipeline> {
     const { task } = this.definition
     const { only, prepareOnly, log } = this.options
-    this.reconnect = false
     const pipeline = new Pipeline({
       task: task.name,
       run: randomUUID(),
@@ -179,8 +173,10 @@ export class Run {
     })
     this.pipeline = pipeline
     this.gauge = new Gauge(task.name, pipeline)
-    if (this.outcome) this.interrupt()
+    pipeline.supervisor.onStop(halted)
+    if (this.outcome || this.reconnect) this.interrupt()
     await (only ? pipeline.visit() : pipeline.prepare({ sliced: prepareOnly }))
+    pipeline.supervisor.signal.throwIfAborted()
     if (prepareOnly) this.reserved = await pipeline.lease.reserveOne()
     else if (!only) this.note('info', 'Started.')
     pipeline.supervisor.spawn(() => this.serve(pipeline))

@@ -9,6 +9,11 @@ const RATE_WINDOW_MS = 3000
 
 const plural = (count: number, noun: string): string => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`
 
+export function blankStatus(name: string, state: TaskState): TaskStatus {
+  const counters = { read: 0, changes: 0, written: 0, rate: 0, pendingWrites: 0, pendingBytes: 0, rejects: 0 }
+  return { name, state, at: Date.now(), tables: [], sources: [], ...counters }
+}
+
 /** Reads a pipeline's status. It remembers the last few readings, to tell the rate. */
 export class Gauge {
   private readings: { at: number; written: number }[] = []

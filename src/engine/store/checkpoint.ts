@@ -51,7 +51,7 @@ export interface SweepScope {
 
 /** What this state folder knows of the task's lease. */
 export interface Tenure {
-  /** The checkpoint holds only if the target names one of these as the last run. Two while a takeover is under way. */
+  /** The checkpoint holds only if the target names one of these as the last run. Several while a takeover is under way. */
   runs: string[]
   /** The last run of this folder sent nothing after this time. */
   freshUntil?: number

@@ -5,6 +5,8 @@ export type FieldDifference = NonNullable<Difference['fields']>[number]
 
 const MOST_FIELDS = 50
 const LONGEST_VALUE = 2000
+const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?/g
+const MARK = '.'
 
 /**
  * The fields in which two documents differ. The order of keys and the spelling of a number do not count, and at the
@@ -17,8 +19,9 @@ export function compareBodies(expected: string, found: string): FieldDifference[
     if (differences.length >= MOST_FIELDS) return
     if (isObject(left) && isObject(right)) {
       for (const key of new Set([...Object.keys(left), ...Object.keys(right)])) {
-        const [a, b] = [left, right].map((side) => (Object.hasOwn(side, key) ? side[key] : undefined))
-        if (depth > 0 || (a ?? b ?? null) !== null) visit(depth === 0 ? key : `${path}.${key}`, a, b, depth + 1)
+        const [a, b] = [left[key], right[key]]
+        if (depth > 0 || (a ?? b ?? null) !== null)
+          visit(depth === 0 ? key.slice(MARK.length) : path + key, a, b, depth + 1)
       }
     } else if (Array.isArray(left) && Array.isArray(right) && left.length === right.length) {
       left.forEach((item, at) => visit(`${path}[${at}]`, item, right[at], depth + 1))
@@ -30,8 +33,10 @@ export function compareBodies(expected: string, found: string): FieldDifference[
   return differences
 }
 
+/** A key such as `__proto__` would not survive parsing, so every key gets a mark. */
 function read(body: string): unknown {
-  return parse(body, null, { onDuplicateKey: ({ newValue }) => newValue })
+  const marked = body.replace(STRING, (text: string, colon?: string) => (colon ? `"${MARK}${text.slice(1)}` : text))
+  return parse(marked, null, { onDuplicateKey: ({ newValue }) => newValue })
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -45,6 +50,6 @@ function sameScalar(left: unknown, right: unknown): boolean {
 }
 
 function show(value: unknown): string | undefined {
-  const text = stringify(value)
+  const text = stringify(value)?.replace(STRING, (key: string, colon?: string) => (colon ? `"${key.slice(2)}` : key))
   return text !== undefined && text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text
 }

@@ -87,13 +87,19 @@ function begin({ task, options }: VerifyRequest): Verification {
   return { id, task: task.name, taskHash: hashOf(task), options, state: 'running', startedAt, command, ...nothingYet }
 }
 
-function reopen({ task }: VerifyRequest, earlier: Verification): Verification {
+function reopen({ task, options }: VerifyRequest, earlier: Verification): Verification {
   const refuse = (why: string): MillraceError =>
     new MillraceError('bad-request', why, { remedy: 'Start a new verification.' })
   if (earlier.state === 'finished') throw refuse(`The verification ${earlier.id} has finished.`)
   if (earlier.task !== task.name || earlier.taskHash !== hashOf(task))
     throw refuse('The task has changed since that verification.')
-  return { ...earlier, state: 'running', problem: undefined, endedAt: undefined }
+  return {
+    ...earlier,
+    options: { ...earlier.options, rowsPerSecond: options.rowsPerSecond },
+    state: 'running',
+    problem: undefined,
+    endedAt: undefined,
+  }
 }
 
 function commandFor(task: string, { level, sampleSize, indices = [], mask, slice }: VerifyOptions): string {

@@ -1,0 +1,51 @@
+import { isDeepStrictEqual } from 'node:util'
+import { describe, expect, it } from 'vitest'
+import { Database } from '../../src/engine/store/database'
+import { type Sabotage, simulate } from './story'
+
+const SEEDS = Number(process.env.MILLRACE_SEEDS ?? 2000)
+const FIRST = Number(process.env.MILLRACE_FIRST_SEED ?? 0)
+
+const stateFile = new Database(':memory:')
+stateFile.migrate()
+
+describe('the pipeline, against a modelled source and target', () => {
+  it(`makes the index equal the source, for ${SEEDS} seeds`, { timeout: 600_000 }, async () => {
+    for (let seed = FIRST; seed < FIRST + SEEDS; seed++) {
+      const { expected, ...outcome } = await simulate(seed, stateFile).catch((cause) => {
+        throw new Error(`Seed ${seed} failed`, { cause })
+      })
+      expect(outcome, `seed ${seed}`).toEqual({ found: expected, later: expected, rejects: [] })
+    }
+  })
+
+  const without: Record<string, Sabotage> = {
+    'the wait for commits to be visible': { hasty: true },
+    'fenced writes': { unfenced: true },
+    'the set of rows that overtook a read': {
+      tamper: ({ reads }) => Object.assign(reads, { overtake: () => undefined }),
+    },
+    'a checkpoint that trails the acknowledgement': {
+      tamper: ({ checkpointer, store, supervisor }) =>
+        Object.assign(checkpointer, { context: { store, supervisor, writer: { barrier: async () => undefined } } }),
+    },
+    "the wait for an earlier run's lost requests": {
+      tamper: (pipeline) => Object.assign(pipeline, { lateUntil: () => 0 }),
+    },
+    'the search for extra documents': {
+      tamper: ({ sweeper }) => Object.assign(sweeper, { examine: async () => undefined }),
+    },
+    'letting open reads and writes finish before that search': {
+      tamper: ({ sweeper }) => Object.assign(sweeper, { quiesce: async () => undefined }),
+    },
+  }
+
+  it.each(Object.entries(without))('goes wrong without %s', { timeout: 600_000 }, async (_rule, sabotage) => {
+    let wrong = false
+    for (let seed = 0; seed < 5000 && !wrong; seed++) {
+      const { expected, later } = await simulate(seed, stateFile, sabotage)
+      wrong = !isDeepStrictEqual(later, expected)
+    }
+    expect(wrong).toBe(true)
+  })
+})

@@ -1,0 +1,168 @@
+import { Pipeline } from '../../src/engine/pipeline/pipeline'
+import { planTask } from '../../src/engine/plan/planner'
+import type { Database as StateFile } from '../../src/engine/store/database'
+import { TaskStore } from '../../src/engine/store/task-store'
+import type { Rule, Task } from '../../src/engine/task/schema'
+import { connectSource, Database, FILTER, type Record } from './source-model'
+import { Cluster, connectTarget, LATE_WRITE_MS } from './target-model'
+import { Life, World } from './world'
+
+const KEYS = 12
+const STORM_MS = 6000
+
+type Rows = (table: string) => Record[]
+
+/** Each kind of task, with the documents that it should give, worked out without the product. */
+const SHAPES: { tables: string[]; rule: Rule; expected(rows: Rows): [string, unknown][] }[] = [
+  { tables: ['t'], rule: { from: 'db.t' }, expected: (rows) => rows('t').map((row) => [`${row.id}`, row]) },
+  {
+    tables: ['t'],
+    rule: { from: 'db.t', where: FILTER },
+    expected: (rows) => rows('t').flatMap((row) => (row.v! < 7 ? [[`${row.id}`, row]] : [])),
+  },
+  {
+    tables: ['t'],
+    rule: { from: 'db.t', id: "{{ concat(v, 'x', id * 2) }}" },
+    expected: (rows) => rows('t').map((row) => [`${row.v}x${row.id! * 2}`, row]),
+  },
+  {
+    tables: ['s_0', 's_1'],
+    rule: { from: 'db.s_*' },
+    expected: (rows) =>
+      ['s_0', 's_1'].flatMap((table) => rows(table).map((row): [string, unknown] => [`${row.id}-${table}`, row])),
+  },
+  {
+    tables: ['t', 'c'],
+    rule: { from: 'db.t', embed: [{ as: 'kids', from: 'db.c', match: { v: 'id' }, many: true }] },
+    expected: (rows) =>
+      rows('t').map((row) => [`${row.id}`, { ...row, kids: rows('c').filter((kid) => kid.v === row.id) }]),
+  },
+]
+
+export interface Sabotage {
+  hasty?: boolean
+  unfenced?: boolean
+  /** Removes a rule from the pipeline before it starts. */
+  tamper?(pipeline: Pipeline): void
+}
+
+/** Runs the real planner and pipeline through writes, DDL, faults and crashes. Gives both sides once it has caught up. */
+export async function simulate(seed: number, stateFile: StateFile, sabotage: Sabotage = {}) {
+  const world = new World(seed)
+  const shape = SHAPES[seed % SHAPES.length]!
+  const db = new Database(world)
+  const cluster = new Cluster()
+  const store = new TaskStore(stateFile, 'simulated')
+  store.erase()
+  const task = {
+    version: 1,
+    name: 'simulated',
+    sources: { main: { kind: 'mysql' } },
+    target: {},
+    tables: [{ ...shape.rule, to: 'out' }],
+  } as Task
+  const [lateShare, crashShare, truncateShare] = world.pick([
+    [0.08, 0.04, 0.02],
+    [0.02, 0.01, 0.02],
+    [0.25, 0.06, 0.1],
+  ])
+  let stormy = true
+  let counter = 0
+  const randomRow = (table: string, id: number): Record =>
+    Object.fromEntries(
+      (db.columns[table] ?? ['id', 'v', 'n']).map((name) => [
+        name,
+        name === 'id' ? id : name === 'v' ? world.below(KEYS) : ++counter,
+      ]),
+    )
+  for (const table of shape.tables) {
+    const ids = Array.from({ length: KEYS }, (_, id) => id).filter(() => world.chance(0.7))
+    db.create(
+      table,
+      ['id', 'v', 'n'],
+      ids.map((id) => randomRow(table, id)),
+    )
+  }
+
+  const write = (table: string) => {
+    const change = (rows: Map<number, Record>) => {
+      const id = world.below(KEYS)
+      const before = rows.get(id)
+      const moved = world.below(KEYS)
+      const after =
+        before && world.chance(0.35)
+          ? undefined
+          : randomRow(table, before && !rows.has(moved) && world.chance(0.3) ? moved : id)
+      rows.delete(id)
+      if (after) rows.set(after.id!, after)
+      return { table, before, after }
+    }
+    const roll = world.random()
+    if (world.chance(truncateShare)) return db.alter(table, (rows) => rows.clear())
+    if (roll < 0.03) return db.commit(table, (rows) => (change(rows), [{ table, blind: true }]))
+    if (roll >= 0.05 || table.startsWith('s_'))
+      return db.commit(table, (rows) => Array.from({ length: 1 + world.below(2) }, () => change(rows)))
+    const columns = (db.columns[table] = db.columns[table]!.includes('w') ? ['id', 'v', 'n'] : ['id', 'w', 'v', 'n'])
+    db.alter(table, (rows) =>
+      rows.forEach((row, id) => rows.set(id, Object.fromEntries(columns.map((name) => [name, row[name] ?? 5])))),
+    )
+  }
+
+  let runs = 0
+  const start = () => {
+    const life = new Life(world)
+    const faults = { stormy: () => stormy, lateShare, ...sabotage }
+    const sources = new Map([['main', connectSource(db, world, life, faults)]])
+    const ends = { sources, target: connectTarget(cluster, world, life, faults), close: async () => undefined }
+    const limits = { lateWriteSeconds: LATE_WRITE_MS / 1000, batching: world.chance(0.7) }
+    const plan = () => planTask(task, ends)
+    const pipeline = new Pipeline({
+      task: task.name,
+      run: `run ${++runs}`,
+      holder: 'here',
+      mode: 'both',
+      limits,
+      ends,
+      store,
+      clock: life,
+      plan,
+      note: () => undefined,
+    })
+    sabotage.tamper?.(pipeline)
+    const started = pipeline.prepare().then(() => pipeline.work())
+    started.catch(() => undefined)
+    return { life, pipeline, started }
+  }
+
+  const story = async () => {
+    let run = start()
+    for (const end = world.now() + STORM_MS; world.now() < end; await world.sleep(world.below(250))) {
+      write(world.pick(shape.tables))
+      if (!world.chance(crashShare)) continue
+      if (world.chance(0.2)) await run.pipeline.stop()
+      run.life.alive = false
+      if (world.chance(0.15)) db.purgedUpTo = db.visibleUpTo
+      if (world.chance(0.1)) store.erase()
+      run = start()
+    }
+    stormy = false
+    while (db.visibleUpTo < db.log.length) await world.sleep(50)
+    await run.started
+    await run.pipeline.caughtUp()
+    const searchable = () =>
+      Object.fromEntries([...cluster.indices.get('out')!.searchable].map(([id, body]) => [id, JSON.parse(body)]))
+    const found = searchable()
+    // It must also stay right once every lost request has landed.
+    await world.sleep(LATE_WRITE_MS)
+    cluster.indices.forEach((index) => (index.searchable = index.documents))
+    run.life.alive = false
+    const rows: Rows = (table) => [...db.latest[table]!.values()].sort((a, b) => a.id! - b.id!)
+    return {
+      expected: Object.fromEntries(shape.expected(rows)),
+      found,
+      later: searchable(),
+      rejects: store.rejects.list(0, 5),
+    }
+  }
+  return world.tell(story(), 300_000)
+}
