@@ -17,5 +17,12 @@ export const hbaseJob = (from: string, table: string): string => `{
   }
 }`
 
-export const job = (writer: object, from = 'db.t'): string =>
-  JSON.stringify({ reader: { querySql: [`select * from ${from}`] }, writer })
+export const phoenixJob = (from: string, table: string): string => {
+  const select = `select id, title, ts, datetime, date, time, b, f, d from ${from}`
+  const others = ['ts', 'datetime', 'date', 'time', 'b', 'f', 'd'].map((name) => ({ name }))
+  const columns = [{ isPk: true, name: 'id' }, { name: 'heading', value: 'title' }, ...others]
+  const querySql = [`${select} where id < 8`, `${select} where id >= 8`]
+  return JSON.stringify({ reader: { querySql }, writer: { columns, tableName: table } }, null, 2)
+}
+
+export const job = (writer: object): string => JSON.stringify({ reader: { querySql: ['select * from db.t'] }, writer })
