@@ -1,0 +1,87 @@
+import type { DesignProblem, Outline, OutlineIndex, OutlinePart } from '../api'
+import { RuleError } from '../documents/rule-error'
+import { toProblem } from '../errors'
+import { isLocalFault } from '../plan/problems'
+import type { Source } from '../sources/source'
+import { tableId, tableLabel, type TableRef } from '../sources/table'
+import type { Task } from '../task/schema'
+import { selectorsOf, selectTables, type Member } from '../task/selection'
+
+/** The tables that exist, by source. */
+export type Listing = ReadonlyMap<string, readonly TableRef[]>
+
+export const refOf = ({ database, name }: TableRef): TableRef => ({ database, name })
+
+/** A fault in the task as a problem to show. Anything else, such as a lost connection, is thrown on. */
+export function designProblem(error: unknown): DesignProblem {
+  if (!isLocalFault(error)) throw error
+  return error instanceof RuleError ? { ...error.problem, path: error.path } : toProblem(error)
+}
+
+/** A table that a rule names may be readable without being listed, as a MapR table is. */
+export async function listingOf(task: Task, sources: ReadonlyMap<string, Source>): Promise<Listing> {
+  const { selectors } = selectorsOf(task)
+  const list = async ([name, source]: [string, Source]): Promise<[string, TableRef[]]> => {
+    const listed = await source.listTables()
+    const known = new Set(listed.map(tableId))
+    const unlisted = selectors
+      .flatMap(({ sources, pattern }) => (sources.includes(name) && pattern?.literal) || [])
+      .filter((table) => known.size < known.add(tableId(table)).size)
+    return [name, unlisted.length ? [...listed, ...(await source.describe(unlisted))] : listed]
+  }
+  return new Map(await Promise.all([...sources].map(list)))
+}
+
+function partsOf(members: readonly Member[]): OutlinePart[] {
+  const parts = new Map<string, OutlinePart>()
+  for (const { rule, source, table } of members) {
+    const part = parts.get(`${rule} ${source}`) ?? { rule, source, tables: [] }
+    if (table) part.tables.push(refOf(table))
+    parts.set(`${rule} ${source}`, part)
+  }
+  return [...parts.values()]
+}
+
+/** Tables whose names clash are in it too: they are chosen, though they cannot run yet. */
+export function outlineOf(task: Task, listing: Listing, refuseName?: (name: string) => string | undefined): Outline {
+  let selected: ReturnType<typeof selectTables>
+  try {
+    selected = selectTables(task, listing)
+  } catch (error) {
+    // Only the naming and the views can fail the whole task. Without them the tables at least stay chosen.
+    const { indices } = outlineOf({ ...task, naming: undefined, views: undefined }, listing)
+    return { indices, problems: [designProblem(error)] }
+  }
+  const problems: DesignProblem[] = [...selected.problems]
+  const indices: OutlineIndex[] = selected.groups.map(({ index, members, viewKey }) => {
+    const reason = refuseName?.(index)
+    if (reason) {
+      const [message, remedy] = [
+        `The name "${index}" is not allowed. ${reason}`,
+        'Choose another, or change the naming.',
+      ]
+      problems.push({ code: 'bad-task', message, remedy, rule: members[0]!.rule, path: ['to'] })
+    }
+    return { name: index, parts: partsOf(members), view: viewKey }
+  })
+
+  const clashing = selected.problems.filter(({ index, path }) => index !== undefined && path?.[0] === 'to')
+  const labelled = new Map(
+    clashing.length === 0
+      ? []
+      : [...listing].map(([source, tables]) => [source, new Map(tables.map((table) => [tableLabel(table), table]))]),
+  )
+  const clashes = new Map<string, Map<string, Member>>()
+  for (const { rule, label, index } of clashing) {
+    for (const source of [task.tables[rule]!.source ?? [...listing.keys()]].flat()) {
+      const table = labelled.get(source)?.get(label)
+      if (table)
+        clashes.set(
+          index!,
+          (clashes.get(index!) ?? new Map()).set(`${rule} ${source} ${label}`, { rule, source, table }),
+        )
+    }
+  }
+  for (const [name, members] of clashes) indices.push({ name, parts: partsOf([...members.values()]) })
+  return { indices, problems }
+}

@@ -1,0 +1,191 @@
+import type { SelectionEdit } from '../api'
+import { tableId, type TableRef } from '../sources/table'
+import { indexName } from '../task/naming'
+import { parsePattern, quoteTable } from '../task/patterns'
+import type { Rule, Task } from '../task/schema'
+import { selectorsOf } from '../task/selection'
+import { outlineOf, type Listing } from './design-outline'
+
+const idsOf = (tables: readonly TableRef[]): Set<string> => new Set(tables.map(tableId))
+const oneOrList = (names: string[]): Rule['source'] => (names.length === 1 ? names[0] : names)
+
+/** The pattern for the tables of a database whose names start with `stem`. */
+const startingWith = (database: string, stem = ''): string => `${quoteTable({ database, name: stem })}*`
+
+/** It says which tables to take, and nothing about what becomes of them. */
+const isBare = (rule: Rule): boolean => Object.keys(rule).every((key) => ['from', 'source', 'except'].includes(key))
+
+function withExcept({ except: _before, ...rule }: Rule, except: string[]): Rule {
+  return except.length ? { ...rule, except: [...new Set(except)] } : rule
+}
+
+/** The pattern for numbered shards and those to come, if that is what these tables are. It skips all else that it matches. */
+export function shardPattern(
+  shards: readonly TableRef[],
+  all: readonly TableRef[],
+): Pick<Rule, 'from' | 'except'> | undefined {
+  const [from, other] = new Set(
+    shards.map(({ database, name }) => startingWith(database, name.replace(/(?<=._)\d+$/s, ''))),
+  )
+  if (!from || other) return undefined
+  const [pattern, own] = [parsePattern(from), idsOf(shards)]
+  return withExcept({ from }, all.filter((table) => pattern.matches(table) && !own.has(tableId(table))).map(quoteTable))
+}
+
+/** Changes the rules of a task so that they take, or leave, some tables of one source. No other table is affected. */
+class SelectionEditor {
+  rules: Rule[]
+  private readonly all: readonly TableRef[]
+
+  constructor(
+    private readonly task: Task,
+    private readonly listing: Listing,
+    private readonly source: string,
+  ) {
+    this.rules = task.tables
+    this.all = listing.get(source) ?? []
+  }
+
+  /** The tables of this source that each rule sends somewhere, by the rule's place. */
+  holdings(): Map<number, TableRef[]> {
+    const held = new Map<number, TableRef[]>()
+    for (const { parts } of outlineOf({ ...this.task, tables: this.rules }, this.listing).indices) {
+      for (const { rule, source, tables } of parts) {
+        if (source === this.source && !held.get(rule)?.push(...tables)) held.set(rule, [...tables])
+      }
+    }
+    return held
+  }
+
+  add(tables: readonly TableRef[]): void {
+    const names = new Set(tables.map(quoteTable))
+    this.unskip((name) => names.has(name))
+    this.append(this.untaken(tables).map((table) => ({ from: quoteTable(table) })))
+  }
+
+  addAll(database: string | undefined): void {
+    const from = database === undefined ? '*.*' : startingWith(database)
+    const inside = (name: string): boolean => database === undefined || name.startsWith(from.slice(0, -1))
+    this.rules = this.rules.filter((rule) => !(isBare(rule) && this.isOwn(rule) && rule.from && inside(rule.from)))
+    this.unskip((name, rule) => rule.to === undefined && inside(name))
+    const tables = this.all.filter((table) => database === undefined || table.database === database)
+    if (this.untaken(tables).length > 0) this.append([{ from }])
+  }
+
+  remove(tables: readonly TableRef[]): void {
+    const leaving = idsOf(tables)
+    const staying = this.all.filter((table) => !leaving.has(tableId(table)))
+    const databasesLeft = new Set(staying.map(({ database }) => database))
+    const selectors = new Map(selectorsOf({ ...this.task, tables: this.rules }).selectors.map((one) => [one.rule, one]))
+    this.rules = this.rules.flatMap((rule, place) => {
+      const { pattern, sources = [], takes } = selectors.get(place) ?? {}
+      if (!pattern || !takes || !sources.includes(this.source)) return rule
+      const taken = pattern.literal
+        ? [pattern.literal].filter((table) => leaving.has(tableId(table)))
+        : tables.filter(takes)
+      if (taken.length === 0) return rule
+      const others = sources.filter((source) => source !== this.source)
+      const elsewhere = others.length ? [{ ...rule, source: oneOrList(others) }] : []
+      if (pattern.literal || !staying.some(takes)) return elsewhere
+      const skipped = taken.map((table) =>
+        databasesLeft.has(table.database) ? quoteTable(table) : startingWith(table.database),
+      )
+      const here = others.length ? { ...rule, source: this.source } : rule
+      return [...elsewhere, withExcept(here, [...(rule.except ?? []), ...skipped])]
+    })
+  }
+
+  merge(shards: readonly TableRef[]): void {
+    const pattern = shardPattern(shards, this.all)
+    if (!pattern) return this.add(shards)
+    const to = indexName({ ...this.task, naming: { ...this.task.naming, stripDigits: true } }, this.source, shards[0]!)
+    const names = new Set([...shards.map(quoteTable), pattern.from])
+    const own = idsOf(shards)
+    // What a pattern said about the shards, such as a masked column, goes on holding for them.
+    const [wider] =
+      [...this.holdings()].find(
+        ([place, held]) => this.rules[place]!.from?.includes('*') && held.some((table) => own.has(tableId(table))),
+      ) ?? []
+    const { source: _source, except: _except, ...options } = this.rules[wider ?? -1] ?? {}
+    this.rules = this.rules.flatMap((rule) => {
+      if (!names.has(rule.from) || !this.isOwn(rule)) return rule
+      return isBare(rule) || rule.from === pattern.from ? [] : { ...rule, to }
+    })
+    this.append([{ ...options, ...pattern, to }])
+  }
+
+  split(shards: readonly TableRef[]): void {
+    const places = new Set(this.isolate(shards))
+    const unnamed = this.rules.filter((_, place) => places.has(place)).map(({ to: _to, ...rule }) => rule)
+    // Of two patterns without a name the earlier takes a table, so these go first to keep their options.
+    this.rules = [...unnamed, ...this.rules.filter((_, place) => !places.has(place))]
+  }
+
+  isolate(tables: readonly TableRef[]): number[] {
+    const wanted = idsOf(tables)
+    const places: number[] = []
+    const rules = [...this.rules]
+    for (const [place, held] of this.holdings()) {
+      const own = held.filter((table) => wanted.has(tableId(table)))
+      if (own.length === held.length && own.length > 0) places.push(place)
+      if (own.length === held.length || own.length === 0) continue
+      const rule = rules[place]!
+      // A rule that names a table takes it from a pattern, unless the pattern names an index.
+      if (rule.to !== undefined) rules[place] = withExcept(rule, [...(rule.except ?? []), ...own.map(quoteTable)])
+      for (const table of own) places.push(rules.push({ ...withExcept(rule, []), from: quoteTable(table) }) - 1)
+    }
+    this.rules = rules
+    return places
+  }
+
+  private sourcesOf(rule: Rule): string[] {
+    return [rule.source ?? Object.keys(this.task.sources)].flat()
+  }
+
+  private isOwn(rule: Rule): boolean {
+    return this.sourcesOf(rule).every((source) => source === this.source)
+  }
+
+  private untaken(tables: readonly TableRef[]): TableRef[] {
+    const taken = idsOf([...this.holdings().values()].flat())
+    return tables.filter((table) => !taken.has(tableId(table)))
+  }
+
+  /** Drops `except` entries, though not those that keep a stranger out of merged shards. */
+  private unskip(drops: (name: string, rule: Rule) => boolean): void {
+    const isStranger = (name: string, { to }: Rule): boolean => to !== undefined && !/_\d+`?$/.test(name)
+    this.rules = this.rules.map((rule) =>
+      rule.except && this.isOwn(rule)
+        ? withExcept(
+            rule,
+            rule.except.filter((name) => !drops(name, rule) || isStranger(name, rule)),
+          )
+        : rule,
+    )
+  }
+
+  /** The same choice on a second server joins the first one's rule: such tables are shards of each other. */
+  private append(added: Rule[]): void {
+    const several = Object.keys(this.task.sources).length > 1
+    const choice = ({ from, to, except }: Rule): string => JSON.stringify([from, to, except])
+    const elsewhere = new Map(
+      this.rules.flatMap((rule, place) =>
+        this.sourcesOf(rule).includes(this.source) ? [] : [[choice(rule), place] as const],
+      ),
+    )
+    const rules = [...this.rules]
+    for (const rule of added) {
+      const place = elsewhere.get(choice(rule))
+      if (place === undefined) rules.push(several ? { ...rule, source: this.source } : rule)
+      else rules[place] = { ...rules[place], source: [...this.sourcesOf(rules[place]!), this.source] }
+    }
+    this.rules = rules
+  }
+}
+
+/** The task's rules after the edit. For `isolate`, `places` are those of the rules that now take just its tables. */
+export function editedRules(task: Task, listing: Listing, edit: SelectionEdit): { tables: Rule[]; places: number[] } {
+  const editor = new SelectionEditor(task, listing, edit.source)
+  const places = edit.kind === 'add-all' ? editor.addAll(edit.database) : editor[edit.kind](edit.tables)
+  return { tables: editor.rules, places: places ?? [] }
+}

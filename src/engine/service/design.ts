@@ -1,0 +1,95 @@
+import type { DesignCalls, Draft, DraftTask, Outline } from '../api'
+import { MillraceError } from '../errors'
+import { tableId } from '../sources/table'
+import type { Task } from '../task/schema'
+import { splitSecrets } from '../task/secrets'
+import type { ServiceContext } from './context'
+import { listingOf, outlineOf, refOf, type Listing } from './design-outline'
+import { editedRules } from './design-selection'
+import { DesignServers } from './design-servers'
+
+/** In a larger database only a table's own foreign keys are read, since finding its children means reading them all. */
+const MOST_NEIGHBOURS = 2000
+
+function withoutSecrets<T extends DraftTask>(task: T): T {
+  const sources = Object.entries(task.sources).map(([name, spec]) => [name, splitSecrets(spec).spec])
+  return { ...task, sources: Object.fromEntries(sources), target: task.target && splitSecrets(task.target).spec }
+}
+
+/** The planner is loaded on demand, so that a command which designs nothing starts without it. */
+export function designCalls(context: ServiceContext): Omit<DesignCalls, 'precheck'> {
+  const servers = new DesignServers(context.secrets)
+  const drafts = context.store.records<Draft>('draft')
+  context.onClose(() => servers.close())
+
+  const listing = async (task: Task): Promise<Listing> => listingOf(task, await servers.sources(task))
+
+  async function outline(task: Task, tables: Listing): Promise<Outline> {
+    const { traits } = await servers.target(task.target, task.name)
+    return outlineOf(task, tables, (name) => traits.refuseName(name))
+  }
+
+  return {
+    async listTables(spec) {
+      const server = await servers.source(spec)
+      server.forget()
+      return server.source.listTables()
+    },
+
+    outlineTask: async (task) => outline(task, await listing(task)),
+
+    async editSelection(task, edit) {
+      const tables = await listing(task)
+      const edited = editedRules(task, tables, edit)
+      return { ...edited, outline: await outline({ ...task, tables: edited.tables }, tables) }
+    },
+
+    async previewIndex(request) {
+      const { task } = request
+      const { previewIndex } = await import('./design-preview')
+      const ends = { sources: await servers.sources(task), target: await servers.target(task.target, task.name) }
+      return previewIndex(request, ends, context.planOptions(task.name).generations)
+    },
+
+    async proposeEmbeds(spec, table) {
+      const { proposeEmbeds } = await import('../plan/propose-embeds')
+      const { source } = await servers.source(spec)
+      const neighbours = (await source.listTables()).filter(({ database }) => database === table.database).map(refOf)
+      const schemas = await source.describe(neighbours.length > MOST_NEIGHBOURS ? [table] : neighbours)
+      const own = schemas.find((schema) => tableId(schema) === tableId(table))
+      return own ? proposeEmbeds(own, schemas) : []
+    },
+
+    async analyzeText(spec, text, analyzer, settings) {
+      const target = await servers.target(spec, 'preview')
+      if (!target.analyze) throw new MillraceError('unsupported', 'This target has no analyzers.')
+      return target.analyze(text, analyzer, settings)
+    },
+
+    expressionFunctions: async () => (await import('../documents/functions')).EXPRESSION_FUNCTIONS,
+
+    async compareTask(task) {
+      const { indexChanges } = await import('./design-changes')
+      const saved = context.task(task.name)
+      const after = await servers.sources(task)
+      const before = await servers.sources(saved).catch(() => after)
+      const target = await servers.target(task.target, task.name)
+      return indexChanges(saved, task, { before, after, target }, context.planOptions(task.name).generations)
+    },
+
+    listDrafts: async () => drafts.list().sort((one, other) => other.savedAt - one.savedAt),
+
+    async saveDraft({ id, task, base, step, editing }) {
+      drafts.put(id, {
+        id,
+        step,
+        editing,
+        task: withoutSecrets(task),
+        base: base && withoutSecrets(base),
+        savedAt: Date.now(),
+      })
+    },
+
+    deleteDraft: async (id) => drafts.delete(id),
+  }
+}
