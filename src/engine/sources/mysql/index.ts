@@ -1,0 +1,61 @@
+import type { Finding } from '../../errors/finding'
+import { testConnection } from '../../net'
+import type { SourceSpecOf } from '../../task/schema'
+import type { SourceConnector } from '../connector'
+import type { Source, SourceCheck } from '../source'
+import type { TableRef, TableSchema } from '../table'
+import { followFindings } from './check/following'
+import { readFindings } from './check/reading'
+import { timeoutFindings } from './check/settings'
+import { Binlog } from './log/binlog'
+import { DEFAULT_PORT, Pool } from './sql/pool'
+import { SqlTables } from './sql/tables'
+
+type Spec = SourceSpecOf<'mysql'>
+
+class MysqlSource extends SqlTables implements Source {
+  readonly log: Binlog
+
+  constructor(spec: Spec) {
+    super(new Pool(spec))
+    this.log = new Binlog(this.pool, spec)
+  }
+
+  /** DDL is logged before the catalog shows it. */
+  override async describe(tables: readonly TableRef[]): Promise<TableSchema[]> {
+    await this.log.settled()
+    return super.describe(tables)
+  }
+
+  async check(request: SourceCheck): Promise<Finding[]> {
+    return [
+      ...(request.follow ? await followFindings(this.pool, request) : []),
+      ...(await readFindings(this, request)),
+      ...timeoutFindings(await this.pool.server()).map((finding) => ({ subject: request.name, ...finding })),
+    ]
+  }
+}
+
+export const connector: SourceConnector<Spec> = {
+  open: (spec) => new MysqlSource(spec),
+
+  async test(spec) {
+    const source = new MysqlSource(spec)
+    try {
+      return await testConnection({
+        subject: 'source',
+        spec,
+        address: { host: spec.host, port: spec.port ?? DEFAULT_PORT },
+        tls: spec.tls ? 'in-login' : 'off',
+        login: () => source.info(),
+        async rights() {
+          const findings = await followFindings(source.pool, { name: 'source', selections: [], estimatedSeconds: 0 })
+          // A connection without a log still serves for loads.
+          return findings.filter(({ level }) => level === 'error').map((finding) => ({ ...finding, level: 'warning' }))
+        },
+      })
+    } finally {
+      await source.close()
+    }
+  },
+}

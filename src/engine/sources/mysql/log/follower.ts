@@ -1,0 +1,252 @@
+import { MillraceError } from '../../../errors'
+import type { LogConsumer } from '../../source'
+import { tableId, tableLabel, type TableRef, type TableSchema } from '../../table'
+import type { Pool } from '../sql/pool'
+import { atLeast, type Server } from '../sql/server'
+import type { Dialect } from './cell-readers'
+import { Charsets } from './charsets'
+import { commitTimeOf, EVENT, HEADER, isGtidEvent, isQuery, payloadEvents, readQuery, typeOf } from './events'
+import { Outbox } from './outbox'
+import type { Place } from './place'
+import { Programs, type Reach } from './programs'
+import type { Progress } from './progress'
+import { RowDecoder, ROWS_LAYOUTS } from './rows'
+import { readStatement } from './statement'
+import { mappedColumns, mappedTable, tableNumberOf } from './table-map'
+
+/** Most events are handled at once; a promise means that the next must wait. */
+type Step = Promise<void> | undefined
+
+interface Mapped {
+  event: Buffer
+  table: TableRef
+  /** The delivery after which the consumer was last asked for `schema`. */
+  askedAt: number
+  schema?: TableSchema
+  decoder?: RowDecoder
+  /** The transaction in which its rows were given up for a rescan. */
+  skippedIn?: number
+}
+
+export interface Following {
+  pool: Pool
+  server: Server
+  consumer: LogConsumer
+  progress: Progress
+  prepared: Place['prepared']
+  signal: AbortSignal
+  /** Called as a transaction is first seen, before anything of it is delivered. */
+  onTransaction(): void
+  onXaCommit(xid: string): void
+}
+
+const MARIADB_FLAGS = { standalone: 1, preparedXa: 64 }
+const MAX_MAPPED_TABLES = 20_000
+const PULSE_MS = 1000
+/** The server writes these itself, in this spelling. */
+const XA = /^XA (START|END|COMMIT|ROLLBACK) X'([\da-f]*)',X'([\da-f]*)',(-?\d+)/i
+
+/** Turns the events of one dump into the consumer's changes. */
+export class Follower {
+  /** Counts the transactions that have begun. */
+  transactions = 0
+  private readonly outbox: Outbox
+  private readonly programs: Programs
+  private readonly dialect: Dialect
+  private readonly mapped = new Map<number, Mapped>()
+  /** The open group is one statement, with no BEGIN or COMMIT. */
+  private standalone = true
+  private xid = ''
+  /** Deliver at the next end of a transaction. */
+  private due = false
+
+  constructor(private readonly following: Following) {
+    const { pool, server, consumer, progress, prepared } = following
+    this.outbox = new Outbox(consumer, progress, prepared)
+    this.programs = new Programs(pool)
+    this.dialect = { charsets: new Charsets(pool), pointZero: atLeast(server, '8.0.4') }
+  }
+
+  async take(events: readonly Buffer[]): Promise<void> {
+    const { progress, signal } = this.following
+    for (const event of events) {
+      progress.pass(event)
+      const step = this.handle(event) ?? this.relieve()
+      if (step) await step
+      if (signal.aborted) return
+    }
+    if (progress.born === undefined) return
+    // The rest of an open transaction is already in the log, and follows at once unless it is huge.
+    if (progress.open && performance.now() - this.outbox.deliveredAt < PULSE_MS) this.due = true
+    else await this.outbox.flush()
+  }
+
+  private relieve(): Step {
+    if (!this.outbox.full && !(this.due && !this.following.progress.open)) return undefined
+    this.due = false
+    return this.outbox.flush()
+  }
+
+  private handle(event: Buffer): Step {
+    const type = typeOf(event)
+    if (ROWS_LAYOUTS[type]) return this.rows(event)
+    if (isGtidEvent(type)) {
+      const flags = type === EVENT.mariadbGtid ? event[HEADER + 12]! : MARIADB_FLAGS.standalone
+      this.begin((flags & MARIADB_FLAGS.standalone) !== 0)
+      this.outbox.time = commitTimeOf(event)
+      if (flags & MARIADB_FLAGS.preparedXa) this.outbox.startBranch()
+    } else if (type === EVENT.tableMap) this.map(event)
+    else if (type === EVENT.xid) this.outbox.commit()
+    else if (type === EVENT.query && isQuery(event, 'BEGIN')) this.begin(false)
+    else if (type === EVENT.query || type === EVENT.compressedQuery || type === EVENT.loadQuery)
+      return this.query(event)
+    else if (type === EVENT.payload) return this.payload(event)
+    else if (type === EVENT.xaPrepare) {
+      this.outbox.prepareBranch(this.xid)
+      const onePhase = event[HEADER] !== 0
+      if (onePhase) this.outbox.endBranch(this.xid, true)
+      this.outbox.commit()
+    } else if (type === EVENT.incident) {
+      this.begin(true)
+      this.outbox.rescan(undefined, 'The server reports that changes are missing from its log.')
+      this.outbox.commit()
+    }
+    return undefined
+  }
+
+  private begin(standalone: boolean): void {
+    this.standalone = standalone
+    this.following.progress.open = true
+    this.transactions++
+    this.following.onTransaction()
+    if (this.mapped.size > MAX_MAPPED_TABLES) this.mapped.clear()
+  }
+
+  private async payload(event: Buffer): Promise<void> {
+    for (const inner of payloadEvents(event)) {
+      const step = this.handle(inner) ?? this.relieve()
+      if (step) await step
+      if (this.following.signal.aborted) return
+    }
+  }
+
+  private map(event: Buffer): void {
+    const number = tableNumberOf(event)
+    let mapped = this.mapped.get(number)
+    if (mapped?.event.compare(event, HEADER, event.length, HEADER) !== 0) {
+      // A copy, so that it does not keep the socket's whole chunk alive.
+      mapped = { event: Buffer.from(event), table: this.spelt(mappedTable(event)), askedAt: -1 }
+      this.mapped.set(number, mapped)
+    }
+    this.outbox.touch(mapped!.table)
+  }
+
+  private rows(event: Buffer): Step {
+    const mapped = this.mapped.get(tableNumberOf(event))
+    if (!mapped) {
+      if (event.length < HEADER + 16) return undefined
+      throw new MillraceError('position-lost', 'The saved position lies inside a transaction.')
+    }
+    if (mapped.askedAt !== this.outbox.deliveries) {
+      mapped.askedAt = this.outbox.deliveries
+      const schema = this.following.consumer.schemaOf(mapped.table)
+      if (schema !== mapped.schema)
+        mapped.decoder = schema && RowDecoder.of(schema, mappedColumns(mapped.event), this.dialect)
+      mapped.schema = schema
+    }
+    if (!mapped.schema || mapped.skippedIn === this.transactions) return undefined
+    if (!mapped.decoder) {
+      mapped.skippedIn = this.transactions
+      return this.outbox.flush({ kind: 'schema', tables: [mapped.table], databases: [] })
+    }
+    let decoded: ReturnType<RowDecoder['decode']>
+    try {
+      decoded = mapped.decoder.decode(event)
+    } catch {
+      mapped.skippedIn = this.transactions
+      return void this.outbox.rescan(
+        [mapped.table],
+        `A logged row of ${tableLabel(mapped.table)} could not be decoded.`,
+      )
+    }
+    const { charsets } = this.dialect
+    if (charsets.mustLearn) return charsets.learn().then(() => this.rows(event))
+    return void this.outbox.add(decoded.changes, decoded.bytes)
+  }
+
+  private async query(event: Buffer): Promise<void> {
+    const { outbox } = this
+    const { database, text, collationId, mode, accessed } = readQuery(event)
+    const sql = await this.dialect.charsets.statement(text, collationId)
+    const xa = XA.exec(sql)
+    if (xa) return this.xa(xa[1]!.toUpperCase(), xa.slice(2).join(',').toLowerCase())
+    if (sql.startsWith('ROLLBACK')) outbox.undo()
+    if (sql === 'COMMIT' || sql === 'ROLLBACK') return outbox.commit()
+    if (!this.following.progress.open) this.begin(true)
+
+    const { consumer, progress } = this.following
+    const statement = readStatement(sql, { database, mode, known: (table) => consumer.schemaOf(this.spelt(table)) })
+    if (statement.kind === 'write') {
+      this.rescan(
+        await this.programs.reachOf(statement, accessed),
+        'A write was logged as a statement, without its rows.',
+      )
+    } else if (statement.kind !== 'none') {
+      const databases = this.programs.redefined(progress, statement)
+      this.rescan(
+        { tables: [], databases },
+        'A write was logged as a statement, and what it ran has since been dropped.',
+      )
+    }
+    if (statement.kind === 'schema') {
+      const tables = statement.tables.map((table) => this.spelt(table))
+      await outbox.flush({
+        kind: 'schema',
+        tables,
+        databases: statement.databases.map((name) => this.speltDatabase(name)),
+      })
+    }
+    // MySQL 8 logs CREATE TABLE … SELECT as a definition that opens a transaction.
+    if (statement.kind === 'schema' && sql.endsWith(' START TRANSACTION')) this.standalone = false
+    if (this.standalone) outbox.commit()
+  }
+
+  private xa(verb: string, xid: string): void {
+    this.xid = xid
+    if (verb === 'START') {
+      this.begin(false)
+      this.outbox.startBranch()
+    } else if (verb !== 'END') {
+      if (verb === 'COMMIT') this.following.onXaCommit(xid)
+      this.outbox.endBranch(xid, verb === 'COMMIT')
+      this.outbox.commit()
+    }
+  }
+
+  private rescan({ tables, databases }: Reach, reason: string): void {
+    const whole = new Set(databases.map((name) => this.speltDatabase(name)))
+    const inWhole = whole.size ? this.following.consumer.tables().filter(({ database }) => whole.has(database)) : []
+    const all = [...tables.map((table) => this.spelt(table)), ...inWhole]
+    this.outbox.rescan([...new Map(all.map((table) => [tableId(table), table])).values()], reason)
+  }
+
+  /** A name as the catalog spells it. With `lower_case_table_names`, 1 stores names in lower case; 2 only compares so. */
+  private spelt(table: TableRef): TableRef {
+    const folding = this.following.server.variables.lower_case_table_names ?? '0'
+    if (folding === '0') return table
+    const lower = { database: table.database.toLowerCase(), name: table.name.toLowerCase() }
+    if (folding === '1') return lower
+    const id = tableId(lower)
+    const { database, name } =
+      this.following.consumer.tables().find((known) => tableId(known).toLowerCase() === id) ?? table
+    return { database, name }
+  }
+
+  private speltDatabase(database: string): string {
+    if ((this.following.server.variables.lower_case_table_names ?? '0') === '0') return database
+    const same = this.following.consumer
+      .tables()
+      .find((known) => known.database.toLowerCase() === database.toLowerCase())
+    return same?.database ?? this.spelt({ database, name: '' }).database
+  }
+}

@@ -1,0 +1,54 @@
+import { MillraceError } from '../../../errors'
+import type { Login, Pool } from '../sql/pool'
+import { birthOf, type DumpRequest } from './dump'
+import { covers } from './gtids'
+import { compareFiles, type Place } from './place'
+import { Progress } from './progress'
+import { currentGtids, logEnd, logFiles } from './status'
+import { awaitLogged } from './visibility'
+
+export interface Resumption {
+  from: DumpRequest['from']
+  progress: Progress
+}
+
+/** Decides how to ask this server for what comes after `saved`. Throws `position-lost` unless that is certain. */
+export async function resumeFrom(pool: Pool, login: Login, saved: Place): Promise<Resumption> {
+  const { mariadb, identity } = login.server
+  const lost = (message: string): MillraceError => new MillraceError('position-lost', message)
+  const files = await logFiles(login)
+  const gtids = await currentGtids(login)
+  const sameServer = saved.server === identity
+  const held = sameServer ? files.find(({ file }) => file === saved.file) : undefined
+
+  const replaced = held
+    ? held.offset < saved.offset || (saved.born !== undefined && saved.born !== (await birthOf(pool, saved.file)))
+    : sameServer && saved.file !== '' && compareFiles(saved.file, files[0]!.file) >= 0
+  if (replaced)
+    throw lost(`The binary log has been reset, or belongs to another server: ${saved.file} is not the same.`)
+
+  const exact = saved.ahead ? undefined : saved.gtids
+  // MySQL's coordinates may be a little past the GTIDs that were saved with them, so there the GTIDs decide.
+  if (exact !== undefined && gtids !== undefined && !(mariadb && held)) {
+    if (!sameServer && !exact) throw lost('Another server now answers at this address.')
+    // A commit can reach us before MySQL counts it as executed.
+    if (!covers(gtids, exact)) await awaitLogged(login)
+    if (!covers(gtids, exact) && !covers((await currentGtids(login)) ?? '', exact)) {
+      throw lost('The server lacks transactions that were already copied: its log was reset, or it is another server.')
+    }
+    return { from: { gtids: exact }, progress: new Progress({ ...saved, server: identity }, mariadb) }
+  }
+
+  if (!sameServer)
+    throw lost('Another server now answers at this address, and there are no GTIDs to find the place by.')
+  if (!held) throw lost(`The server has purged ${saved.file || 'that part of its log'}.`)
+  if (!mariadb && exact !== undefined && saved.born === undefined) throw lost('The server no longer uses GTIDs.')
+  const from = { file: saved.file, offset: saved.offset }
+  if (gtids === undefined) return { from, progress: new Progress({ ...saved, gtids: undefined }, mariadb) }
+  if (exact !== undefined) return { from, progress: new Progress(saved, mariadb) }
+
+  // Today's GTIDs, with those that the dump adds, are exact from today's end on.
+  await awaitLogged(login)
+  const today = { ...saved, gtids: await currentGtids(login) }
+  return { from, progress: new Progress(today, mariadb, await logEnd(login)) }
+}

@@ -1,0 +1,121 @@
+import type { RowChange } from '../../source'
+import type { Row, Value } from '../../table'
+import type { SqlColumn, SqlTable } from '../sql/columns'
+import { cellReader, type CellReader, type Dialect } from './cell-readers'
+import { Cursor } from './cursor'
+import { HEADER, inflate, typeOf } from './events'
+import { TYPE, type LoggedColumn } from './table-map'
+
+interface RowsLayout {
+  before: boolean
+  after: boolean
+  /** Has a block of extra data after its flags. */
+  extra: boolean
+  compressed?: boolean
+  /** Its JSON cells may be edits instead of values. */
+  partial?: boolean
+}
+
+/** By event type. Inserts, updates and deletes have consecutive types. */
+export const ROWS_LAYOUTS: (RowsLayout | undefined)[] = []
+for (const [insert, extra, compressed] of [
+  [23, false, false],
+  [30, true, false],
+  [166, false, true],
+  [169, true, true],
+] as const) {
+  for (let i = 0; i < 3; i++) ROWS_LAYOUTS[insert + i] = { before: i > 0, after: i < 2, extra, compressed }
+}
+ROWS_LAYOUTS[39] = { before: true, after: true, extra: true, partial: true }
+
+const HIDDEN: SqlColumn[] = [
+  { name: '', kind: 'integer', sqlType: 'bigint', nullable: true, bits: 64 },
+  { name: '', kind: 'timestamp', sqlType: 'timestamp(6)', nullable: true, scale: 6 },
+]
+
+const bit = (buffer: Buffer, start: number, index: number): number => buffer[start + (index >> 3)]! & (1 << (index & 7))
+
+/** Decodes one table's row events by the schema that the consumer gave. */
+export class RowDecoder {
+  private readonly jsonColumns: number[]
+  private readonly virtualColumns: number[]
+  private uncertain = false
+
+  private constructor(
+    readonly table: SqlTable,
+    logged: LoggedColumn[],
+    private readonly readers: CellReader[],
+  ) {
+    this.jsonColumns = logged.flatMap(({ type }, i) => (type === TYPE.json ? [i] : []))
+    this.virtualColumns = table.columns.flatMap(({ virtual }, i) => (virtual ? [i] : []))
+  }
+
+  /** Undefined if the logged columns are not the schema's. */
+  static of(table: SqlTable, logged: LoggedColumn[], dialect: Dialect): RowDecoder | undefined {
+    const hidden = logged.length - table.columns.length
+    if (hidden < 0 || hidden > (table.hiddenColumns ?? 0)) return undefined
+    const readers = logged.map((found, i) => {
+      const column = table.columns[i]
+      if (!column) return HIDDEN.map((guess) => cellReader(found, guess, dialect)).find(Boolean)
+      return (found.name ?? column.name) === column.name ? cellReader(found, column, dialect) : undefined
+    })
+    return readers.includes(undefined) ? undefined : new RowDecoder(table, logged, readers as CellReader[])
+  }
+
+  /** Throws if the bytes do not add up. */
+  decode(event: Buffer): { changes: RowChange[]; bytes: number } {
+    const layout = ROWS_LAYOUTS[typeOf(event)]!
+    let cursor = new Cursor(event, HEADER + 8)
+    if (layout.extra) cursor.skip(cursor.uint(2) - 2)
+    const count = cursor.packed()
+    if (count !== this.readers.length) throw new RangeError('The event has other columns than its table map.')
+    const first = this.presentColumns(cursor, count)
+    const second = layout.before && layout.after ? this.presentColumns(cursor, count) : first
+    if (layout.compressed) cursor = new Cursor(inflate(event.subarray(cursor.at)), 0)
+
+    const changes: RowChange[] = []
+    while (!cursor.done) {
+      const start = cursor.at
+      this.uncertain = false
+      const before = layout.before ? this.readImage(cursor, first) : undefined
+      const after = layout.after
+        ? this.readImage(cursor, second, layout.partial ? this.editedColumns(cursor) : undefined)
+        : undefined
+      if (cursor.at === start) throw new RangeError('The event has a row without columns.')
+      changes.push({ kind: 'row', table: this.table, before, after, doubtful: this.uncertain || this.table.versioned })
+    }
+    // What the changes take in memory, roughly.
+    return { changes, bytes: cursor.buffer.length + changes.length * (128 + 32 * count) }
+  }
+
+  private presentColumns(cursor: Cursor, count: number): number[] {
+    const bitmap = cursor.skip((count + 7) >> 3)
+    const present: number[] = []
+    for (let i = 0; i < count; i++) if (bit(cursor.buffer, bitmap, i)) present.push(i)
+    return present
+  }
+
+  private editedColumns(cursor: Cursor): number[] | undefined {
+    if (!(cursor.packed() & 1)) return undefined
+    const bitmap = cursor.skip((this.jsonColumns.length + 7) >> 3)
+    return this.jsonColumns.filter((_, i) => bit(cursor.buffer, bitmap, i))
+  }
+
+  private readImage(cursor: Cursor, present: number[], edited?: number[]): Row {
+    const width = this.table.columns.length
+    const row = new Array<Value | undefined>(width)
+    if (present.length < this.readers.length) row.fill(undefined)
+    const nulls = cursor.skip((present.length + 7) >> 3)
+    for (let n = 0; n < present.length; n++) {
+      const i = present[n]!
+      let value: Value | undefined
+      if (bit(cursor.buffer, nulls, n)) value = null
+      else if (edited?.includes(i)) cursor.skip(cursor.uint(4))
+      else value = this.readers[i]!(cursor)
+      if (value === undefined) this.uncertain = true
+      if (i < width) row[i] = value
+    }
+    for (const i of this.virtualColumns) row[i] = undefined
+    return row
+  }
+}

@@ -1,0 +1,145 @@
+import { tableId, type TableRef, type TableSummary } from '../../table'
+import { among, groupBy, refOf, sortBy, type CatalogRow } from './catalog-rows'
+import { columnOf, type SqlTable } from './columns'
+import { errnoOf } from './errors'
+import { addForeignKeys } from './foreign-keys'
+import type { Pool } from './pool'
+import { quoteName, quoteTable, quoteText } from './quote'
+import { atLeast, type Server } from './server'
+
+export const SYSTEM_DATABASES = [
+  'mysql',
+  'sys',
+  'information_schema',
+  'performance_schema',
+  'metrics_schema',
+  '__recycle_bin__',
+]
+const BASE_TABLE = "TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')"
+const SUMMARY = 'TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS, DATA_LENGTH'
+const TABLES_A_BATCH = 2000
+const TABLES_A_TOUCH = 250
+
+function summaryOf(row: CatalogRow): TableSummary {
+  return { ...refOf(row), rows: Number(row.TABLE_ROWS ?? 0), bytes: Number(row.DATA_LENGTH ?? 0) }
+}
+
+export async function listTables(pool: Pool): Promise<TableSummary[]> {
+  const rows = await pool.records(
+    `SELECT ${SUMMARY} FROM information_schema.TABLES
+     WHERE ${BASE_TABLE} AND LOWER(TABLE_SCHEMA) NOT IN (${SYSTEM_DATABASES.map(quoteText).join(', ')})`,
+  )
+  const order = (a: string, b: string): number => (a < b ? -1 : Number(a > b))
+  return rows.map(summaryOf).sort((a, b) => order(a.database, b.database) || order(a.name, b.name))
+}
+
+export async function describeTables(pool: Pool, wanted: readonly TableRef[]): Promise<SqlTable[]> {
+  // The catalog cannot hold such a name, and MySQL refuses to compare with one.
+  const possible = wanted.filter((table) => !/[\ud800-\udfff]/.test(table.database + table.name))
+  const described: SqlTable[] = []
+  for (let i = 0; i < possible.length; i += TABLES_A_BATCH) {
+    described.push(...(await describeBatch(pool, await pool.server(), possible.slice(i, i + TABLES_A_BATCH))))
+  }
+  return described
+}
+
+async function describeBatch(pool: Pool, server: Server, wanted: readonly TableRef[]): Promise<SqlTable[]> {
+  const folds = Number(server.variables.lower_case_table_names ?? 0) !== 0
+  const idOf = (table: TableRef): string => (folds ? tableId(table).toLowerCase() : tableId(table))
+  const from = (view: string): string => `FROM information_schema.${view} WHERE ${among(wanted)}`
+
+  const listed = await pool.records(`SELECT ${SUMMARY}, TABLE_TYPE, ENGINE ${from('TABLES')} AND ${BASE_TABLE}`)
+  const found = new Map(listed.map((row) => [idOf(refOf(row)), row]))
+  const summaries = [...new Set(wanted.map(idOf))].filter((id) => found.has(id)).map((id) => found.get(id)!)
+  if (!summaries.length) return []
+  await awaitDdl(pool, summaries.map(refOf))
+
+  const hasSrid = !server.mariadb && server.product !== 'TiDB' && atLeast(server, '8.0')
+  const byTable = async (sql: string): Promise<Map<string, CatalogRow[]>> =>
+    groupBy(await pool.records(sql), (row) => idOf(refOf(row)))
+  const [columns, indexes, checks] = await Promise.all([
+    byTable(
+      `SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, ORDINAL_POSITION, DATA_TYPE, COLUMN_TYPE, IS_NULLABLE, EXTRA,
+         NUMERIC_PRECISION, NUMERIC_SCALE, DATETIME_PRECISION, CHARACTER_MAXIMUM_LENGTH, CHARACTER_SET_NAME,
+         COLLATION_NAME ${hasSrid ? ', SRS_ID' : server.mariadb ? ', GENERATION_EXPRESSION' : ''} ${from('COLUMNS')}`,
+    ),
+    byTable(
+      `SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, SEQ_IN_INDEX, COLUMN_NAME, COLLATION, SUB_PART,
+         INDEX_TYPE ${from('STATISTICS')}`,
+    ),
+    server.mariadb
+      ? byTable(
+          `SELECT CONSTRAINT_SCHEMA AS TABLE_SCHEMA, TABLE_NAME, CHECK_CLAUSE
+           FROM information_schema.CHECK_CONSTRAINTS WHERE ${among(wanted, 'CONSTRAINT_SCHEMA')}`,
+        )
+      : undefined,
+  ])
+
+  const tables = summaries.flatMap((summary) => {
+    const id = idOf(refOf(summary))
+    const own = columns.get(id)
+    return own ? [tableOf(server, summary, own, indexes.get(id) ?? [], checks?.get(id) ?? [])] : []
+  })
+  await addForeignKeys(pool, tables)
+  return tables
+}
+
+/** Opening a table waits for the DDL that holds it. A table that has gone meanwhile is left to the next query. */
+async function awaitDdl(pool: Pool, tables: TableRef[]): Promise<void> {
+  for (let i = 0; i < tables.length; i += TABLES_A_TOUCH) {
+    const touches = tables.slice(i, i + TABLES_A_TOUCH).map((table) => `SELECT 1 FROM ${quoteTable(table)} WHERE 0`)
+    await pool.query(touches.join(' UNION ALL ')).catch((error: unknown) => {
+      if (errnoOf(error) === undefined) throw error
+    })
+  }
+}
+
+function tableOf(
+  server: Server,
+  summary: CatalogRow,
+  columnRows: CatalogRow[],
+  indexRows: CatalogRow[],
+  checks: CatalogRow[],
+): SqlTable {
+  const columns = sortBy(columnRows, 'ORDINAL_POSITION').map(columnOf)
+  // MariaDB's JSON is text with this check on it.
+  const clauses = new Set(checks.map((check) => check.CHECK_CLAUSE))
+  for (const column of columns) {
+    if (column.kind === 'text' && clauses.has(`json_valid(${quoteName(column.name)})`)) column.kind = 'json'
+  }
+  const table: SqlTable = { ...summaryOf(summary), columns, key: [], indexes: [], foreignKeys: [] }
+
+  // A versioned table adds the end of each row's period to its unique keys. Current rows all share one.
+  const rowEnd = columnRows.find((row) => row.GENERATION_EXPRESSION === 'ROW END')?.COLUMN_NAME
+  table.versioned = summary.TABLE_TYPE === 'SYSTEM VERSIONED' || undefined
+  const parts = indexRows.filter((row) => !table.versioned || row.COLUMN_NAME !== (rowEnd ?? 'row_end'))
+  const byName = new Map(columns.map((column) => [column.name, column]))
+  const indexes = [...groupBy(parts, (row) => row.INDEX_NAME!)]
+    .map(([name, rows]) => ({ name, rows: sortBy(rows, 'SEQ_IN_INDEX'), type: rows[0]!.INDEX_TYPE }))
+    .filter(({ rows, type }) => type !== 'FULLTEXT' && rows.every((row) => byName.has(row.COLUMN_NAME ?? '')))
+    .map((index) => ({
+      ...index,
+      columns: index.rows.map((row) => row.COLUMN_NAME!),
+      unique: index.rows[0]!.NON_UNIQUE === '0',
+    }))
+    .sort(
+      (a, b) =>
+        Number(b.name === 'PRIMARY') - Number(a.name === 'PRIMARY') ||
+        a.columns.length - b.columns.length ||
+        (a.name < b.name ? -1 : 1),
+    )
+  table.indexes = indexes.map(({ columns, unique }) => ({ columns, unique }))
+
+  const key = indexes.find((index) => index.unique && index.columns.every((name) => !byName.get(name)!.nullable))
+  if (key) {
+    table.key = key.columns
+    table.keyIndex = {
+      name: key.name,
+      descending: key.columns.filter((_, i) => (key.rows[i]!.COLLATION === 'D') !== (key.rows[0]!.COLLATION === 'D')),
+      unordered: key.rows.some((row) => row.SUB_PART !== undefined),
+    }
+  }
+  const hashes = server.mariadb && summary.ENGINE !== 'MEMORY' ? indexes.filter(({ type }) => type === 'HASH') : []
+  table.hiddenColumns = hashes.length + (table.versioned && !rowEnd ? 2 : 0) || undefined
+  return table
+}

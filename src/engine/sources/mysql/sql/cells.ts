@@ -1,0 +1,79 @@
+import type { Column, Row, Value } from '../../table'
+import { quoteName, quoteText } from './quote'
+
+const SMALLEST_NORMAL_FLOAT = 2 ** -126
+
+/** The shortest number that reads back to the same 32-bit float. */
+export function shortestFloat(stored: number): number {
+  if (stored === 0) return 0
+  // Up to six digits always survive a normal float, so rounding to six finds any shorter form too.
+  for (let digits = Math.abs(stored) < SMALLEST_NORMAL_FLOAT ? 1 : 6; digits <= 9; digits++) {
+    const short = Number(stored.toPrecision(digits))
+    if (Math.fround(short) === stored) return short
+  }
+  return stored
+}
+
+function expressionOf(column: Column): string {
+  const name = quoteName(column.name)
+  const { kind, sqlType } = column
+  // The server prints a FLOAT with six digits, and a DOUBLE(M,D) with D decimals.
+  if (kind === 'float' || (kind === 'double' && sqlType !== 'double')) return `${name} + 0e0`
+  if (kind === 'bit' || (kind === 'integer' && sqlType.includes('zerofill'))) return `CAST(${name} AS UNSIGNED)`
+  if (kind === 'decimal' && sqlType.includes('zerofill')) return `${name} + 0`
+  if (kind === 'geometry' || sqlType.startsWith('vector')) return `CAST(${name} AS BINARY)`
+  if ((kind === 'enum' || kind === 'set') && (column.charset ?? 'binary') === 'binary') {
+    return `CONVERT(${name} USING utf8mb4)`
+  }
+  return name
+}
+
+export interface Projection {
+  /** The select list. */
+  list: string
+  /** Makes the rows of that list canonical, in place. */
+  finish(rows: unknown[][]): Row[]
+}
+
+/** Rows keep their width: a column that is not `needed` is selected as NULL. */
+export function project(columns: readonly Column[], needed?: ReadonlySet<string>): Projection {
+  const positions = (...kinds: Column['kind'][]): number[] =>
+    columns.flatMap((column, i) => (kinds.includes(column.kind) ? [i] : []))
+  const floats = positions('float')
+  const bytes = positions('binary', 'geometry')
+  return {
+    list: columns.map((column) => (!needed || needed.has(column.name) ? expressionOf(column) : 'NULL')).join(', '),
+    finish(rows) {
+      for (const i of floats) for (const row of rows) if (row[i] !== null) row[i] = shortestFloat(row[i] as number)
+      for (const i of bytes) for (const row of rows) if (row[i] !== null) row[i] = (row[i] as Buffer).toString('base64')
+      return rows as Row[]
+    },
+  }
+}
+
+const NUMBER = /^-?\d+(\.\d+)?(e[-+]?\d+)?$/i
+
+/** SQL for a canonical value of the column. Anything that is not a plain number is quoted. */
+export function literal(column: Column, value: Value): string {
+  if (value === null) return 'NULL'
+  const text = String(value)
+  switch (column.kind) {
+    case 'binary':
+    case 'geometry':
+      return `X'${Buffer.from(text, 'base64').toString('hex')}'`
+    case 'float':
+    case 'double': {
+      const stored = column.kind === 'float' ? Math.fround(Number(value)) : Number(value)
+      return NUMBER.test(text) && Number.isFinite(stored) ? stored.toExponential() : quoteText(text)
+    }
+    case 'integer':
+    case 'year':
+    case 'bit':
+    case 'decimal':
+      return NUMBER.test(text) ? text : quoteText(text)
+    case 'time':
+      return `CAST(${quoteText(text)} AS TIME(6))`
+    default:
+      return quoteText(text)
+  }
+}

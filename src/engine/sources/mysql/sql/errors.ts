@@ -1,0 +1,57 @@
+import { MillraceError, type ErrorCode } from '../../../errors'
+import { networkError } from '../../../net'
+
+const ERRNOS: Partial<Record<ErrorCode, number[]>> = {
+  'login-failed': [1045, 1130, 1251, 1698, 1820, 1862, 3118, 3955, 4151],
+  forbidden: [1227, 1370],
+  'table-missing': [1044, 1049, 1051, 1109, 1142, 1143, 1146, 1932],
+  'schema-changed': [1054, 1176, 1412],
+  'source-busy': [1040, 1129, 1203, 1205, 1213, 1226, 1317, 1969, 3024, 8175, 9001, 9002, 9003, 9005],
+  disconnected: [1053, 1152, 1158, 1159, 1160, 1161, 1927, 3169, 4031],
+  'source-failed': [1021, 1030, 1037, 1041, 1047, 1105, 1114, 1135, 1236],
+  'log-off': [1381],
+  'tls-failed': [3159],
+}
+
+const CODES = new Map(
+  Object.entries(ERRNOS).flatMap(([code, errnos]) => errnos.map((errno) => [errno, code as ErrorCode] as const)),
+)
+
+const REMEDIES: Record<number, string> = {
+  1129: 'The server has blocked this host after failed connections. Run FLUSH HOSTS there.',
+  1130: 'Create the user for this host.',
+  1820: 'The password has expired. Set a new one.',
+  1862: 'The password has expired. Set a new one.',
+  3159: 'The server accepts only encrypted connections. Switch TLS on.',
+}
+
+/** The server's error number, if the server sent this error. */
+export function errnoOf(error: unknown): number | undefined {
+  const cause = error instanceof MillraceError ? error.cause : error
+  const errno = (cause as { errno?: unknown } | undefined)?.errno
+  return typeof errno === 'number' && errno >= 1000 ? errno : undefined
+}
+
+export function sqlError(cause: unknown, address: { host: string; port: number }): MillraceError {
+  if (cause instanceof MillraceError) return cause
+  const server = `${address.host}:${address.port}`
+  const { code, message } = cause as { code?: string; message: string }
+  const errno = errnoOf(cause)
+  if (errno !== undefined) {
+    return new MillraceError(CODES.get(errno) ?? 'query-failed', `${server} answered: ${message} (error ${errno}).`, {
+      cause,
+      remedy: REMEDIES[errno],
+    })
+  }
+  if (code === 'HANDSHAKE_NO_SSL_SUPPORT') {
+    const remedy = 'Set up TLS on the server, or switch it off for this connection.'
+    return new MillraceError('tls-failed', `${server} does not offer TLS.`, { cause, remedy })
+  }
+  if (code?.startsWith('AUTH_') || code === 'MYSQL_CLEAR_PASSWORD_NOT_ENABLED') {
+    return new MillraceError('login-failed', `The login to ${server} failed: ${message}`, { cause })
+  }
+  return (
+    networkError(cause, address) ??
+    new MillraceError('disconnected', `The connection to ${server} was lost.`, { cause })
+  )
+}

@@ -1,0 +1,49 @@
+import type { Readable } from 'node:stream'
+
+const MAX_BYTES = 1 << 19
+
+/** Items parsed from a socket, waiting for their reader. The socket is paused while too many bytes wait. */
+export class Inflow<T> {
+  private items: T[] = []
+  private taken: number
+  private ending?: { error?: unknown }
+  private wake?: () => void
+
+  constructor(
+    private readonly socket: Readable,
+    /** The bytes read from the socket so far. */
+    private readonly received: () => number,
+  ) {
+    this.taken = received()
+  }
+
+  push(item: T): void {
+    this.items.push(item)
+    if (this.received() - this.taken > MAX_BYTES) this.socket.pause()
+    if (this.wake) this.notify()
+  }
+
+  end(error?: unknown): void {
+    this.ending ??= { error }
+    if (this.wake) this.notify()
+  }
+
+  /** Gives all that waits, as soon as there is something; undefined after the end. */
+  take(resolve: (items: T[] | undefined) => void, reject: (error: unknown) => void): void {
+    if (this.items.length) {
+      const { items } = this
+      this.items = []
+      this.taken = this.received()
+      this.socket.resume()
+      resolve(items)
+    } else if (!this.ending) this.wake = () => this.take(resolve, reject)
+    else if (this.ending.error) reject(this.ending.error)
+    else resolve(undefined)
+  }
+
+  /** Deferred, so that the rest of the socket's chunk joins the batch. */
+  private notify(): void {
+    queueMicrotask(this.wake!)
+    this.wake = undefined
+  }
+}

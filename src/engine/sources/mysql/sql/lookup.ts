@@ -1,0 +1,83 @@
+import type { Selection } from '../../source'
+import type { Column, Key, Row, Value } from '../../table'
+import { literal } from './cells'
+import { columnNamed, whereClause } from './keys'
+import type { Pool } from './pool'
+import { quoteName, quoteTable } from './quote'
+import { filterOf, projectionOf, readSelection } from './selection'
+
+const INTEGERS_A_QUERY = 5000
+const PROBES_A_QUERY = 500
+const PROBES = '`millrace probes`'
+
+interface Probe {
+  values: Key
+  /** Filled with the rows that match. */
+  rows: Row[]
+}
+
+export async function lookupRows(
+  pool: Pool,
+  selection: Selection,
+  names: readonly string[],
+  keys: readonly Key[],
+): Promise<Row[][]> {
+  const { table } = selection
+  const columns = names.map((name) => columnNamed(table, name))
+  const probes = keys.map((values): Probe => ({ values, rows: [] }))
+  const possible = probes.filter(({ values }) => !values.includes(null))
+  const { list, finish } = projectionOf(selection, names)
+  const unique = table.key.every((name) => names.includes(name))
+  const order = unique ? '' : ` ORDER BY ${table.key.map(quoteName).join(', ')}`
+  const read = async (sql: string): Promise<Row[]> =>
+    finish((await pool.use((session) => readSelection(session, selection, sql + order))).rows)
+
+  // Two integers are equal when their digits are, so here the rows themselves say which probe they answer.
+  if (columns.length === 1 && columns[0]!.kind === 'integer' && possible.every(({ values }) => isInteger(values[0]!))) {
+    const position = table.columns.indexOf(columns[0]!)
+    const found = new Map(possible.map(({ values }): [string, Row[]] => [String(values[0]), []]))
+    for (const batch of batches([...found.keys()], INTEGERS_A_QUERY)) {
+      const where = whereClause([`${quoteName(names[0]!)} IN (${batch.join(',')})`, ...filterOf(selection)])
+      for (const row of await read(`SELECT ${list} FROM ${quoteTable(table)}${where}`)) {
+        found.get(String(row[position]))?.push(row)
+      }
+    }
+    return keys.map(([value]) => (value === null ? [] : found.get(String(value))!.slice()))
+  }
+
+  const matches = names.map((name, i) => `${quoteName(name)} = ${PROBES}.\`millrace ${i}\``).join(' AND ')
+  for (const batch of batches(possible, PROBES_A_QUERY)) {
+    const selects = batch.map(({ values }, n) => {
+      const cells = columns.map((column, i) => probeCell(column, values[i]!) + (n ? '' : ` AS \`millrace ${i}\``))
+      return `SELECT ${n}${n ? '' : ' AS `millrace probe`'}, ${cells.join(', ')}`
+    })
+    const rows = await read(
+      `SELECT ${list}, \`millrace probe\` FROM (${selects.join(' UNION ALL ')}) AS ${PROBES}
+       JOIN ${quoteTable(table)} ON ${matches}${whereClause(filterOf(selection))}`,
+    )
+    for (const row of rows) batch[(row as Value[]).pop() as number]!.rows.push(row)
+  }
+  return probes.map(({ rows }) => rows)
+}
+
+function isInteger(value: Value): boolean {
+  return typeof value === 'number' ? Number.isSafeInteger(value) : /^(0|-?[1-9]\d{0,19})$/.test(value!)
+}
+
+/** Text takes the column's collation, so that the server compares by it and can use the index. */
+function probeCell(column: Column, value: Value): string {
+  const sql = literal(column, value)
+  const { charset, collation } = column
+  if (!charset || !collation || charset === 'binary') return sql
+  const converted = `CONVERT(${sql} USING ${quoteName(charset)})`
+  // A character that the charset lacks becomes a question mark, and must not match one.
+  const exact =
+    charset === 'utf8mb4' || /^[ -?]*$|^\w*$/.test(String(value))
+      ? converted
+      : `IF(HEX(CONVERT(${converted} USING utf8mb4)) = HEX(${sql}), ${converted}, NULL)`
+  return `${exact} COLLATE ${quoteName(collation)}`
+}
+
+function* batches<T>(items: T[], size: number): Generator<T[]> {
+  for (let i = 0; i < items.length; i += size) yield items.slice(i, i + size)
+}

@@ -1,0 +1,105 @@
+import type { ColumnTotals, KeyRange, Selection, ServerInfo, Source } from '../../source'
+import { tableId, type Key, type Row, type TableRef, type TableSchema, type TableSummary } from '../../table'
+import { describeTables, listTables } from './catalog'
+import type { SqlTable } from './columns'
+import { alongKey, keyOrder, rangeConditions, whereClause } from './keys'
+import { lookupRows } from './lookup'
+import type { Pool } from './pool'
+import { UserQueries } from './queries'
+import { quoteTable } from './quote'
+import { filterOf, projectionOf, readSelection } from './selection'
+import { keyAhead, splitTable } from './split'
+import { columnTotals } from './totals'
+
+/** A page aims to stay under this size. One that turns out twice as large is cut off on the wire. */
+const PAGE_BYTES = 2 << 20
+
+/** All of a source that is plain SQL. A server that speaks MySQL's protocol adds its own log and pre-check. */
+export class SqlTables implements Omit<Source, 'log' | 'check'> {
+  readonly sql: UserQueries
+  /** Bytes a row in each table's last page. */
+  private readonly rowBytes = new Map<string, number>()
+
+  constructor(readonly pool: Pool) {
+    this.sql = new UserQueries(pool)
+  }
+
+  async info(): Promise<ServerInfo> {
+    const { product, version } = await this.pool.server()
+    return { product, version }
+  }
+
+  listTables(): Promise<TableSummary[]> {
+    return listTables(this.pool)
+  }
+
+  describe(tables: readonly TableRef[]): Promise<TableSchema[]> {
+    return describeTables(this.pool, tables)
+  }
+
+  split(table: TableSchema, parts: number): Promise<Key[]> {
+    return splitTable(this.pool, table, parts)
+  }
+
+  async page(selection: Selection, range: KeyRange, limit: number): Promise<{ rows: Row[]; done: boolean }> {
+    const table: SqlTable = selection.table
+    if (!table.keyIndex?.unordered) return this.firstRows(selection, range, limit)
+    // The server sorts every row of the range to find the first, so the range is narrowed beforehand.
+    for (let { after } = range; ;) {
+      const upTo = await keyAhead(this.pool, table, { after, upTo: range.upTo }, limit)
+      const page = await this.firstRows(selection, { after, upTo: upTo ?? range.upTo }, limit)
+      if (!upTo) return page
+      if (page.rows.length) return { rows: page.rows, done: false }
+      after = upTo
+    }
+  }
+
+  lookup(selection: Selection, columns: readonly string[], probes: readonly Key[]): Promise<Row[][]> {
+    return lookupRows(this.pool, selection, columns, probes)
+  }
+
+  async *stream(selection: Selection): AsyncIterable<Row[]> {
+    const { list, finish } = projectionOf(selection)
+    const sql = `SELECT ${list} FROM ${quoteTable(selection.table)}${whereClause(filterOf(selection))}`
+    const { session } = await this.pool.connect()
+    try {
+      if (selection.where) await readSelection(session, selection, `${sql} LIMIT 0`)
+      for await (const rows of session.chunks(sql)) yield finish(rows)
+    } finally {
+      session.close()
+    }
+  }
+
+  async count(selection: Selection, range: KeyRange = {}): Promise<number> {
+    const where = whereClause([...rangeConditions(selection.table, range), ...filterOf(selection)])
+    const sql = `SELECT COUNT(*) FROM ${quoteTable(selection.table)}${where}`
+    return Number((await this.pool.use((session) => readSelection(session, selection, sql))).rows[0]![0])
+  }
+
+  totals(selection: Selection, columns: readonly string[]): Promise<ColumnTotals[]> {
+    return columnTotals(this.pool, selection, columns)
+  }
+
+  async close(): Promise<void> {
+    this.pool.close()
+  }
+
+  private async firstRows(
+    selection: Selection,
+    range: KeyRange,
+    most: number,
+  ): Promise<{ rows: Row[]; done: boolean }> {
+    const { table } = selection
+    const id = tableId(table)
+    const limit = Math.max(1, Math.min(most, Math.floor(PAGE_BYTES / (this.rowBytes.get(id) ?? 1))))
+    const { list, finish } = projectionOf(selection)
+    const where = whereClause([...rangeConditions(table, range), ...filterOf(selection)])
+    const sql = `SELECT ${list} FROM ${alongKey(table)}${where} ORDER BY ${keyOrder(table)} LIMIT ${limit}`
+    const { rows, bytes, cut } = await this.pool.use((session) =>
+      readSelection(session, selection, sql, 2 * PAGE_BYTES),
+    )
+    const done = !cut && rows.length < limit
+    if (!done) this.rowBytes.set(id, bytes / rows.length)
+    return { rows: finish(rows), done }
+  }
+}
