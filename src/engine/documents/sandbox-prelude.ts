@@ -74,7 +74,7 @@ export const PRELUDE = String.raw`(function (emit) {
         throw new Error('The function must return an object, an array of objects, or null')
       }
       const { _id: id = null, ...fields } = document
-      const body = JSON.stringify(fields, (_, value) => isExact(value) ? marker + value : value)
+      const body = JSON.stringify(fields, (_, value) => isExact(value) ? marker + String(value) : value)
       return JSON.stringify(id === null ? null : String(id)) + '\n' + body
     }
     if (!Array.isArray(result)) return result === null ? 'many' : 'one\n' + write(result)

@@ -20,7 +20,8 @@ const MAX_TICKS = 1000
 /** Only for code that spends its time inside built-in functions, where nothing is counted. */
 const MAX_CPU_SECONDS = 5
 const MAX_MEMORY_MB = 64
-const MAX_STACK_BYTES = 128 * 1024
+/** About 180 calls. With more, the stack of the host can run out first, which QuickJS does not survive. */
+const MAX_STACK_BYTES = 32 * 1024
 const MAX_DOCUMENTS = 10_000
 const MAX_LOG_LINES = 100
 const MAX_LOG_LINE = 2000
