@@ -9,6 +9,7 @@ import { type RunningUi, startUi } from '../rig/ui'
 import { tempDir } from '../rig/workspace'
 
 export { expect } from '@playwright/test'
+export { freePort } from '../../src/engine/demo/local/daemon'
 export { hasSakila, loadSakila, SAKILA_COUNTS } from '../rig/sakila'
 export { tempDir, uniqueName } from '../rig/workspace'
 

@@ -11,7 +11,7 @@ const ACTIONS: Record<string, (name: ProcessName) => Promise<string>> = {
   start: (name) => start(name, { kept: true }).then(() => RECIPES[name].url.href),
   async stop(name) {
     const stopped = await stop(name === 'hbase' ? 'hbase-master' : name)
-    return stopped ? 'stopped' : 'left alone: the rig is not running it'
+    return stopped ? 'stopped' : 'the rig runs none'
   },
   async status(name) {
     if (!(await listening(Number(RECIPES[name].url.port)))) return 'off'

@@ -1,0 +1,70 @@
+import { button, health } from '../browser/shop'
+import { expect, hasSakila } from '../fixtures'
+import { test } from './fixtures'
+import { expectSakila, pasteUrl, readerOf, sakila, startDatabase, testAndSave } from './steps'
+import { startWeir } from './weir'
+
+test.skip(!hasSakila, 'The Sakila files are absent.')
+
+test('Sakila goes from first run to agreeing counts in 12 clicks, through a kill of the engine', async ({
+  openApp,
+  servers,
+}) => {
+  const { mysql, search } = servers
+  const [{ page, enginePid }, database] = await Promise.all([openApp(), sakila(servers)])
+  const weir = await startWeir(search.url, 3_000_000)
+  servers.afterwards(weir.close)
+  const clicks = await page.evaluateHandle(() => {
+    const clicks = { count: 0 }
+    addEventListener(
+      'pointerdown',
+      ({ target }) => (target as Element).closest('form[aria-label^=New]') ?? clicks.count++,
+      true,
+    )
+    return clicks
+  })
+
+  await page
+    .getByRole('main')
+    .getByRole('link', { name: /New task/ })
+    .click()
+  await testAndSave(await pasteUrl(page, 'source', await readerOf(servers, database, 'p@ss/w:rd 100%')))
+  await testAndSave(await pasteUrl(page, 'target', weir.url))
+  await startDatabase(page, database)
+
+  await weir.full
+  await expect(health(page)).toHaveText(/Loading/)
+  const killed = (await enginePid())!
+  process.kill(killed, 'SIGKILL')
+  weir.open()
+  await expectSakila(page, search, database)
+  expect(await enginePid()).not.toBe(killed)
+  expect((await clicks.jsonValue()).count).toBeLessThanOrEqual(12)
+
+  await mysql.query(`USE ${database};
+    INSERT INTO actor (actor_id, first_name, last_name) VALUES (900, 'ZOË', 'WEIR');
+    UPDATE film SET rental_rate = 7.25 WHERE film_id = 1;
+    DELETE FROM payment WHERE payment_id = 1`)
+  await expect
+    .poll(() =>
+      Promise.all([
+        search.document(`${database}_actor`, 900),
+        search.document(`${database}_film`, 1),
+        search.document(`${database}_payment`, 1),
+      ]),
+    )
+    .toEqual([
+      expect.objectContaining({ first_name: 'ZOË' }),
+      expect.objectContaining({ rental_rate: 7.25 }),
+      undefined,
+    ])
+
+  // A frozen engine leaves the call in flight.
+  const frozen = (await enginePid())!
+  process.kill(frozen, 'SIGSTOP')
+  await button(page, 'Pause')
+    .click()
+    .finally(() => process.kill(frozen, 'SIGKILL'))
+  await expect(page.getByText('The engine restarts by itself').first()).toBeVisible()
+  await expect(health(page)).toHaveText('Following')
+})
