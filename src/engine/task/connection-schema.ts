@@ -5,6 +5,7 @@ const port = z.int().min(1).max(65535)
 const secret = z
   .string()
   .describe('Write "${NAME}" to read an environment variable, or leave it out to use the keychain.')
+const SECRET_IN_URI = /[?&][\w-]*(password|secret|token|access-key|account-key)[\w-]*=|\/\/[^/]*@/i
 const seconds = z.number().positive()
 
 export const tlsSchema = z
@@ -58,11 +59,19 @@ export const tidbSourceSchema = z.strictObject({
   changefeed: z
     .strictObject({
       brokers: z.array(text).min(1).optional().describe('Kafka brokers, as host:port.'),
-      topic: text.optional().describe('The Kafka topic.'),
+      topic: text.optional().describe('The Kafka topic. With `api`, the default is named after the task.'),
       directory: text.optional().describe("The storage sink's folder, as this machine sees it."),
       api: text.optional().describe("The URL of TiCDC's API. With it, Millrace creates the changefeed."),
-      sinkUri: text.optional().describe('The sink as TiCDC sees it, where that differs.'),
-      timeZone: text.optional().describe("The TiCDC server's time zone. Default: UTC."),
+      sinkUri: text
+        .refine(
+          (uri) => !SECRET_IN_URI.test(uri),
+          'A sink URI is exported with the task, so it cannot hold a secret. Create this changefeed yourself.',
+        )
+        .optional()
+        .describe('The sink as TiCDC sees it, where that differs.'),
+      timeZone: text
+        .optional()
+        .describe("The TiCDC server's time zone. Unset, a changed row with a TIMESTAMP is read again."),
     })
     .optional()
     .describe('Where TiCDC writes canal-json: a Kafka topic or a folder.'),

@@ -97,11 +97,13 @@ function ofOneType(byType: object, cluster: Cluster, usual: string): { mapping: 
 export async function findUuids(cluster: Cluster, names: readonly string[]): Promise<Set<string>> {
   const uuids = new Set<string>()
   for (const group of pathGroups(names)) {
-    const query = { ignore_unavailable: true, flat_settings: true }
+    const query = { ignore_unavailable: true }
     const path = `${pathOf(group)}/_settings/index.uuid`
     const call = { method: 'GET', path, query, what: `to describe ${summary(group)}` } as const
-    const reply = await cluster.client.json<Record<string, Described>>(call).catch(noneFound)
-    for (const { settings } of Object.values(reply)) uuids.add(settings['index.uuid']!)
+    const reply = await cluster.client
+      .json<Record<string, { settings: { index: { uuid: string } } }>>(call)
+      .catch(noneFound)
+    for (const { settings } of Object.values(reply)) uuids.add(settings.index.uuid)
   }
   return uuids
 }

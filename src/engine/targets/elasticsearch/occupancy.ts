@@ -1,6 +1,7 @@
 import { MillraceError } from '../../errors'
 import { sendBulk } from './bulk'
 import type { FoundIndex } from './catalog'
+import { pathOf } from './client'
 import type { Cluster } from './cluster'
 import type { SearchIndex } from './destination'
 import { scroll } from './hits'
@@ -34,7 +35,8 @@ export async function holdsOnlyOurWrites(cluster: Cluster, index: SearchIndex): 
   const sent = cluster.sent.get(index.address)
   if (!sent || index.found.mapping._meta?.millrace) return false
   await cluster.refresh(index.address)
-  const search = { name: index.address, path: index.path, body: { size: PAGE, _source: false, version: true } }
+  // Not the index's own path: on Elasticsearch 5 that would leave out other mapping types.
+  const search = { name: index.address, path: pathOf(index.address), body: { size: PAGE, _source: false, version: true } }
   for await (const hits of scroll(cluster, search)) {
     if (hits.some(({ version = 0 }) => version < sent.lowest || version > sent.highest)) return false
   }

@@ -1,0 +1,58 @@
+import type { Finding } from '../../errors/finding'
+import { testConnection } from '../../net'
+import type { SourceConnector } from '../connector'
+import { readFindings } from '../mysql/check/reading'
+import { Pool } from '../mysql/sql/pool'
+import { SqlTables } from '../mysql/sql/tables'
+import type { KeyRange, Selection, Source, SourceCheck } from '../source'
+import type { Row } from '../table'
+import { reachFindings, tidbFindings } from './check'
+import { ChangefeedLog, type TidbSpec } from './log'
+import { currentTso, SnapshotPool, TIDB_PORT } from './snapshot'
+
+class TidbSource extends SqlTables implements Source {
+  readonly log?: ChangefeedLog
+  /**
+   * Without a changefeed, a load reads every table at one timestamp. With one, each page takes a new timestamp,
+   * because a read must never be older than the changes that have already been written.
+   */
+  private readonly snapshot?: SqlTables
+
+  constructor(spec: TidbSpec, task: string) {
+    super(new Pool(spec, TIDB_PORT))
+    if (spec.changefeed) this.log = new ChangefeedLog(spec, spec.changefeed, this.pool, task)
+    else this.snapshot = new SqlTables(new SnapshotPool(spec, this.pool))
+  }
+
+  async check(request: SourceCheck): Promise<Finding[]> {
+    return [...(await tidbFindings(this.pool, this.log, request)), ...(await readFindings(this, request))]
+  }
+
+  override page(selection: Selection, range: KeyRange, limit: number): Promise<{ rows: Row[]; done: boolean }> {
+    return this.snapshot?.page(selection, range, limit) ?? super.page(selection, range, limit)
+  }
+
+  override stream(selection: Selection): AsyncIterable<Row[]> {
+    return this.snapshot?.stream(selection) ?? super.stream(selection)
+  }
+
+  override async close(): Promise<void> {
+    await Promise.all([super.close(), this.snapshot?.close(), this.log?.close()])
+  }
+}
+
+export const connector: SourceConnector<TidbSpec> = {
+  open: (spec, task) => new TidbSource(spec, task),
+
+  test(spec) {
+    const source = new TidbSource(spec, '')
+    return testConnection({
+      subject: 'source',
+      spec,
+      address: { host: spec.host, port: spec.port ?? TIDB_PORT },
+      tls: spec.tls ? 'in-login' : 'off',
+      login: () => currentTso(source.pool).then(() => source.info()),
+      rights: source.log && (() => reachFindings(source.log!)),
+    }).finally(() => source.close())
+  },
+}
