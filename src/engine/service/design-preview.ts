@@ -12,7 +12,7 @@ import type { Embed, Rule, Task } from '../task/schema'
 import { designProblem, listingOf, outlineOf, type Listing } from './design-outline'
 import { shardPattern } from './design-selection'
 
-const SAMPLE_ROWS = 20
+const SAMPLE_ROWS = 10
 const LONGEST_CELL = 500
 /** Of rules that are merged side by side. A view's members are all shown. */
 const MOST_MEMBERS = 8

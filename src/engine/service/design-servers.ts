@@ -9,7 +9,7 @@ import type { SecretFiller } from './context'
 
 const IDLE_MS = 120_000
 const REMEMBER_MS = 30_000
-const MOST_ANSWERS = 100
+const MOST_ANSWERS = 200
 /** A filter or query that is slower than this to give its first rows is not waited for. */
 const SAMPLE_MS = 8000
 
@@ -39,6 +39,7 @@ export class PreviewSource {
       listTables: () => this.remember('tables', () => this.server.listTables()),
       describe: (tables) => this.remember(['describe', tables], () => this.server.describe(tables)),
       page: (...args) => this.remember(['page', args], () => this.promptly(this.server.page(...args))),
+      lookup: (...args) => this.remember(['lookup', args], () => this.promptly(this.server.lookup(...args))),
       count: (...args) => this.remember(['count', args], () => this.promptly(this.server.count(...args))),
       stream: (selection) => stream(['stream', selection], () => this.server.stream(selection)),
       sql: this.server.sql && {
