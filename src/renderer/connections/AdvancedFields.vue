@@ -20,10 +20,10 @@ const options = defineModel<Draft['options']>({ required: true })
     </FormField>
     <template v-if="preset.role === 'source' && preset.kind === 'hbase'">
       <FormField label="Seconds between scans for changes"
-        ><NumberInput v-model="options.pollSeconds" :min="0.1" placeholder="Automatic"
+        ><NumberInput v-model="options.pollSeconds" :min="0.1" placeholder="2"
       /></FormField>
       <FormField label="Seconds between full comparisons" hint="These catch deletes."
-        ><NumberInput v-model="options.reconcileSeconds" :min="1" placeholder="Automatic"
+        ><NumberInput v-model="options.reconcileSeconds" :min="1" placeholder="300"
       /></FormField>
     </template>
     <template v-if="preset.kind === 'elasticsearch'">

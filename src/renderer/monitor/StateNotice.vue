@@ -25,8 +25,7 @@ const problem = computed(() => {
   const { state, tables } = status.value
   if (!('problem' in state) || health.value.kind !== state.kind) return undefined
   // The tables and the rejects show their own problems, beside the means to mend them.
-  const shownBelow =
-    props.tab !== 'overview' || tables.some((table) => table.problem?.message === state.problem.message)
+  const shownBelow = props.tab !== 'overview' || tables.some((table) => table.problem)
   return state.kind === 'attention' && shownBelow ? undefined : state.problem
 })
 const expiresIn = computed(() => {

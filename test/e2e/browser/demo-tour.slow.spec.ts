@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import { searchServer } from '../../rig/search'
 import { expect, test } from '../fixtures'
 import { checkScreen } from '../screen-check'
-import { button, chooseFromMenu, dialog, health } from './shop'
+import { button, dialog, health } from './shop'
 
 const folder = process.env.MILLRACE_IMAGES
 /** Long enough for the charts to fill. */
@@ -49,7 +49,6 @@ test('the demo starts, is verified and repaired, and is removed', async ({ page,
   await button(dialog(page), 'Repair').click()
   await expect(headline).toHaveText('3 differences repaired')
 
-  await chooseFromMenu(page, `Actions for ${task!.name}`, 'Edit')
   await ui.goto('/connections')
   const sources = page.getByRole('region', { name: 'Sources' })
   await button(sources, 'Test').click()

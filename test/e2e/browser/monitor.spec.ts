@@ -1,4 +1,4 @@
-import { freePort } from '../../rig/workspace'
+import { freePort } from '../../../src/engine/demo/local/daemon'
 import { expect } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, chooseFromMenu, dialog, health, test } from './shop'
