@@ -22,10 +22,12 @@ export function decimalText({ unscaled, scale }: Decimal): string {
 }
 
 const SHORTEST = /^(?:0|-?[1-9]\d*(?:\.\d*[1-9])?)$/
+const PADDED = /^-?[1-9]\d{0,64}\.\d{1,30}$/
 
 /** One spelling for each number: no exponent, no leading or trailing zeros. True and false are 1 and 0. */
 export function plainNumber(text: string): string | undefined {
   if (SHORTEST.test(text)) return text
+  if (PADDED.test(text)) return text.slice(0, text.search(/\.?0+$/))
   if (text === 'true' || text === 'false') return text === 'true' ? '1' : '0'
   const decimal = parseDecimal(text)
   if (!decimal) return undefined

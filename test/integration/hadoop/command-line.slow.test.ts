@@ -11,7 +11,7 @@ import { gatewayProxy, HbaseRest, phoenixSql } from './gateways'
 /** A task file and its state folder. */
 function commandLine(file: string) {
   const state = tempDir()
-  const env = { MAIN_PASSWORD: '' }
+  const env = { JOB_MAIN_PASSWORD: '' }
   const exits = async (code: number, ...words: string[]): Promise<string> => {
     const result = await millrace([...words, file, '--state', state], { env })
     expect(result, result.stdout + result.stderr).toMatchObject({ code })

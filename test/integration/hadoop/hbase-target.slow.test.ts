@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest'
 import type { Destination, Target } from '../../../src/engine/targets/target'
 import { describeWith, uniqueName } from '../../rig'
-import { field, indexOf, integer, scanAll } from '../conformance/target-bench'
+import { field, indexOf, scanAll } from '../conformance/target-bench'
 import { hbaseBench } from '../conformance/target-benches'
 import { gatewayProxy, HbaseRest, type GatewayProxy } from './gateways'
 

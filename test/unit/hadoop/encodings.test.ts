@@ -74,6 +74,16 @@ it('reads instants with their offsets, and no day that does not exist', () => {
   expect(['2023-02-29', '0000-00-00', '2024-13-01'].map(parseInstant)).toEqual([undefined, undefined, undefined])
 })
 
+it('stores an instant alike however it is spelt', () => {
+  const { store } = sqlType('TIMESTAMP')!
+  const dates = fc.date({ min: new Date('1890-01-01'), max: new Date('2110-01-01'), noInvalidDate: true })
+  fc.assert(
+    fc.property(dates, (date) => store(date.toISOString()) === store(String(date.getTime()))),
+    seeded,
+  )
+  expect(store('2026-01-02T03:04:05')).toBe(store('2026-01-02 04:04:05+01:00'))
+})
+
 it('knows a Phoenix type only by well-formed DDL', () => {
   expect(sqlType('decimal(12, 2)')?.name).toBe('DECIMAL(12,2)')
   for (const ddl of [

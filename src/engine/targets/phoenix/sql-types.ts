@@ -37,11 +37,13 @@ const decimal: Maker = (precision, scale = 0) => ({
   store(text) {
     const plain = plainNumber(text)
     if (plain === undefined) return undefined
-    const [whole = '', fraction = ''] = plain.replace(/^-?0?/, '').split('.')
+    const point = plain.indexOf('.')
+    const fraction = point < 0 ? 0 : plain.length - point - 1
+    const whole = (point < 0 ? plain.length : point) - /^-?0?/.exec(plain)![0].length
     if (precision !== undefined) {
-      return fraction.length <= scale && whole.length <= precision - scale ? plain : undefined
+      return fraction <= scale && whole <= precision - scale ? plain : undefined
     }
-    return whole.length + fraction.length <= MAX_DIGITS ? plain : undefined
+    return whole + fraction <= MAX_DIGITS ? plain : undefined
   },
   read: (text) => plainNumber(text) ?? text,
 })
@@ -110,6 +112,10 @@ function parseDuration(text: string): ReturnType<typeof parseInstant> {
   return { ms, nanos: (micros - ms * 1000) * 1000 }
 }
 
+/** Most values of a load: in UTC, to the millisecond, and on a day that every month has. They need no arithmetic. */
+const PLAIN_INSTANT =
+  /^((?:19|20)\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]))T((?:[01]\d|2[0-3])(?::[0-5]\d){2})(\.\d{3})?Z?$/
+
 const withNanos = (label: string, nanos: number): string => (nanos ? label + String(nanos).padStart(6, '0') : label)
 
 /**
@@ -122,6 +128,8 @@ const instant =
     family: 'instant',
     binding: 'string',
     store(text) {
+      const plain = PLAIN_INSTANT.exec(text)
+      if (plain) return `${plain[1]} ${plain[2]}${plain[3] ?? '.000'}`
       const time = parseInstant(text) ?? parseDuration(text)
       if (!time || (time.nanos > 0 && !fine)) return undefined
       const iso = new Date(time.ms).toISOString()
