@@ -21,6 +21,8 @@ export function isRecord(datum: Datum): datum is { [key: string]: Datum } {
 /** Text that is not JSON stays text. Of two equal keys the last wins, as in MySQL. */
 export function parseJson(text: string): Datum {
   try {
+    // The built-in parser is several times faster, and exact for short integers.
+    if (!/\d{16}|\d[.eE]/.test(text)) return JSON.parse(text) as Datum
     return parse(text, undefined, { onDuplicateKey: ({ newValue }) => newValue }) as Datum
   } catch {
     return text

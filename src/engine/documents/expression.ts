@@ -111,8 +111,13 @@ function call(term: Term & { kind: 'call' }, given: Compiled[]): Compiled {
     type: typeof callee.result === 'function' ? callee.result(typesOf(given)) : callee.result,
     pieces: callee.name === 'concat' ? given.flatMap((argument) => argument.pieces) : [null],
     evaluate(row) {
-      const values = given.map((argument) => argument.evaluate(row))
-      return values[0] === null && !callee.takesNull ? null : callee.call(...values)
+      const first = given[0]!.evaluate(row)
+      if (first === null && !callee.takesNull) return null
+      // The usual counts are spelled out, which spares two arrays for each call.
+      if (given.length === 1) return callee.call(first)
+      if (given.length === 2) return callee.call(first, given[1]!.evaluate(row))
+      if (given.length === 3) return callee.call(first, given[1]!.evaluate(row), given[2]!.evaluate(row))
+      return callee.call(first, ...given.slice(1).map((argument) => argument.evaluate(row)))
     },
   }
 }

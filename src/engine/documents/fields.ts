@@ -3,7 +3,8 @@ import type { FieldSpec } from '../targets/target'
 import type { FieldOptions, Rule } from '../task/schema'
 import { findColumn, isTemporal, requireColumn } from './columns'
 import { effectiveFormat } from './date-patterns'
-import { datumEncoder } from './datum'
+import type { DateForm } from './dates'
+import { datumEncoder, type Datum } from './datum'
 import { compileExpression, type Expression, type Origin } from './expression'
 import type { NameRequest } from './field-names'
 import type { ResultType } from './functions'
@@ -68,7 +69,7 @@ export function draftFields(table: TableSchema, shape: Shape, context: FieldCont
   }
   for (const [key, options] of entries) {
     const { value, name = key } = options
-    if (value === undefined) continue
+    if (value === undefined || (findColumn(columns, key) < 0 && context.mayLack(key))) continue
     const expression = within(['fields', key, 'value'], () => compileExpression(value, columns, context.origin))
     const draft = { name, chosenAt: ['fields', key], key, options, at: expression.column, expression }
     // An entry under a column's name takes that column's place, so that masking it leaves no plain copy.
@@ -81,6 +82,8 @@ export function draftFields(table: TableSchema, shape: Shape, context: FieldCont
   return [...drafts.values()]
 }
 
+const CANONICAL_DATE = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?$/
+
 const RESULT_COLUMNS: Partial<Record<ResultType, Omit<Column, 'name' | 'nullable'>>> = {
   integer: { kind: 'integer', sqlType: 'bigint', bits: 64 },
   double: { kind: 'double', sqlType: 'double' },
@@ -91,34 +94,50 @@ function columnSignature({ name, kind, scale, bits }: Column): unknown {
   return [name, kind, scale, kind === 'bit' && bits === 1]
 }
 
+/** An expression that passes a date on, such as `default(changed, created)`, gives a date if its field asks for one. */
+function computedEncoder(
+  read: readonly Column[],
+  options: FieldOptions,
+  dates: DateForm,
+  counters: Counters,
+): (datum: Datum) => string {
+  const form = formOfType(options.type)
+  const encode = datumEncoder(form)
+  const temporal = read.filter(isTemporal)
+  const column = temporal[0]
+  if (!column || !(dates.format || /^(date|timestamp)/i.test(options.type ?? ''))) return encode
+  const kind = temporal.every((one) => one.kind === 'timestamp') ? 'timestamp' : 'datetime'
+  const encodeTime = cellEncoder({ ...column, kind }, form, dates, counters)
+  const encodeDay = cellEncoder({ ...column, kind: 'date' }, form, dates, counters)
+  return (datum) => {
+    if (typeof datum !== 'string' || !CANONICAL_DATE.test(datum)) return encode(datum)
+    return datum.length > 10 ? encodeTime(datum) : encodeDay(datum)
+  }
+}
+
 function compileField(table: TableSchema, draft: Draft, name: string, context: FieldContext): Field {
   const { options, at, expression } = draft
   const form = formOfType(options.type)
   const inputs = at === undefined ? expression!.inputs : [at]
   const read = inputs.map((input) => table.columns[input]!)
   const base = { name, options, inputs: read.map((column) => ({ table: tableLabel(table), column: column.name })) }
-  const signature = [name, form, options.value, read.map(columnSignature)]
+  const format = effectiveFormat(options.format ?? context.existingFormat(name))
+  const dates = read.some(isTemporal) ? { format, timeZone: options.timeZone, wallZone: context.timeZone } : {}
+  const signature = [name, form, at === undefined && options.type, options.value, read.map(columnSignature), dates]
 
   if (at === undefined) {
     const { evaluate, type = 'any' } = expression!
-    const encode = datumEncoder(form)
+    const encode = computedEncoder(read, options, dates, context.counters)
     const column: Column = { name, nullable: true, ...(RESULT_COLUMNS[type] ?? { kind: 'text', sqlType: 'text' }) }
     const spec = { ...base, column, ...(type === 'texts' && { many: true }) }
     return { spec, inputs, signature, compute: (row) => encode(evaluate(row)) }
   }
   const column = read[0]!
-  const dates = isTemporal(column)
-    ? {
-        format: effectiveFormat(options.format ?? context.existingFormat(name)),
-        timeZone: options.timeZone,
-        wallZone: context.timeZone,
-      }
-    : {}
   const keyed = [{ columns: table.key }, ...table.indexes, ...table.foreignKeys].some(({ columns }) =>
     columns.includes(column.name),
   )
   const encode = cellEncoder(column, form, dates, context.counters)
-  return { spec: { ...base, column, keyed }, inputs, signature: [signature, dates], at, encode }
+  return { spec: { ...base, column, keyed }, inputs, signature, at, encode }
 }
 
 export function compileFields(

@@ -81,12 +81,13 @@ function stripHtml(html: string): string {
 }
 
 function mask(text: string, first: Datum = 0, last: Datum = 0, symbol: Datum = '*'): string {
-  const characters = [...text]
+  const characters = /[\ud800-\udfff]/.test(text) ? [...text] : text
   const start = Math.max(0, whole(first))
   const end = characters.length - Math.max(0, whole(last))
   // A value too short to hide anything of is hidden whole.
-  const hides = (at: number): boolean => start >= end || (at >= start && at < end)
-  return characters.map((character, at) => (hides(at) ? textOf(symbol) : character)).join('')
+  if (start >= end) return textOf(symbol).repeat(characters.length)
+  const kept = (part: string | string[]): string => (typeof part === 'string' ? part : part.join(''))
+  return kept(characters.slice(0, start)) + textOf(symbol).repeat(end - start) + kept(characters.slice(end))
 }
 
 const FUNCTIONS: ExpressionFunction[] = [

@@ -1,4 +1,5 @@
 import type { Finding } from '../errors/finding'
+import { quoteName, quoteTable } from '../sources/mysql/sql/quote'
 import { tableLabel, type TableSchema } from '../sources/table'
 import { parseViews } from '../task/naming'
 import type { Task } from '../task/schema'
@@ -10,8 +11,6 @@ import type { Plan, PlanProblem } from './plan'
 import { isUnique, namesOf, nodesOf, type Node } from './tree'
 import { TreeFeed } from './tree-feed'
 
-const identifier = (name: string): string => `\`${name.replaceAll('`', '``')}\``
-const sqlName = ({ database, name }: TableSchema): string => `${identifier(database)}.${identifier(name)}`
 const character = (offset: number | undefined): string => (offset === undefined ? '' : `, character ${offset + 1}`)
 
 function problemFinding({ code, message, remedy, label, rule, path = [], offset }: PlanProblem): Finding {
@@ -29,7 +28,10 @@ function selectionFindings(plan: Plan, task: Task): Finding[] {
     if (!pattern || pattern.literal || troubled.has(rule)) return false
     return !tables.some(({ source, table }) => sources.includes(source) && takes(table))
   })
-  const names = new Set([...plan.indices.map(({ spec }) => spec.name), ...plan.problems.map(({ index }) => index)])
+  const names = new Set([
+    ...plan.indices.map(({ spec }) => spec.name.toLowerCase()),
+    ...plan.problems.map(({ index }) => index?.toLowerCase()),
+  ])
   const unusedViews = [...parseViews(task.views).keys()].filter((view) => !names.has(view))
   return [
     ...idle.map(({ rule }): Finding => ({
@@ -44,7 +46,7 @@ function selectionFindings(plan: Plan, task: Task): Finding[] {
       level: 'error',
       subject: view,
       title: `No table goes to the index ${view}, which \`views\` names.`,
-      remedy: "Give the view's tables this name as their `to`, in the same case.",
+      remedy: "Give the view's tables this name as their `to`.",
     })),
   ]
 }
@@ -69,7 +71,28 @@ function keyFindings(feed: PlannedFeed, follows: boolean): Finding[] {
       title: `The table has no key, so ${cost}.`,
       needed: 'A primary key, or a unique key without nullable columns',
       remedy: 'Add a key if the table is large or changes often.',
-      fix: `ALTER TABLE ${sqlName(blueprint.trees[0]!.table)} ADD millrace_id BIGINT AUTO_INCREMENT PRIMARY KEY;`,
+      fix: `ALTER TABLE ${quoteTable(blueprint.trees[0]!.table)} ADD millrace_id BIGINT AUTO_INCREMENT PRIMARY KEY;`,
+    },
+  ]
+}
+
+/** Masking or hashing a key column hides nothing while the id spells it out. */
+function exposureFindings({ label: subject, blueprint: { trees, ids } }: PlannedFeed): Finding[] {
+  const { table, fields } = trees[0]!
+  const hidden = fields.filter(({ spec }) => /\b(mask|hash|sha256|md5)\b/i.test(spec.options.value ?? ''))
+  const shown = (ids?.[0]?.parse ? ids[0].inputs : []).filter(
+    (at) => hidden.some(({ inputs }) => inputs.includes(at)) && !fields.some((field) => field.at === at),
+  )
+  if (shown.length === 0) return []
+  const names = namesOf(table, shown)
+  const title = `${names.join(', ')} is hidden in the document, but its id shows the value.`
+  return [
+    {
+      id: 'id-exposes',
+      level: 'warning',
+      subject,
+      title,
+      remedy: `Set the id to {{ hash(${names[0]}) }}, or to other columns.`,
     },
   ]
 }
@@ -120,7 +143,7 @@ function indexFinding(table: TableSchema, places: readonly number[], why: string
       subject: tableLabel(table),
       title: `${names.join(', ')} has no index, so ${why} reads the whole table.`,
       remedy: 'Add an index.',
-      fix: `ALTER TABLE ${sqlName(table)} ADD INDEX (${names.map(identifier).join(', ')});`,
+      fix: `ALTER TABLE ${quoteTable(table)} ADD INDEX (${names.map(quoteName).join(', ')});`,
     },
   ]
 }
@@ -204,7 +227,12 @@ export async function checkPlan(plan: Plan, task: Task, ends: Pick<Ends, 'source
   for (const { spec, feeds: all } of plan.indices) {
     const feeds = all.filter((feed): feed is PlannedFeed => feed instanceof TreeFeed)
     for (const feed of feeds) {
-      findings.push(...keyFindings(feed, follows), ...viewFindings(feed), ...(follows ? cascadeFindings(feed) : []))
+      findings.push(
+        ...keyFindings(feed, follows),
+        ...viewFindings(feed),
+        ...exposureFindings(feed),
+        ...(follows ? cascadeFindings(feed) : []),
+      )
       for (const node of feed.blueprint.trees.flatMap(nodesOf)) {
         findings.push(...joinFindings(node, follows && feed.keyed), ...(await filterFindings(feed, node, ends)))
       }

@@ -40,7 +40,9 @@ export class KeyedFeed extends TreeFeed implements Feed {
       this.members.length === 1 &&
       isUnique(table, link) &&
       link.every((at) => !table.columns[at]!.nullable || table.key.includes(table.columns[at]!.name))
-    this.keyFields = { write: memberWriter(fields.filter(({ inputs }) => inputs.every((at) => link.includes(at)))) }
+    this.keyFields = {
+      write: memberWriter(fields.filter(({ inputs }) => inputs.length > 0 && inputs.every((at) => link.includes(at)))),
+    }
     this.watch((node) => rowReaction(node, this.plain && node === first ? this.entries : undefined))
   }
 

@@ -1,5 +1,6 @@
 import { findColumn, isInteger } from '../documents/columns'
 import { cellsOf, isWholeKey, KeyText } from '../documents/keys'
+import { quoteName } from '../sources/mysql/sql/quote'
 import type { Source } from '../sources/source'
 import type { Column, Key, Row, TableSchema, Value } from '../sources/table'
 import { DistinctKeys, lookUp } from './assembly'
@@ -49,7 +50,7 @@ function plainLiteral(column: Column, value: Value): string | undefined {
 
 function condition(table: TableSchema, places: readonly number[], keys: readonly Key[]): string | undefined {
   const columns = places.map((at) => table.columns[at]!)
-  const names = columns.map(({ name }) => `\`${name.replaceAll('`', '``')}\``)
+  const names = columns.map(({ name }) => quoteName(name))
   const literals = keys.map((key) => key.map((value, at) => plainLiteral(columns[at]!, value)))
   if (literals.some((key) => key.includes(undefined))) return undefined
   if (names.length === 1) return `${names[0]} IN (${literals.join(',')})`

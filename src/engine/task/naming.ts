@@ -37,18 +37,18 @@ export function indexName(task: Pick<Task, 'name' | 'naming'>, source: string, t
   return casing === 'lower' ? index.toLowerCase() : casing === 'upper' ? index.toUpperCase() : index
 }
 
-/** The key columns of each data view, from `view1[id]; view2[user_id,name]`. */
+/** The key columns of each data view, from `view1[id]; view2[user_id,name]`, by its name in lower case. */
 export function parseViews(text: string | undefined): Map<string, string[]> {
   const views = new Map<string, string[]>()
   for (const { 0: entry, index } of (text ?? '').matchAll(/[^;]+/g)) {
     if (entry.trim() === '') continue
     const [, name, list] = /^([^[\]]+)\[([^[\]]*)\]$/.exec(entry.trim()) ?? []
     const columns = list?.split(',').map((column) => column.trim())
-    if (!name || !columns || columns.includes('') || views.has(name.trim())) {
+    if (!name || !columns || columns.includes('') || views.has(name.trim().toLowerCase())) {
       const remedy = 'Name each index once, with its key columns: view1[id]; view2[user_id,name].'
       throw new RuleError(`"${entry.trim()}" does not define a data view.`, remedy, index)
     }
-    views.set(name.trim(), columns)
+    views.set(name.trim().toLowerCase(), columns)
   }
   return views
 }

@@ -54,7 +54,10 @@ function selectorOf(task: Task, rule: Rule, at: number): Selector {
   const skipped = (rule.except ?? []).map((text, place) =>
     within(['except', place], () => parsePattern(/\./.test(text) ? text : `*.${text}`)),
   )
-  const takes = (table: TableRef): boolean => pattern.matches(table) && !skipped.some((skip) => skip.matches(table))
+  const named = new Set(skipped.flatMap(({ literal }) => (literal ? tableId(literal) : [])))
+  const wild = skipped.filter(({ literal }) => !literal)
+  const takes = (table: TableRef): boolean =>
+    pattern.matches(table) && !named.has(tableId(table)) && !wild.some((skip) => skip.matches(table))
   return { rule: at, sources, pattern, takes }
 }
 
@@ -176,7 +179,7 @@ export function selectTables(
 
   const groups: Group[] = []
   for (const [index, claims] of byIndex) {
-    const viewKey = views.get(index)
+    const viewKey = views.get(index.toLowerCase())
     const accident = viewKey ? undefined : accidentOf(task, claims)
     for (const claim of claims) {
       const place = { rule: claim.rule, label: memberLabel(claim), index }

@@ -46,6 +46,13 @@ describe('the value table', () => {
     [of('json'), '{"a": 1}', '"{\\"a\\": 1}"', { type: 'keyword' }],
     [of('text'), '[1.5,2]', '[1.5,2]', { type: 'dense_vector' }],
     [of('text'), '12', '12', { type: 'long' }],
+    [
+      of('timestamp'),
+      '2024-01-05 13:04:05',
+      '"2024-01-05T13:04:05Z"',
+      { value: '{{ default(v, null) }}', type: 'date' },
+    ],
+    [of('date'), null, '0', { value: "{{ default(v, '1970-01-01') }}", format: 'epoch_millis' }],
     [of('enum'), 'N', 'false', { type: 'boolean' }],
     [of('datetime'), '1969-12-31 23:59:59.250', '-750', { format: 'epoch_millis' }],
     [of('datetime'), '2018-03-01 08:00:00', '1519862400000', { type: 'long', timeZone: 'Asia/Shanghai' }],

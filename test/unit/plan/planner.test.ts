@@ -127,7 +127,7 @@ describe('a mistake in a rule', () => {
   })
 
   it('is not a column that only some tables of a pattern have', async () => {
-    const task = taskOf([{ from: 'a.*', exclude: ['memo'] }])
+    const task = taskOf([{ from: 'a.*', exclude: ['v'], fields: { memo: { value: '{{ mask(memo) }}' } } }])
     expect((await planOver(schemas, task)).problems).toEqual([])
     expect((await planOver(schemas, task, {}, { only: ['a_t'] })).indices.map(({ spec }) => spec.name)).toEqual(['a_t'])
   })
