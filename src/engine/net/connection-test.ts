@@ -78,13 +78,21 @@ export async function testConnection(probe: ConnectionProbe): Promise<Connection
       const { code, message, remedy } = toProblem(error)
       const fingerprint = error instanceof UntrustedError ? error.fingerprint : undefined
       const inTls = id === 'login' && (code === 'tls-failed' || (code === 'bad-task' && probe.tls === 'in-login'))
-      outcomes.set(inTls ? 'tls' : id, { level: 'error', found: message, remedy, fingerprint })
+      const advice = code === 'disconnected' ? hangUpAdvice(probe) : remedy
+      outcomes.set(inTls ? 'tls' : id, { level: 'error', found: message, remedy: advice, fingerprint })
       break
     }
   }
   route.close()
   const hops = HOPS.map((id) => ({ id, subject: probe.subject, title: TITLES[id], ...(outcomes.get(id) ?? skipped()) }))
   return { ok: hops.every((hop) => hop.level !== 'error'), hops, server }
+}
+
+/** A server that hangs up on a new connection gives no reason, and it is nearly always this one. */
+function hangUpAdvice({ tls }: ConnectionProbe): string {
+  return tls === 'off'
+    ? 'The server may expect TLS: switch it on, or start the URL with https://.'
+    : 'The server may want a client certificate that it trusts, or may not speak TLS on this port.'
 }
 
 function summarise(findings: Finding[]): Outcome {

@@ -1,4 +1,4 @@
-import { expect, it, onTestFinished } from 'vitest'
+import { beforeAll, expect, it, onTestFinished, vi } from 'vitest'
 import { connector } from '../../../src/engine/targets/elasticsearch'
 import type { SearchSpec } from '../../../src/engine/targets/elasticsearch/client'
 import { describeWith, uniqueName } from '../../rig'
@@ -6,6 +6,15 @@ import { contents, field, indexSpec, put, workbench } from './fixtures'
 
 describeWith('logins and rights', ['es9-secure'], (search) => {
   const bench = workbench(search)
+
+  // On its first start the server builds its index of users, and refuses logins that it has not cached meanwhile.
+  beforeAll(async () => {
+    const health = () => search.request('GET', '_cluster/health/.security?wait_for_status=yellow').catch(() => ({}))
+    await vi.waitFor(async () => expect(await health()).toMatchObject({ timed_out: false }), {
+      timeout: 120_000,
+      interval: 500,
+    })
+  })
 
   /** The rights of a key, as `{ index pattern: privileges }`. */
   async function keyFor(
@@ -81,7 +90,9 @@ describeWith('logins and rights', ['es9-secure'], (search) => {
         1,
       ),
     ).toMatchObject([{ at: 1, code: 'forbidden' }])
-    await expect(target.leases!.read('shop')).rejects.toMatchObject({
+    await expect(
+      target.leases!.write('shop', { run: 'a', ceiling: 1, released: false, holder: 'here' }, undefined),
+    ).rejects.toMatchObject({
       code: 'forbidden',
       remedy: expect.stringContaining('leaseIndex'),
     })

@@ -95,10 +95,7 @@ describe.skipIf(!hasOpenSsl)('TLS (needs OpenSSL 3)', () => {
     const client = certificate('client', { issuer: authority, names: 'DNS:client' })
     const { url } = await serve({ ...chain(leaf), ca: authority.cert, requestCert: true })
     const ca = authority.certFile
-    expect(await failedHop(url, { tls: { ca } })).toMatchObject({
-      id: 'tls',
-      found: expect.stringContaining('client certificate'),
-    })
+    expect((await failedHop(url, { tls: { ca } }))?.remedy).toContain('client certificate')
     expect(await failedHop(url, { tls: { ca, cert: client.certFile, key: client.keyFile } })).toBeUndefined()
     expect((await failedHop(url, { tls: { ca, cert: client.certFile, key: leaf.keyFile } }))?.found).toContain(
       'cannot be used',
@@ -133,8 +130,18 @@ describe('the hop that failed', () => {
       /text\/html/,
     ],
     ['another API', () => createHttp((_, response) => response.writeHead(404).end()), /not as Elasticsearch/],
-    ['another protocol', () => createTcp((socket) => socket.resume().end('J\0\0\0\n8.4.0\0')), /HTTP/],
-    ['nothing', () => createTcp((socket) => socket.resume()), /in time/],
+    [
+      'another protocol',
+      () =>
+        createTcp((socket) =>
+          socket
+            .on('error', () => {})
+            .resume()
+            .end('J\0\0\0\n8.4.0\0'),
+        ),
+      /HTTP/,
+    ],
+    ['nothing', () => createTcp((socket) => socket.on('error', () => {}).resume()), /in time/],
   ])('is the login when the port answers with %s', async (_, create, found) => {
     const url = `http://127.0.0.1:${await listen(create() as Server)}`
     const timeoutSeconds = found.source === 'in time' ? 1 : undefined

@@ -122,7 +122,13 @@ export async function changefeedSuite(
     ticdc.feeds.get(feedIdOf(task))!.state = 'failed'
     tidb.gcSafePoint = Date.now() + 1
     onTestFinished(() => void (tidb.gcSafePoint = 0))
-    await expect(watch(source, table, position).catchUp()).rejects.toMatchObject({ code: 'position-lost' })
+    await expect(
+      log.follow(
+        position,
+        { schemaOf: () => table, tables: () => [table], deliver: () => undefined },
+        new AbortController().signal,
+      ),
+    ).rejects.toMatchObject({ code: 'position-lost' })
   })
 
   it('loads, follows rows, DDL and a database added later, and verifies, from the command line', async () => {

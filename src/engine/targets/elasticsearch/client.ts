@@ -25,6 +25,8 @@ export interface Call {
 }
 
 const REDISCOVER_MS = 5 * 60_000
+/** A restarting cluster answers 401 until its index of users is back. */
+const LOGIN_GRACE_MS = 5 * 60_000
 const unzip = promisify(gunzip)
 
 /** The official transport refuses every server but Elasticsearch 8 and 9 unless these two are unset. */
@@ -77,6 +79,8 @@ export class SearchClient {
   private readonly dispatcher: Dispatcher
   private opened?: Client
   private discoveredAt = 0
+  /** When a login that had worked was first refused. Infinity while it works; unset until it has. */
+  private refusedSince?: number
   private discovery?: Promise<void>
 
   constructor(readonly spec: SearchSpec) {
@@ -115,7 +119,18 @@ export class SearchClient {
     const { statusCode, headers, body } = await this.reachAnyNode(call)
     const bytes = headers['content-encoding'] === 'gzip' ? await unzip(body) : body
     const json = headers['content-type']?.includes('json') ?? false
-    if (statusCode < 300 && json) return bytes
+    if (statusCode < 300 && json) {
+      this.refusedSince = Infinity
+      return bytes
+    }
+    if (statusCode === 401 && this.refusedSince !== undefined) {
+      this.refusedSince = Math.min(this.refusedSince, Date.now())
+      if (Date.now() - this.refusedSince < LOGIN_GRACE_MS) {
+        throw new MillraceError('target-busy', 'The search server refuses a login that worked before.', {
+          remedy: 'Millrace tries again for a few minutes. If the password or key has changed, enter the new one.',
+        })
+      }
+    }
     if (statusCode < 400) {
       const found = statusCode < 300 ? (headers['content-type'] ?? 'no JSON') : 'a redirect'
       throw new MillraceError('wrong-server', `The address answers with ${found}, as no search server does.`, {

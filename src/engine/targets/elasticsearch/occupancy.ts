@@ -36,7 +36,11 @@ export async function holdsOnlyOurWrites(cluster: Cluster, index: SearchIndex): 
   if (!sent || index.found.mapping._meta?.millrace) return false
   await cluster.refresh(index.address)
   // Not the index's own path: on Elasticsearch 5 that would leave out other mapping types.
-  const search = { name: index.address, path: pathOf(index.address), body: { size: PAGE, _source: false, version: true } }
+  const search = {
+    name: index.address,
+    path: pathOf(index.address),
+    body: { size: PAGE, _source: false, version: true },
+  }
   for await (const hits of scroll(cluster, search)) {
     if (hits.some(({ version = 0 }) => version < sent.lowest || version > sent.highest)) return false
   }
