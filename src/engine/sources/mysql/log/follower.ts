@@ -43,6 +43,8 @@ export interface Following {
 const MARIADB_FLAGS = { standalone: 1, preparedXa: 64 }
 const MAX_MAPPED_TABLES = 20_000
 const PULSE_MS = 1000
+const AS_STATEMENT = 'A write was logged as a statement, without its rows.'
+const SINCE_DROPPED = 'A write was logged as a statement, and what it ran has since been changed.'
 /** The server writes these itself, in this spelling. */
 const XA = /^XA (START|END|COMMIT|ROLLBACK) X'([\da-f]*)',X'([\da-f]*)',(-?\d+)/i
 
@@ -186,19 +188,12 @@ export class Follower {
 
     const { consumer, progress } = this.following
     const statement = readStatement(sql, { database, mode, known: (table) => consumer.schemaOf(this.spelt(table)) })
-    if (statement.kind === 'write') {
-      this.rescan(
-        await this.programs.reachOf(statement, accessed),
-        'A write was logged as a statement, without its rows.',
-      )
-    } else if (statement.kind !== 'none') {
-      const databases = this.programs.redefined(progress, statement)
-      this.rescan(
-        { tables: [], databases },
-        'A write was logged as a statement, and what it ran has since been dropped.',
-      )
-    }
-    if (statement.kind === 'schema') {
+    if (statement.kind === 'write')
+      this.rescan(await this.programs.reachOf(progress, statement, accessed), AS_STATEMENT)
+    else if (statement.kind === 'program') {
+      if (this.programs.misjudgedPrograms(progress, statement.removed)) outbox.rescan(undefined, SINCE_DROPPED)
+    } else if (statement.kind === 'schema') {
+      this.rescan({ tables: [], databases: this.programs.misjudged(progress, statement) }, SINCE_DROPPED)
       const tables = statement.tables.map((table) => this.spelt(table))
       await outbox.flush({
         kind: 'schema',

@@ -32,12 +32,13 @@ export class Programs {
   private catalog?: Catalog
   /** The end of the log when the catalog was last read. Statements before it were judged by later definitions. */
   private readAt?: Coordinates
-  private readonly judged = { tables: new Set<string>(), databases: new Set<string>() }
+  /** What those statements named. */
+  private judged = { tables: new Set<string>(), databases: new Set<string>() }
 
   constructor(private readonly pool: Pool) {}
 
   /** `accessed` are the databases that the server says the statement used. */
-  async reachOf(writes: Writes, accessed: readonly string[]): Promise<Reach> {
+  async reachOf(at: Coordinates, writes: Writes, accessed: readonly string[]): Promise<Reach> {
     // Cloud providers write their heartbeats as statements.
     if (writes.targets.length && writes.targets.every(({ database }) => SYSTEM_DATABASES.includes(database))) {
       return { tables: writes.targets, databases: [] }
@@ -68,26 +69,28 @@ export class Programs {
     }
     const named = [...tables.values(), ...(tables.size ? [] : writes.mentions)]
     const databases = [...accessed, ...named.map(({ database }) => database)]
-    for (const table of tables.values()) this.judged.tables.add(idOf(table))
-    for (const database of databases) this.judged.databases.add(database)
+    if (compareCoordinates(at, this.readAt!) > 0) this.judged = { tables: new Set(), databases: new Set() }
+    else {
+      for (const table of tables.values()) this.judged.tables.add(idOf(table))
+      const mentioned = pending.flatMap(({ mentions }) => mentions.map(({ database }) => database))
+      for (const database of [...databases, ...mentioned]) this.judged.databases.add(database)
+    }
     return { tables: [...tables.values()], databases: complete ? [] : databases }
   }
 
-  /**
-   * Takes DDL at `at` that changes these tables, or else programs. If it removed one that an earlier statement may
-   * have run, after which that statement was judged, gives the databases to read again.
-   */
-  redefined(at: Coordinates, change: { removes: boolean } | Reach): string[] {
-    const { tables, databases } = this.judged
-    const removes =
-      'removes' in change
-        ? change.removes
-        : change.tables.some((table) => tables.has(idOf(table))) || change.databases.some((name) => databases.has(name))
-    const misjudged = removes && this.readAt && compareCoordinates(at, this.readAt) <= 0 ? [...databases] : []
-    if (misjudged.length) for (const set of [tables, databases]) set.clear()
-    // Triggers move with a renamed table.
+  /** Takes DDL at `at` that drops or replaces these programs. True if a statement before it may have run one unseen. */
+  misjudgedPrograms(at: Coordinates, removed: readonly TableRef[]): boolean {
+    const databases = removed.map(({ database }) => database)
+    return this.misjudged(at, { tables: [], databases }).length > 0
+  }
+
+  /** The same for tables, whose triggers go with them. Gives the databases that such statements used. */
+  misjudged(at: Coordinates, changed: Reach): string[] {
     this.catalog = undefined
-    return misjudged
+    const { tables, databases } = this.judged
+    const concerned =
+      changed.tables.some((table) => tables.has(idOf(table))) || changed.databases.some((name) => databases.has(name))
+    return concerned && this.readAt && compareCoordinates(at, this.readAt) <= 0 ? [...databases] : []
   }
 
   private async read(login: Login): Promise<Catalog> {

@@ -11,7 +11,7 @@ export type Statement =
   /** It changes rows, and the log holds no images of them. */
   | ({ kind: 'write' } & Writes)
   /** It defines or drops a trigger, view or routine, which decide what other statements write. */
-  | { kind: 'program'; removes: boolean }
+  | { kind: 'program'; removed: TableRef[] }
 
 export interface StatementContext {
   /** The session's default database. */
@@ -67,8 +67,13 @@ function readDdl(verb: string, terms: Term[], context: StatementContext): Statem
   const has = (modifier: string): boolean => terms.slice(0, at).some(({ key }) => key === modifier)
   const conditional = terms[at + 1]?.key === 'IF'
   const rest = terms.slice(conditional ? terms.findIndex(({ key }) => key === 'EXISTS') + 1 : at + 1)
+  const listed = (): TableRef[] =>
+    rest.flatMap((term, i) => (i === 0 || /^(,|TO)$/.test(rest[i - 1]!.key) ? objectOf(term, database) : []))
 
-  if (PROGRAMS.test(object)) return { kind: 'program', removes: verb !== 'CREATE' || has('REPLACE') }
+  if (PROGRAMS.test(object)) {
+    if (verb === 'DROP') return { kind: 'program', removed: listed() }
+    return { kind: 'program', removed: verb === 'ALTER' || has('REPLACE') ? objectOf(rest[0], database) : [] }
+  }
   if (object === 'DATABASE' || object === 'SCHEMA') {
     return verb === 'DROP' || has('REPLACE') ? { kind: 'schema', tables: [], databases: rest[0]?.parts ?? [] } : NONE
   }
@@ -86,11 +91,7 @@ function readDdl(verb: string, terms: Term[], context: StatementContext): Statem
     const idle = conditional && named[0] && known?.(named[0]) && !rest.some(({ key }) => key === 'SELECT')
     return idle ? NONE : schema(named)
   }
-  if (verb !== 'ALTER') {
-    return schema(
-      rest.flatMap((term, i) => (i === 0 || /^(,|TO)$/.test(rest[i - 1]!.key) ? objectOf(term, database) : [])),
-    )
-  }
+  if (verb !== 'ALTER') return schema(listed())
   const clauses = clausesOf(rest.slice(1))
   const table = named[0] && known?.(named[0])
   if (!has('IGNORE') && clauses.every((clause) => isHarmless(clause, table))) return NONE
