@@ -32,10 +32,6 @@ export function normalSet(text: string): string {
   return GtidSet.parse(text).toString()
 }
 
-export function encodeGtidSet(text: string): Buffer {
-  return (GtidSet.parse(text) as GtidSet & { encode(): Buffer }).encode()
-}
-
 function domainsOf(text: string): Map<number, string> {
   return new Map(text.match(/\d+-\d+-\d+/g)?.map((gtid) => [parseInt(gtid), gtid]))
 }

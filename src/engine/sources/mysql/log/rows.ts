@@ -35,7 +35,10 @@ const HIDDEN: SqlColumn[] = [
 
 const bit = (buffer: Buffer, start: number, index: number): number => buffer[start + (index >> 3)]! & (1 << (index & 7))
 
-/** Decodes one table's row events by the schema that the consumer gave. */
+/**
+ * Decodes one table's row events by the schema that the consumer gave. zongji's decoder cannot serve: it reads old
+ * events with today's columns, gives null for a column that was left out, and changes several kinds of value.
+ */
 export class RowDecoder {
   private readonly jsonColumns: number[]
   private readonly virtualColumns: number[]

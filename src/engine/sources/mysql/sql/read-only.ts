@@ -1,6 +1,12 @@
 import { MillraceError } from '../../../errors'
 import { tokenize, type Token } from './tokens'
 
+export interface Fault {
+  /** Completes "The filter has …". */
+  what: string
+  offset: number
+}
+
 /** A read-only session still allows these. */
 const SIDE_EFFECTS = new Set([
   'GET_LOCK',
@@ -16,20 +22,22 @@ const SIDE_EFFECTS = new Set([
 /** Wraps a user's filter or query in parentheses that it cannot leave. Throws if it could do anything but read. */
 export function enclose(sql: string, what: 'filter' | 'query'): string {
   const text = what === 'query' ? sql.replace(/;\s*$/, '') : sql
-  // The server may read double quotes either way.
-  for (const ansiQuotes of [false, true]) {
-    const fault = firstFault([...tokenize(text, { ansiQuotes })])
-    if (fault) {
-      throw new MillraceError('query-failed', `The ${what} has ${fault.what} at character ${fault.offset + 1}.`, {
-        remedy: `A ${what} must be one ${what === 'query' ? 'SELECT' : 'condition'} that only reads.`,
-      })
-    }
+  const fault = faultIn(text)
+  if (fault) {
+    throw new MillraceError('query-failed', `The ${what} has ${fault.what} at character ${fault.offset + 1}.`, {
+      remedy: `A ${what} must be one ${what === 'query' ? 'SELECT' : 'condition'} that only reads.`,
+    })
   }
   // The line break ends a trailing comment.
   return `(${text}\n)`
 }
 
-function firstFault(tokens: Token[]): { what: string; offset: number } | undefined {
+/** The first thing in a user's SQL that could do more than read. The server may take double quotes either way. */
+export function faultIn(sql: string): Fault | undefined {
+  return firstFault([...tokenize(sql)]) ?? firstFault([...tokenize(sql, { ansiQuotes: true })])
+}
+
+function firstFault(tokens: Token[]): Fault | undefined {
   const open: number[] = []
   for (const [i, { kind, key, text, offset }] of tokens.entries()) {
     const next = tokens[i + 1]?.key

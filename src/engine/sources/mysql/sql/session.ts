@@ -13,9 +13,6 @@ export interface Wire extends Connection {
   stream: Duplex
   packetParser: { execute(data: Buffer): void }
   startTLS(done: (error?: unknown) => void): void
-  addCommand(command: object): void
-  writePacket(packet: object): void
-  _resetSequenceId(): void
 }
 
 export interface Result {
@@ -55,7 +52,6 @@ export class Session {
       flags: ['-LOCAL_FILES', '-IGNORE_SPACE'],
       connectAttributes: { program_name: 'millrace' },
       connectTimeout: 0,
-      rowsAsArray: true,
       dateStrings: true,
       jsonStrings: true,
       supportBigNumbers: true,
@@ -86,7 +82,7 @@ export class Session {
       const result: Result = { rows: [], fields: [], bytes: 0, cut: false }
       const finish = (): void => resolve({ ...result, bytes: this.received - start })
       this.wire
-        .query(sql)
+        .query({ sql, rowsAsArray: true })
         .on('fields', (fields: unknown) => (result.fields = (fields ?? []) as FieldPacket[]))
         .on('result', (row: unknown) => {
           if (result.cut || !Array.isArray(row)) return
@@ -120,7 +116,7 @@ export class Session {
   chunks(sql: string): AsyncGenerator<unknown[][]> {
     return this.receive<unknown[]>((inflow) => {
       this.wire
-        .query(sql)
+        .query({ sql, rowsAsArray: true })
         .on('result', (row: unknown) => inflow.push(row as unknown[]))
         .on('error', (error) => inflow.end(error))
         .on('end', () => inflow.end())
