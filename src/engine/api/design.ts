@@ -117,8 +117,8 @@ export interface Focus {
 export interface PreviewRequest {
   task: Task
   focus: Focus
-  /** Which row of the focus to show: its place among the first few, or its key's text. */
-  row: number | string
+  /** Which row of the focus to show: its place among the first few, or its key's text. Without it none is read. */
+  row?: number | string
 }
 
 export interface Preview {

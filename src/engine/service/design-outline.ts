@@ -3,7 +3,7 @@ import { RuleError } from '../documents/rule-error'
 import { toProblem } from '../errors'
 import { isLocalFault } from '../plan/problems'
 import type { Source } from '../sources/source'
-import { tableId, tableLabel, type TableRef } from '../sources/table'
+import { tableId, type TableRef } from '../sources/table'
 import type { Task } from '../task/schema'
 import { selectorsOf, selectTables, type Member } from '../task/selection'
 
@@ -65,23 +65,11 @@ export function outlineOf(task: Task, listing: Listing, refuseName?: (name: stri
     return { name: index, parts: partsOf(members), view: viewKey }
   })
 
-  const clashing = selected.problems.filter(({ index, path }) => index !== undefined && path?.[0] === 'to')
-  const labelled = new Map(
-    clashing.length === 0
-      ? []
-      : [...listing].map(([source, tables]) => [source, new Map(tables.map((table) => [tableLabel(table), table]))]),
-  )
-  const clashes = new Map<string, Map<string, Member>>()
-  for (const { rule, label, index } of clashing) {
-    for (const source of [task.tables[rule]!.source ?? [...listing.keys()]].flat()) {
-      const table = labelled.get(source)?.get(label)
-      if (table)
-        clashes.set(
-          index!,
-          (clashes.get(index!) ?? new Map()).set(`${rule} ${source} ${label}`, { rule, source, table }),
-        )
-    }
+  // A clash keeps its tables out of the groups, but not out of a view: so asking again with one names them.
+  const clashing = new Set(selected.problems.flatMap(({ index, path }) => (path?.[0] === 'to' && index) || []))
+  const views = [...clashing].flatMap((index) => (/[;[\]]/.test(index) ? [] : `${index}[key]`)).join(';')
+  for (const { index, members, viewKey } of views ? selectTables({ ...task, views }, listing).groups : []) {
+    if (viewKey) indices.push({ name: index, parts: partsOf(members) })
   }
-  for (const [name, members] of clashes) indices.push({ name, parts: partsOf([...members.values()]) })
   return { indices, problems }
 }

@@ -224,7 +224,8 @@ export async function previewIndex(
       const failed = (error: unknown): Partial<Preview> => ({
         sample: { key: '', rows: [], documents: [], log: [], problem: designProblem(error) },
       })
-      Object.assign(preview, await sampleOf(feed, row, log, !!task.tables[feed.rule]!.code).catch(failed))
+      if (row !== undefined)
+        Object.assign(preview, await sampleOf(feed, row, log, !!task.tables[feed.rule]!.code).catch(failed))
     }
   } catch (error) {
     problems.push(designProblem(error))

@@ -3,7 +3,7 @@ import { tableId, type TableRef } from '../sources/table'
 import { indexName } from '../task/naming'
 import { parsePattern, quoteTable } from '../task/patterns'
 import type { Rule, Task } from '../task/schema'
-import { selectorsOf } from '../task/selection'
+import { selectorsOf, type Selector } from '../task/selection'
 import { outlineOf, type Listing } from './design-outline'
 
 const idsOf = (tables: readonly TableRef[]): Set<string> => new Set(tables.map(tableId))
@@ -46,12 +46,12 @@ class SelectionEditor {
     this.all = listing.get(source) ?? []
   }
 
-  /** The tables of this source that each rule sends somewhere, by the rule's place. */
-  holdings(): Map<number, TableRef[]> {
+  /** The tables of a source that each rule sends somewhere, by the rule's place. */
+  holdings(of = this.source): Map<number, TableRef[]> {
     const held = new Map<number, TableRef[]>()
     for (const { parts } of outlineOf({ ...this.task, tables: this.rules }, this.listing).indices) {
       for (const { rule, source, tables } of parts) {
-        if (source === this.source && !held.get(rule)?.push(...tables)) held.set(rule, [...tables])
+        if (source === of && !held.get(rule)?.push(...tables)) held.set(rule, [...tables])
       }
     }
     return held
@@ -76,7 +76,7 @@ class SelectionEditor {
     const leaving = idsOf(tables)
     const staying = this.all.filter((table) => !leaving.has(tableId(table)))
     const databasesLeft = new Set(staying.map(({ database }) => database))
-    const selectors = new Map(selectorsOf({ ...this.task, tables: this.rules }).selectors.map((one) => [one.rule, one]))
+    const selectors = this.selectors()
     this.rules = this.rules.flatMap((rule, place) => {
       const { pattern, sources = [], takes } = selectors.get(place) ?? {}
       if (!pattern || !takes || !sources.includes(this.source)) return rule
@@ -84,13 +84,11 @@ class SelectionEditor {
         ? [pattern.literal].filter((table) => leaving.has(tableId(table)))
         : tables.filter(takes)
       if (taken.length === 0) return rule
-      const others = sources.filter((source) => source !== this.source)
-      const elsewhere = others.length ? [{ ...rule, source: oneOrList(others) }] : []
+      const [elsewhere, here] = this.parted(rule)
       if (pattern.literal || !staying.some(takes)) return elsewhere
       const skipped = taken.map((table) =>
         databasesLeft.has(table.database) ? quoteTable(table) : startingWith(table.database),
       )
-      const here = others.length ? { ...rule, source: this.source } : rule
       return [...elsewhere, withExcept(here, [...(rule.except ?? []), ...skipped])]
     })
   }
@@ -108,8 +106,9 @@ class SelectionEditor {
       ) ?? []
     const { source: _source, except: _except, ...options } = this.rules[wider ?? -1] ?? {}
     this.rules = this.rules.flatMap((rule) => {
-      if (!names.has(rule.from) || !this.isOwn(rule)) return rule
-      return isBare(rule) || rule.from === pattern.from ? [] : { ...rule, to }
+      if (!names.has(rule.from) || !this.sourcesOf(rule).includes(this.source)) return rule
+      const [elsewhere, here] = this.parted(rule)
+      return isBare(rule) || rule.from === pattern.from ? elsewhere : [...elsewhere, { ...here, to }]
     })
     this.append([{ ...options, ...pattern, to }])
   }
@@ -125,17 +124,40 @@ class SelectionEditor {
     const wanted = idsOf(tables)
     const places: number[] = []
     const rules = [...this.rules]
-    for (const [place, held] of this.holdings()) {
+    const selectors = this.selectors()
+    const everywhere = new Map([...this.listing.keys()].map((source) => [source, this.holdings(source)]))
+    for (const [place, held] of everywhere.get(this.source) ?? []) {
       const own = held.filter((table) => wanted.has(tableId(table)))
-      if (own.length === held.length && own.length > 0) places.push(place)
-      if (own.length === held.length || own.length === 0) continue
+      if (own.length === 0) continue
       const rule = rules[place]!
+      // Given a `to`, a pattern would also take the tables that it now leaves to other rules.
+      const { pattern, takes } = selectors.get(place)!
+      if (pattern?.literal || this.all.every((table) => wanted.has(tableId(table)) || !takes(table))) {
+        places.push(place)
+        continue
+      }
       // A rule that names a table takes it from a pattern, unless the pattern names an index.
       if (rule.to !== undefined) rules[place] = withExcept(rule, [...(rule.except ?? []), ...own.map(quoteTable)])
-      for (const table of own) places.push(rules.push({ ...withExcept(rule, []), from: quoteTable(table) }) - 1)
+      const readers = this.sourcesOf(rule).map((source) => ({
+        source,
+        ids: idsOf(everywhere.get(source)?.get(place) ?? []),
+      }))
+      for (const table of own) {
+        const sources = readers.filter(({ ids }) => ids.has(tableId(table))).map(({ source }) => source)
+        const copy = {
+          ...withExcept(rule, []),
+          from: quoteTable(table),
+          ...(readers.length > 1 && { source: oneOrList(sources) }),
+        }
+        places.push(rules.push(copy) - 1)
+      }
     }
     this.rules = rules
     return places
+  }
+
+  private selectors(): Map<number, Selector> {
+    return new Map(selectorsOf({ ...this.task, tables: this.rules }).selectors.map((one) => [one.rule, one]))
   }
 
   private sourcesOf(rule: Rule): string[] {
@@ -144,6 +166,12 @@ class SelectionEditor {
 
   private isOwn(rule: Rule): boolean {
     return this.sourcesOf(rule).every((source) => source === this.source)
+  }
+
+  /** The rule for its other sources, if it has any, and the rule for this one. */
+  private parted(rule: Rule): [elsewhere: Rule[], here: Rule] {
+    const others = this.sourcesOf(rule).filter((source) => source !== this.source)
+    return others.length ? [[{ ...rule, source: oneOrList(others) }], { ...rule, source: this.source }] : [[], rule]
   }
 
   private untaken(tables: readonly TableRef[]): TableRef[] {

@@ -14,13 +14,18 @@ const { task, preview, planned, fields, edit, setIndex, faultAt } = useMapping()
 const block = computed(() => props.row.block)
 const field = computed(() => fields.value.get(props.row.key))
 const plainName = computed(() => props.row.column?.name ?? props.row.entry)
+/** The engine changes a column's name where the target refuses it, or another table of a view has it too. */
+const givenName = computed(() => {
+  const { path } = block.value
+  return field.value?.named === false ? field.value.path.slice(path ? path.length + 1 : 0) : plainName.value
+})
 const types = computed(() => [
   ...new Set([...FIELD_TYPES[task.value.target.kind], props.row.options.type ?? []].flat()),
 ])
 
 const idText = computed(() => {
   const { id, separator = '_' } = block.value.rule
-  const columns = idColumns(block.value, preview.value?.index?.view)
+  const columns = idColumns(block.value)
   return typeof id === 'string' ? id : columns.join(` ${separator} `) || 'from the whole row'
 })
 
@@ -102,9 +107,9 @@ function setOption(option: string, value: string | undefined): void {
       v-else
       data-stop="name"
       :tabindex="tabindex"
-      :name="row.options.name ?? plainName"
+      :name="row.options.name ?? givenName"
       :label="`Field name of ${plainName}`"
-      @rename="setOption('name', $event === plainName ? undefined : $event)"
+      @rename="setOption('name', $event === givenName ? undefined : $event)"
     />
 
     <span
@@ -122,7 +127,7 @@ function setOption(option: string, value: string | undefined): void {
     </span>
     <span v-if="row.options.value?.includes('{{')" class="formula toned tone-retry" :title="row.options.value">ƒ</span>
     <span v-if="field?.traits.length" class="traits muted truncate" :title="field.traits.join(', ')">
-      {{ field.traits.join(', ') }}
+      {{ field.traits.join(', ').replace('keyword sub-field', '+ keyword') }}
     </span>
     <span v-if="row.kind === 'table'" class="type tone-ok chosen">
       {{ block.embed?.nested ? 'nested' : block.embed?.many || block.embed?.through ? 'array' : 'object' }}

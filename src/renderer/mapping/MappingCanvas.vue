@@ -11,8 +11,8 @@ const props = defineProps<{ rows: MapRow[]; folded: ReadonlySet<string> }>()
 defineEmits<{ fold: [block: string] }>()
 
 /** Pixels: drawn beyond the view, left of the cards, and between them. */
-const [SPARE, EDGE, GUTTER] = [150, 28, 96]
-const { opened, pointed, fields, preview } = useMapping()
+const [SPARE, EDGE, GUTTER] = [150, 28, 84]
+const { opened, pointed, fields } = useMapping()
 const viewport = useTemplateRef('viewport')
 const top = ref(0)
 const height = ref(800)
@@ -26,7 +26,7 @@ const currentRow = computed(() => props.rows.find(({ key }) => key === current.v
 const visible = computed(() =>
   props.rows.filter((row) => (bottom(row) >= from.value && row.top <= to.value) || row === currentRow.value),
 )
-const links = computed(() => linksOf(props.rows, fields.value, preview.value?.index?.view))
+const links = computed(() => linksOf(props.rows, fields.value))
 const cards = computed(() => {
   const spans = new Map<string, { top: number; height: number }>()
   for (const row of props.rows) {
@@ -138,12 +138,11 @@ watch(opened, () => reveal(props.rows.find(({ key }) => key === opened.value?.ke
 .viewport {
   overflow: auto;
   background: radial-gradient(var(--border) 1px, transparent 1px) 0 0 / 16px 16px local var(--sunken);
-  scrollbar-gutter: stable;
 }
 .canvas,
 .line {
   display: grid;
-  grid-template-columns: var(--edge) minmax(170px, 1fr) var(--between) minmax(230px, 1.3fr);
+  grid-template-columns: var(--edge) minmax(170px, 1fr) var(--between) minmax(220px, 1.15fr);
 }
 .canvas {
   position: relative;

@@ -199,7 +199,7 @@ function nextRow(): void {
   font-size: 11.5px;
 }
 .key i {
-  width: 12px;
+  width: 16px;
   border-top: 2px solid;
 }
 .key .join {

@@ -31,7 +31,10 @@ function locate(problem: DesignProblem): { show?: Opened; drop?: () => void } {
   const row = key === 'fields' && props.rows.find((one) => one.key === `${block.key}:${entry}`)
   if (row) return { show: { panel: 'field', key: row.key } }
   if (['fields', 'include', 'exclude'].includes(key as string) && entry !== undefined) {
-    return getIn(block.shape, [key, entry]) ? { drop: () => edit(block, [key, entry], undefined) } : {}
+    // An allow list stays, even empty: without it every column would be copied.
+    const emptied = key === 'include' && block.shape.include?.length === 1
+    const drop = (): void => (emptied ? edit(block, [key], []) : edit(block, [key, entry], undefined))
+    return getIn(block.shape, [key, entry]) ? { drop } : {}
   }
   const panel = block.embed ? 'embed' : PANELS[key]
   return { show: panel && { panel, key: panel === 'id' ? `${block.key}#id` : block.key } }

@@ -13,7 +13,8 @@ import type { MapRow } from './rows'
 const props = defineProps<{ lit?: MapRow }>()
 const row = defineModel<number | string>('row', { required: true })
 
-const { preview, planned } = useMapping()
+const { preview, planned, fields } = useMapping()
+const litPath = computed(() => props.lit && (fields.value.get(props.lit.key) ?? props.lit).path)
 const pane = useTemplateRef('pane')
 const key = ref('')
 const sample = computed(() => planned.value?.sample)
@@ -97,7 +98,7 @@ watch(
           v-for="(line, at) in document.lines"
           :key="at"
           class="code mono"
-          :class="{ lit: line.path && line.path === lit?.path }"
+          :class="{ lit: line.path && line.path === litPath }"
           :style="{ '--depth': line.depth }"
         >
           <span v-if="line.name !== undefined" class="name">{{ `${line.name}: ` }}</span>

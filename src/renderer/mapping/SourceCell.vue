@@ -49,14 +49,19 @@ function toggle(): void {
       <ChevronRight :size="14" :style="{ rotate: folded ? '0deg' : '90deg' }" />
     </button>
     <component :is="icon" :size="14" class="toned" :class="block.embed ? 'tone-ok' : 'tone-neutral'" />
-    <strong class="truncate grow" :title="title">{{ title }}</strong>
+    <span class="row grow title" :title="title"
+      ><span v-if="!block.embed" class="muted truncate database">{{ title.slice(0, title.indexOf('.') + 1) }}</span
+      ><strong class="truncate">{{ title.slice(title.indexOf('.') + 1) }}</strong></span
+    >
     <span v-if="block.embed?.through" class="small muted truncate">
       via {{ block.member.related[block.embed.through.from]?.name ?? block.embed.through.from }}
     </span>
     <span v-else-if="!block.embed && block.member.shards > 1" class="small nowrap toned tone-production">
       {{ block.member.shards }} shards
     </span>
-    <span v-else-if="block.schema?.rows" class="small muted nowrap">~{{ formatCompact(block.schema.rows) }} rows</span>
+    <span v-else-if="block.schema?.rows" class="small muted nowrap"
+      >~{{ formatCompact(block.schema.rows) }} {{ block.schema.rows > 1 ? 'rows' : 'row' }}</span
+    >
   </div>
 
   <div v-else-if="row.kind === 'id'" class="cell">
@@ -94,15 +99,22 @@ function toggle(): void {
     >
       <component :is="role.icon" :size="12" />
     </span>
-    <span class="sql-type muted truncate" :title="row.column.sqlType">{{ row.column.sqlType }}</span>
+    <span class="sql-type muted truncate" :title="row.column.sqlType">{{
+      row.column.sqlType.replace(/(?<=int|year)\(\d\d+\)|(?<=int|year)\([2-9]\)/, '')
+    }}</span>
   </div>
 
   <div v-else />
 </template>
 
 <style scoped>
+.title {
+  gap: 0;
+}
+.database {
+  flex-shrink: 1000;
+}
 .filter {
-  justify-content: flex-start;
   gap: 8px;
   padding-left: 1px;
 }

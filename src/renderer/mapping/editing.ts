@@ -29,7 +29,7 @@ export function withChanges(task: Task, block: Block, changes: [Path, unknown][]
 type Editing = Pick<Mapping, 'edit' | 'patch' | 'setIndex' | 'faultAt'> & { blocks: ComputedRef<Block[]> }
 
 export function useEditing(task: Ref<Task>, preview: Ref<Preview | undefined>, wholePattern: Ref<boolean>): Editing {
-  const blocks = computed(() => blocksOf(task.value, preview.value?.members ?? []))
+  const blocks = computed(() => blocksOf(task.value, preview.value ?? { members: [] }))
   const apply = (block: Block, changes: [Path, unknown][]): void =>
     void (task.value = withChanges(task.value, block, changes, wholePattern.value))
 

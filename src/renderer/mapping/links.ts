@@ -14,7 +14,7 @@ export interface Link {
 }
 
 export const LINK_KINDS: Record<LinkKind, { label: string; colour: string }> = {
-  copy: { label: 'Copied', colour: 'var(--border-strong)' },
+  copy: { label: 'Copied', colour: 'color-mix(in srgb, var(--text-3) 25%, var(--border-strong))' },
   rename: { label: 'Renamed', colour: 'var(--accent)' },
   transform: { label: 'Transformed', colour: 'var(--retry)' },
   merge: { label: 'Merged', colour: 'var(--production)' },
@@ -46,7 +46,6 @@ function kindOf(row: MapRow, inputs: number): LinkKind {
 export function linksOf(
   rows: readonly MapRow[],
   fields: ReadonlyMap<string, PreviewField>,
-  view?: string[],
 ): { across: Link[]; beside: Link[] } {
   const byKey = new Map(rows.map((row) => [row.key.toLowerCase(), row]))
   const columnRow = (block: Block, column: string): MapRow | undefined => {
@@ -61,7 +60,7 @@ export function linksOf(
   for (const row of rows) {
     const { block } = row
     if (row.kind === 'id') {
-      across.push(...columnRows(block, idColumns(block, view)).map((from) => link('id', from, row.joins ?? row)))
+      across.push(...columnRows(block, idColumns(block)).map((from) => link('id', from, row.joins ?? row)))
     } else if (row.kind === 'table' && block.embed && block.parent) {
       const { embed, parent } = block
       across.push(link('join', row, row))

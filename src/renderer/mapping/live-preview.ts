@@ -6,13 +6,16 @@ import { blocksOf, rowsOf } from './rows'
 
 const TYPING_PAUSE_MS = 120
 
+/** `named` is false if the engine chose a name other than the column's. */
+export type RowField = PreviewField & { named?: boolean }
+
 export interface LivePreview {
   /** The latest answer. */
   preview: Ref<Preview | undefined>
   /** The latest one that could be planned, so that a half-typed expression does not blank the screen. */
   planned: ComputedRef<Preview | undefined>
   /** Its fields by row key, which unlike a path holds while a field is being renamed. */
-  fields: ComputedRef<Map<string, PreviewField>>
+  fields: ComputedRef<Map<string, RowField>>
   /** Why the engine gave no answer. */
   failure: Ref<Problem | undefined>
   busy: Ref<boolean>
@@ -61,13 +64,19 @@ export function useLivePreview(request: () => PreviewRequest): LivePreview {
   })
 
   const fields = computed(() => {
-    const byKey = new Map<string, PreviewField>()
+    const byKey = new Map<string, RowField>()
     if (!lastPlanned.value) return byKey
     const { asked, answer } = lastPlanned.value
     const byPath = new Map(answer.mapping?.fields.map((field) => [field.path, field]))
-    for (const row of rowsOf(blocksOf(asked.task, answer.members))) {
-      const field = row.included ? byPath.get(row.path) : undefined
-      if (field) byKey.set(row.key, field)
+    const rows = rowsOf(blocksOf(asked.task, answer)).filter(({ included }) => included)
+    const paths = new Set(rows.map(({ path }) => path))
+    const strays = [...byPath.values()].filter(({ path }) => !paths.has(path))
+    for (const { key, path, block, column, options } of rows) {
+      const isOwn = ({ inputs: [input] }: PreviewField): boolean =>
+        input?.table === block.label && input.column === column?.name
+      const stray = options.name === undefined ? strays.find(isOwn) : undefined
+      const field = stray ? { ...stray, named: false } : byPath.get(path)
+      if (field) byKey.set(key, field)
     }
     return byKey
   })

@@ -1,4 +1,4 @@
-import type { Column, Embed, FieldOptions, PreviewMember, Rule, TableSchema, Task } from '../../engine/api'
+import type { Column, Embed, FieldOptions, Preview, PreviewMember, Rule, TableSchema, Task } from '../../engine/api'
 import type { Path } from './paths'
 
 /** The keys that a rule and an embed have in common. */
@@ -19,6 +19,8 @@ export interface Block {
   schema?: TableSchema
   label: string
   depth: number
+  /** The key, if the index is a data view. */
+  view?: string[]
   /** The dotted path of the embed's field. */
   path: string
 }
@@ -47,7 +49,7 @@ export const ROW_HEIGHT = 30
 const HEAD_HEIGHT = 38
 const BLOCK_GAP = 14
 
-export const sameName = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase()
+const sameName = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase()
 export const labelOf = ({ database, name }: { database: string; name: string }): string => `${database}.${name}`
 const under = (path: string, name: string): string => (path ? `${path}.${name}` : name)
 
@@ -57,7 +59,7 @@ export function placeOf(task: Task, { rule, own }: PreviewMember): number {
   return Math.max(rule, own ? task.tables.findLastIndex(same) : -1)
 }
 
-export function blocksOf(task: Task, members: readonly PreviewMember[]): Block[] {
+export function blocksOf(task: Task, { members, index }: Pick<Preview, 'members' | 'index'>): Block[] {
   const blocks: Block[] = []
   function add(block: Block): void {
     blocks.push(block)
@@ -83,7 +85,7 @@ export function blocksOf(task: Task, members: readonly PreviewMember[]): Block[]
     if (!rule) continue
     const { schema } = member
     const label = rule.querySql ? 'Query' : schema ? labelOf(schema) : (rule.from ?? '')
-    add({ key: `${n}`, member, rule, place, at: [], shape: rule, schema, label, depth: 0, path: '' })
+    add({ key: `${n}`, member, rule, place, at: [], shape: rule, schema, label, depth: 0, path: '', view: index?.view })
   }
   return blocks
 }
@@ -126,7 +128,8 @@ export function rowsOf(blocks: readonly Block[], folded: ReadonlySet<string> = n
   const place = (line: Line, height = ROW_HEIGHT): void => {
     const row: MapRow = { ...line, top, height }
     const earlier = line.included && line.path ? drawn.get(line.path) : undefined
-    if (earlier && earlier.block.member !== line.block.member) row.joins = earlier
+    const shared = line.kind === 'id' || (line.block.view?.some((name) => sameName(name, line.entry)) ?? true)
+    if (earlier && shared && earlier.block.member !== line.block.member) row.joins = earlier
     else if (line.included) drawn.set(line.path, row)
     rows.push(row)
     top += height
@@ -148,7 +151,7 @@ export function rowsOf(blocks: readonly Block[], folded: ReadonlySet<string> = n
 }
 
 /** The columns that a member's id is made of. For an expression: those that it mentions. */
-export function idColumns({ rule, schema }: Block, view?: string[]): string[] {
+export function idColumns({ rule, schema, view }: Block): string[] {
   if (Array.isArray(rule.id)) return rule.id
   if (rule.id === undefined) return view ?? rule.key ?? schema?.key ?? []
   const words = new Set(rule.id.split(/[^\p{L}\p{N}_$]+/u))

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { ArrowRight, Plus } from '@lucide/vue'
 import { NButton } from 'naive-ui'
-import { computed, ref, watch } from 'vue'
+import { computed, ref, useTemplateRef, watch } from 'vue'
 import type { Endpoint, SavedConnection, SourceSpec, TargetSpec } from '../../engine/api'
 import FormField from '../components/FormField.vue'
 import NoticeBox from '../components/NoticeBox.vue'
@@ -64,11 +64,22 @@ watch(
   },
   { immediate: true },
 )
+
+// While an end has no saved connection, the cursor waits in the first field of its form.
+const ends = useTemplateRef('ends')
+watch(
+  [ends, () => connections.loaded, sourceId],
+  () =>
+    setTimeout(
+      () => document.activeElement?.closest('form') ?? ends.value?.querySelector<HTMLElement>('form input')?.focus(),
+    ),
+  { flush: 'post' },
+)
 </script>
 
 <template>
   <div class="page-body">
-    <div class="ends">
+    <div ref="ends" class="ends">
       <section class="card" aria-labelledby="wizard-source">
         <div class="card-head">
           <h2 id="wizard-source">Source</h2>
@@ -115,6 +126,9 @@ watch(
 </template>
 
 <style scoped>
+.page-body {
+  padding-top: 0;
+}
 .ends {
   display: grid;
   grid-template-columns: minmax(0, 1fr) auto minmax(0, 1fr);

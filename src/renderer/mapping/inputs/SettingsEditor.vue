@@ -92,7 +92,7 @@ function define(): void {
       </FormField>
     </div>
     <DisclosureSection title="Custom analyzers" :summary="defined.join(', ') || 'None'">
-      <div class="three builder">
+      <div class="row wrap builder">
         <FormField label="Analyzer name"><TextInput v-model="name" placeholder="folded" /></FormField>
         <FormField label="Tokenizer"
           ><SuggestInput v-model="tokenizer" :suggestions="TOKENIZERS" placeholder="standard"
@@ -120,8 +120,13 @@ function define(): void {
   gap: 12px;
 }
 .builder {
-  grid-template-columns: minmax(0, 1fr) minmax(0, 1fr) minmax(0, 2.4fr) auto;
-  align-items: end;
+  align-items: flex-end;
+}
+.builder > div {
+  flex: 1 1 100px;
+}
+.builder > .name-list {
+  flex: 3 1 240px;
 }
 .analysis {
   height: 150px;

@@ -36,7 +36,7 @@ function open(subject: string): void {
       <h2>{{ title }}</h2>
       <span class="muted num">{{ formatCount(findings.length) }}</span>
     </div>
-    <FindingList v-slot="{ finding }" :findings="shown">
+    <FindingList v-slot="{ finding }" class="findings" :findings="shown">
       <p v-if="(finding.level === 'error' || finding.level === 'warning') && subjects.has(finding.subject)">
         <button type="button" class="link-button" @click="open(finding.subject)">Open its mapping</button>
       </p>
@@ -46,3 +46,9 @@ function open(subject: string): void {
     </p>
   </section>
 </template>
+
+<style scoped>
+.findings {
+  padding: 0 16px;
+}
+</style>

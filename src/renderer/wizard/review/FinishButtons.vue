@@ -55,7 +55,9 @@ async function save(): Promise<void> {
 
 const saving = useRequest(save)
 
-function finish(start: boolean): void {
+function finish(start: boolean, click: MouseEvent): void {
+  // These buttons appear where Next was, so the second half of a double click would land on them.
+  if (click.detail > 1) return
   starting.value = start
   if (destroys.value) confirming.value = true
   else void saving.run()
@@ -66,17 +68,22 @@ function finish(start: boolean): void {
   <NButton
     v-if="base"
     :type="clean || checking ? 'primary' : 'default'"
-    :disabled="checking || same(task, base)"
+    :disabled="checking || (same(task, base) && !rebuilds.length)"
     :loading="saving.busy"
-    @click="finish(false)"
+    @click="finish(false, $event)"
   >
     {{ rebuilds.length ? 'Save and rebuild' : clean || checking ? 'Save changes' : 'Save anyway' }}
   </NButton>
   <template v-else>
-    <NButton :disabled="checking || saving.busy" :loading="saving.busy && !starting" @click="finish(false)"
+    <NButton :disabled="checking || saving.busy" :loading="saving.busy && !starting" @click="finish(false, $event)"
       >Save without starting</NButton
     >
-    <NButton type="primary" :disabled="!clean" :loading="checking || (saving.busy && starting)" @click="finish(true)">
+    <NButton
+      type="primary"
+      :disabled="!clean"
+      :loading="checking || (saving.busy && starting)"
+      @click="finish(true, $event)"
+    >
       <template #icon><Play :size="14" /></template>Start task
     </NButton>
   </template>

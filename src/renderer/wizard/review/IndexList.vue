@@ -40,7 +40,7 @@ const lines = computed(() => {
   const kept = indices.map(({ name, tables, action }) => {
     const change = action === 'resume' ? changed.get(name) : undefined
     const own = rules.get(name) ?? []
-    const settings = describe(Object.assign({}, task.settings, ...own.map((rule) => rule?.settings)))
+    const settings = describe(Object.assign({}, task.settings, ...own.toReversed().map((rule) => rule?.settings)))
     const shaped = [
       own.some((rule) => rule?.where) && 'filtered',
       own.some((rule) => rule?.embed) && 'with joins',

@@ -46,35 +46,40 @@ function rename(name: string): void {
         />
       </FormField>
       <ModeChoice class="mode" />
-      <DisclosureSection title="Existing documents" :summary="task.target?.existing ?? 'refuse'"
-        ><ExistingChoice
-      /></DisclosureSection>
-      <DisclosureSection
-        v-if="task.target?.kind === 'elasticsearch'"
-        title="Index settings"
-        :summary="counted(task.settings, 'server defaults')"
-      >
-        <SettingsEditor :model-value="task.settings" @update:model-value="set(['settings'], $event)" />
-      </DisclosureSection>
-      <DisclosureSection title="Time zone" :summary="task.timeZone ?? 'none'">
-        <FormField label="The zone of DATETIME values" hint="Without one they are written as they are, with no offset.">
-          <SuggestInput
-            :model-value="task.timeZone"
-            :suggestions="TIME_ZONES"
-            placeholder="None"
-            @update:model-value="set(['timeZone'], $event)"
-          />
-        </FormField>
-      </DisclosureSection>
-      <DisclosureSection title="Limits" :summary="counted(task.limits, 'automatic')">
-        <LimitsEditor :model-value="task.limits" @update:model-value="set(['limits'], $event)" />
-      </DisclosureSection>
-      <DisclosureSection
-        title="Schedules"
-        :summary="task.schedules?.length ? plural(task.schedules.length, 'schedule') : 'none'"
-      >
-        <ScheduleEditor :model-value="task.schedules" @update:model-value="set(['schedules'], $event)" />
-      </DisclosureSection>
+      <div class="divided sections">
+        <DisclosureSection title="Existing documents" :summary="task.target?.existing ?? 'refuse'"
+          ><ExistingChoice
+        /></DisclosureSection>
+        <DisclosureSection
+          v-if="task.target?.kind === 'elasticsearch'"
+          title="Index settings"
+          :summary="counted(task.settings, 'server defaults')"
+        >
+          <SettingsEditor :model-value="task.settings" @update:model-value="set(['settings'], $event)" />
+        </DisclosureSection>
+        <DisclosureSection title="Time zone" :summary="task.timeZone ?? 'none'">
+          <FormField
+            label="The zone of DATETIME values"
+            hint="Without one they are written as they are, with no offset."
+          >
+            <SuggestInput
+              :model-value="task.timeZone"
+              :suggestions="TIME_ZONES"
+              placeholder="None"
+              @update:model-value="set(['timeZone'], $event)"
+            />
+          </FormField>
+        </DisclosureSection>
+        <DisclosureSection title="Limits" :summary="counted(task.limits, 'automatic')">
+          <LimitsEditor :model-value="task.limits" @update:model-value="set(['limits'], $event)" />
+        </DisclosureSection>
+        <DisclosureSection
+          title="Schedules"
+          :summary="task.schedules?.length ? plural(task.schedules.length, 'schedule') : 'none'"
+        >
+          <ScheduleEditor :model-value="task.schedules" @update:model-value="set(['schedules'], $event)" />
+        </DisclosureSection>
+      </div>
       <NCheckbox :checked="!!task.logChanges" @update:checked="set(['logChanges'], $event || undefined)"
         >Log each change that is received</NCheckbox
       >
@@ -83,6 +88,9 @@ function rename(name: string): void {
 </template>
 
 <style scoped>
+.sections {
+  border-block: 1px solid var(--border);
+}
 .mode {
   align-self: flex-start;
 }

@@ -35,7 +35,6 @@ const candidate = computed(() => {
 const { preview } = useLivePreview(() => ({
   task: candidate.value,
   focus: { rule: props.place, source: read.value[0]! },
-  row: 0,
 }))
 const problems = computed(() =>
   edited.value.from || edited.value.querySql?.length

@@ -83,7 +83,7 @@ defineExpose({ focus: () => (list.value?.$el as HTMLElement | undefined)?.focus(
 <template>
   <div class="tree">
     <div class="heads small muted" aria-hidden="true">
-      <span>Table</span><span>Goes to</span><span class="figure">Rows</span><span class="figure">Size</span>
+      <span>Table</span><span>Goes to</span><span class="amount">Rows</span><span class="amount">Size</span>
     </div>
     <VirtualRows
       ref="list"
@@ -111,7 +111,7 @@ defineExpose({ focus: () => (list.value?.$el as HTMLElement | undefined)?.focus(
 
 <style scoped>
 .tree {
-  --columns: minmax(0, 1fr) minmax(0, 1fr) 46px 52px;
+  --columns: minmax(0, 5fr) minmax(0, 6fr) 40px 50px;
   display: flex;
   flex: 1;
   flex-direction: column;
@@ -129,7 +129,7 @@ defineExpose({ focus: () => (list.value?.$el as HTMLElement | undefined)?.focus(
 .heads > :first-child {
   padding-left: 8px;
 }
-.figure {
+.amount {
   text-align: right;
 }
 .heads,

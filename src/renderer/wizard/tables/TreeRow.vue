@@ -100,8 +100,8 @@ function regroup(): void {
         {{ state ? `${formatCount(placed.length)} of ` : '' }}{{ plural(node.tables.length, 'table') }}
       </span>
     </span>
-    <span class="figure muted small num">{{ formatCompact(node.rows) }}</span>
-    <span class="figure muted small num">{{ formatBytes(node.bytes) }}</span>
+    <span class="amount muted small num">{{ formatCompact(node.rows) }}</span>
+    <span class="amount muted small num">{{ formatBytes(node.bytes) }}</span>
   </div>
 </template>
 
@@ -165,6 +165,9 @@ function regroup(): void {
 .index:not(:last-child) {
   max-width: 55%;
 }
+.trait:has(.lucide-hash) {
+  flex-shrink: 0.2;
+}
 .trait {
   gap: 4px;
   min-width: 23px;
@@ -177,7 +180,7 @@ function regroup(): void {
 .link-button {
   white-space: nowrap;
 }
-.figure {
+.amount {
   text-align: right;
 }
 </style>
