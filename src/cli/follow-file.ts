@@ -21,7 +21,7 @@ async function takeUp(parts: ServiceParts, { task, filled, lendTo }: FileTask, s
   lendTo(parts)
   catalog.save(task)
   catalog.touch(task.name)
-  await supervisor.settle(task.name)
+  supervisor.obey()
   log.info({ task: task.name }, 'Took up the changed task file.')
 }
 

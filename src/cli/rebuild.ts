@@ -1,6 +1,7 @@
 import type { Rebuild } from '../engine/api'
 import type { Service } from '../engine/service'
 import { reshaped, same, shapeOf } from '../engine/service/catalog'
+import { checkChange } from '../engine/service/precheck-gate'
 import { describeRebuilds } from '../engine/service/rebuild'
 import { tell } from './output'
 import { type CommonOptions, EXIT, print, withTask } from './session'
@@ -26,7 +27,9 @@ export function startRebuild(reference: string, indices: string[], options: Comm
   return withTask(reference, options, async (service, task) => {
     const { catalog, supervisor } = service.context
     for (const index of indices) await service.calls.startRebuild(task.name, index, task)
-    catalog.save(reshaped(catalog.saved(task.name), task))
+    const saved = catalog.saved(task.name)
+    await checkChange(service.context, reshaped(saved, task), saved)
+    catalog.save(reshaped(saved, task))
     await supervisor.settle(task.name)
     return report(service, task.name, options)
   })

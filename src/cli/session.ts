@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { DestinationStream } from 'pino'
 import { MillraceError } from '../engine/errors'
@@ -82,7 +82,7 @@ export async function withTasks(
   options: CommonOptions,
   use: (service: Service, tasks: Task[], file: FileTask[]) => Promise<number>,
 ): Promise<number> {
-  if (reference === '-' || existsSync(reference)) {
+  if (reference === '-' || (existsSync(reference) && !statSync(reference).isDirectory())) {
     const { loadTaskFile } = await import('./task-file')
     const file = pick(await loadTaskFile(reference), options.task)
     return withService(options, (service) => {

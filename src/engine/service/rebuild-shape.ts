@@ -20,7 +20,7 @@ export async function planIndex(task: Task, ends: Ends, index: string, generatio
 }
 
 /** Differs between two definitions if either would give the index other documents or another mapping. */
-function essence({ spec, feeds }: IndexPlan): string {
+export function essence({ spec, feeds }: IndexPlan): string {
   const fields = JSON.stringify(spec.fields, (key, value: unknown) => (key === 'sample' ? undefined : value))
   return JSON.stringify([fields, spec.settings, feeds.map(({ id, fingerprint }) => [id, fingerprint])])
 }

@@ -23,8 +23,6 @@ interface Held {
   run: Run
   revision: number
   ended: Promise<TaskStatus>
-  /** Orders from the store are carried out one at a time. */
-  obeying?: Promise<void>
 }
 
 const HISTORY_SAMPLES = 600
@@ -139,9 +137,7 @@ export class Supervisor {
     for (const [name, held] of this.held) {
       const { wanted, revision } = this.parts.catalog.control(name)
       if (wanted === 'paused' || wanted === 'stopped') void held.run.stop(wanted)
-      else if (revision !== held.revision) {
-        held.obeying ??= this.update(name, held, revision).finally(() => (held.obeying = undefined))
-      }
+      else if (revision !== held.revision) void this.update(name, held, revision)
     }
   }
 
@@ -201,8 +197,10 @@ export class Supervisor {
     const { catalog, log, store } = this.parts
     held.revision = revision
     try {
-      await held.run.update(await this.definition(name))
-      catalog.steer(name, { applied: revision })
+      const definition = await this.definition(name)
+      // Updates do not queue: one may be waiting for a server that the next corrects.
+      if (held.revision === revision) await held.run.update(definition)
+      if (held.revision === revision) catalog.steer(name, { applied: revision })
     } catch (error) {
       if (this.held.get(name) !== held) return
       const { message, remedy } = toProblem(error)

@@ -96,6 +96,7 @@ export function taskCalls(parts: ServiceParts): Calls {
       const specs = endpointsOf(catalog.saved(name)).map(({ endpoint }) => endpoint.spec)
       await supervisor.halt(name, 'stopped')
       catalog.remove(name)
+      store.records('draft').delete(`edit ${name}`)
       new History(store).prune(name, 0)
       await forgetUnused(parts, specs)
     },
