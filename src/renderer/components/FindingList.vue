@@ -3,7 +3,7 @@ import { CircleCheck, CircleDashed, CircleX, Info, TriangleAlert } from '@lucide
 import type { Finding } from '../../engine/api'
 import CodeBlock from './CodeBlock.vue'
 
-defineProps<{ findings: Item[]; hideSubject?: boolean }>()
+defineProps<{ findings: Item[]; hideSubject?: boolean; compact?: boolean }>()
 
 const LEVELS = {
   pass: { icon: CircleCheck, tone: 'ok', word: 'Passed' },
@@ -16,7 +16,7 @@ const isQuiet = ({ level }: Finding): boolean => level === 'pass' || level === '
 </script>
 
 <template>
-  <ul class="plain-list divided">
+  <ul class="plain-list" :class="compact ? 'compact' : 'divided'">
     <li
       v-for="(finding, at) in findings"
       :key="at"
@@ -62,6 +62,12 @@ const isQuiet = ({ level }: Finding): boolean => level === 'pass' || level === '
   display: flex;
   gap: 10px;
   padding: 8px 0;
+}
+.compact .finding {
+  padding: 3px 0;
+}
+.compact .heading > :nth-child(2) {
+  min-width: 78px;
 }
 .mark {
   margin-top: 2px;

@@ -23,7 +23,9 @@ watch(sink, () => (feed.value = { ...feed.value, brokers: undefined, topic: unde
       <FormField label="Brokers"
         ><TextInput v-model="feed.brokers" placeholder="kafka-1:9092, kafka-2:9092"
       /></FormField>
-      <FormField label="Topic"><TextInput v-model="feed.topic" /></FormField>
+      <FormField label="Topic" :hint="feed.api && 'Optional, since Millrace creates the changefeed.'"
+        ><TextInput v-model="feed.topic"
+      /></FormField>
     </template>
     <FormField v-else class="wide" label="Sink folder" hint="As the engine's machine sees it."
       ><TextInput v-model="feed.directory"
@@ -31,7 +33,9 @@ watch(sink, () => (feed.value = { ...feed.value, brokers: undefined, topic: unde
     <FormField label="TiCDC API" hint="With it, Millrace creates the changefeed."
       ><TextInput v-model="feed.api" placeholder="http://ticdc.example.com:8300"
     /></FormField>
-    <FormField label="TiCDC time zone"><TextInput v-model="feed.timeZone" placeholder="UTC" /></FormField>
+    <FormField label="TiCDC time zone" hint="Unset, rows with a TIMESTAMP are read again."
+      ><TextInput v-model="feed.timeZone" placeholder="Such as UTC"
+    /></FormField>
     <FormField class="wide" label="Sink URI" hint="Only where TiCDC sees the sink at another address."
       ><TextInput v-model="feed.sinkUri"
     /></FormField>

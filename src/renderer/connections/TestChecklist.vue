@@ -28,7 +28,7 @@ const failed = computed(() => props.test.hops.find(({ level }) => level === 'err
       }}</ToneBadge>
       <span v-if="test.server" class="muted">{{ test.server.product }} {{ test.server.version }}</span>
     </div>
-    <FindingList v-slot="{ finding }" :findings="test.hops" hide-subject>
+    <FindingList v-slot="{ finding }" :findings="test.hops" hide-subject compact>
       <template v-if="finding.fingerprint && finding.level === 'error'">
         <CodeBlock :text="finding.fingerprint" label="the fingerprint" />
         <div>
@@ -43,11 +43,11 @@ const failed = computed(() => props.test.hops.find(({ level }) => level === 'err
 
 <style scoped>
 .checklist {
-  padding: 12px 14px 4px;
+  padding: 12px 14px 9px;
   border: 1px solid var(--border);
   border-radius: var(--radius);
 }
 [role='status'] {
-  margin-bottom: 4px;
+  margin-bottom: 8px;
 }
 </style>

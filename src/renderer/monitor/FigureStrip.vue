@@ -10,7 +10,7 @@ const health = useHealth(() => props.status)
 
 const figures = computed(() => {
   const { tables, secondsLeft, read, changes, written, pendingWrites, pendingBytes } = props.status
-  const progress = progressOf(tables)
+  const progress = progressOf(props.status)
   const left = health.value.current && secondsLeft && !progress.complete
   return [
     {

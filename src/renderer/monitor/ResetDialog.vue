@@ -80,14 +80,7 @@ async function reset(): Promise<void> {
       role="status"
       :tone="preview.value.direction === 'skip' ? 'warn' : 'accent'"
       :title="preview.value.summary"
-    >
-      <p v-if="preview.value.from">
-        From <code>{{ preview.value.from }}</code>
-      </p>
-      <p>
-        To <code>{{ preview.value.to }}</code>
-      </p>
-    </NoticeBox>
+    />
     <p v-else class="muted">The preview says what would be replayed or skipped. It changes nothing.</p>
   </ConfirmDialog>
 </template>

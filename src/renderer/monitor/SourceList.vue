@@ -17,6 +17,8 @@ const sources = computed(() =>
   ),
 )
 
+const expires = computed(() => sources.value.some(({ expiresAt }) => expiresAt !== undefined))
+
 function expiry({ expiresAt }: SourceStatus): string {
   if (expiresAt === undefined) return '–'
   return expiresAt > app.now ? `In about ${formatDuration((expiresAt - app.now) / 1000)}` : 'Probably already'
@@ -31,7 +33,7 @@ function expiry({ expiresAt }: SourceStatus): string {
           <th>Source</th>
           <th>Checkpoint</th>
           <th>Last heard from</th>
-          <th>If left idle, the log loses it</th>
+          <th v-if="expires">The log loses it</th>
           <th><span class="sr-only">Actions</span></th>
         </tr>
       </thead>
@@ -40,7 +42,7 @@ function expiry({ expiresAt }: SourceStatus): string {
           <th scope="row">{{ source.name }}</th>
           <td class="mono break">{{ source.position ?? '–' }}</td>
           <td class="nowrap">{{ source.heardAt ? formatAgo(source.heardAt, app.now) : '–' }}</td>
-          <td class="nowrap">{{ expiry(source) }}</td>
+          <td v-if="expires" class="nowrap">{{ expiry(source) }}</td>
           <td class="num">
             <NButton size="small" @click="((chosen = source.name), (resetting = true))">Reset position</NButton>
           </td>

@@ -6,6 +6,7 @@ import ActionMenu, { type MenuItem } from '../components/ActionMenu.vue'
 import ProgressBar from '../components/ProgressBar.vue'
 import SearchInput from '../components/SearchInput.vue'
 import SegmentedChoice from '../components/SegmentedChoice.vue'
+import ToneBadge from '../components/ToneBadge.vue'
 import VirtualRows from '../components/VirtualRows.vue'
 import { formatCount, formatDuration } from '../format'
 import { isLoaded, shareLoaded } from '../tasks/health'
@@ -13,7 +14,7 @@ import ReloadDialog from '../tasks/ReloadDialog.vue'
 import { useHealth } from '../tasks/use-health'
 import type { Tone } from '../theme/tokens'
 import InspectDialog from '../verification/InspectDialog.vue'
-import { canRebuild } from './rebuilds'
+import { canRebuild, isStandby } from './rebuilds'
 import RebuildDialog from './RebuildDialog.vue'
 
 const props = defineProps<{ summary: TaskSummary }>()
@@ -101,7 +102,10 @@ function menuOf(table: TableStatus): MenuItem[] {
       >
         <div role="row" :aria-rowindex="index + 2" class="line" :class="`tone-${phaseOf(item).tone}`">
           <span role="rowheader" class="truncate name" :title="item.label">{{ item.label }}</span>
-          <span role="cell" class="truncate muted" :title="item.index">{{ item.index }}</span>
+          <span role="cell" class="row muted index" :title="item.index"
+            ><ToneBadge v-if="isStandby(summary, item.index)" tone="accent">Standby</ToneBadge
+            ><span class="truncate">{{ item.index }}</span></span
+          >
           <span role="cell" class="row phase" :title="item.problem?.message">{{ phaseOf(item).label }}</span>
           <div role="cell">
             <ProgressBar :value="shareLoaded(item)" :tone="phaseOf(item).tone" :label="`Load of ${item.label}`" />
@@ -118,7 +122,12 @@ function menuOf(table: TableStatus): MenuItem[] {
           <span role="cell" class="end" :class="item.rejects ? 'toned tone-warn' : 'muted'">{{
             formatCount(item.rejects)
           }}</span>
-          <span role="cell" class="row"><ActionMenu :items="menuOf(item)" :label="`Actions for ${item.label}`" /></span>
+          <span role="cell" class="row"
+            ><ActionMenu
+              v-if="!isStandby(summary, item.index)"
+              :items="menuOf(item)"
+              :label="`Actions for ${item.label}`"
+          /></span>
         </div>
       </VirtualRows>
     </div>
@@ -136,7 +145,7 @@ function menuOf(table: TableStatus): MenuItem[] {
 <style scoped>
 .line {
   display: grid;
-  grid-template-columns: minmax(0, 3fr) minmax(0, 3fr) 104px minmax(50px, 2fr) 164px 84px 52px 28px;
+  grid-template-columns: minmax(0, 3fr) minmax(0, 3fr) 104px minmax(40px, 1.5fr) 164px 84px 52px 28px;
   align-items: center;
   gap: 12px;
   height: 34px;
@@ -160,6 +169,9 @@ function menuOf(table: TableStatus): MenuItem[] {
 }
 .rows .line:hover {
   background: var(--bg);
+}
+.index {
+  min-width: 0;
 }
 .name {
   font-weight: 500;

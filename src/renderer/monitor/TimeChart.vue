@@ -18,6 +18,7 @@ const props = defineProps<{
 
 const HEIGHT = 104
 const LEAST_SPAN_S = 60
+const HALF_LABEL_PX = 22
 const FONT = '11px "Inter Variable", sans-serif'
 const host = useTemplateRef('host')
 const hovered = ref('')
@@ -26,6 +27,12 @@ let plot: uPlot | undefined
 function showHovered({ cursor: { idx }, data }: uPlot): void {
   const value = idx == null ? undefined : data[1]?.[idx]
   hovered.value = value == null ? '' : `${props.format(value)} at ${formatClock(data[0][idx!]! * 1000)}`
+}
+
+/** Leaves out a label that the right edge would cut. */
+function timeLabels(chart: uPlot, ticks: number[]): string[] {
+  const edge = chart.valToPos(props.until / 1000, 'x') - HALF_LABEL_PX
+  return ticks.map((tick) => (chart.valToPos(tick, 'x') > edge ? '' : formatClock(tick * 1000)))
 }
 
 function options(width: number): uPlot.Options {
@@ -50,7 +57,7 @@ function options(width: number): uPlot.Options {
         size: 22,
         space: 100,
         grid: { show: false },
-        values: (_, ticks) => ticks.map((tick) => formatClock(tick * 1000)),
+        values: (chart, ticks) => timeLabels(chart, ticks),
       },
       {
         ...axis,

@@ -2,9 +2,10 @@
 import { NButton, NCheckbox } from 'naive-ui'
 import { computed, ref, useTemplateRef } from 'vue'
 import { useRouter } from 'vue-router'
-import type { ImportedTask } from '../../engine/api'
+import type { Endpoint, ImportedTask, Task } from '../../engine/api'
 import { taskRoute } from '../app/routes'
 import ProblemNote from '../components/ProblemNote.vue'
+import { connectionOf, draftOf } from '../connections/draft'
 import SecretFields from '../connections/SecretFields.vue'
 import { engine } from '../engine-client/client'
 import { useRequest } from '../engine-client/request'
@@ -36,10 +37,21 @@ const ready = computed(
     props.imported.every((one, at) => isComplete(one, adjustments.value[at]!) && !isTaken(at)),
 )
 
+/** A server that is new here becomes a connection, which is where its password or certificate is changed later. */
+async function rememberEnds({ sources, target }: Task): Promise<void> {
+  const ends = Object.values(sources).map((spec): Endpoint => ({ role: 'source', spec }))
+  for (const end of [...ends, { role: 'target', spec: target } as const]) {
+    if (connections.matching(end)) continue
+    await engine.saveConnection(connectionOf(draftOf({ ...end, id: '', name: '' })), {})
+    await connections.refresh()
+  }
+}
+
 const save = useRequest(async () => {
   const adjusted = props.imported.map((one, at) => adjustedTask(one, adjustments.value[at]!, connections.all))
   await secretFields.value?.save(true)
   const [first, second] = await engine.importTasks(props.text, adjusted)
+  for (const task of adjusted) await rememberEnds(task)
   await tasks.refresh()
   await router.push(first && !second ? taskRoute(first.task.name) : '/tasks')
 })
@@ -62,7 +74,7 @@ const save = useRequest(async () => {
       <div class="card-body form-grid"><SecretFields ref="secretFields" :missing="missing" /></div>
     </section>
     <ProblemNote v-if="save.problem" :problem="save.problem" />
-    <div class="row">
+    <div class="row actions">
       <NCheckbox v-if="hasCode" v-model:checked="trusted">I have read the code and SQL above</NCheckbox>
       <span class="grow" />
       <span class="muted">Nothing runs until you start it.</span>
@@ -72,3 +84,15 @@ const save = useRequest(async () => {
     </div>
   </form>
 </template>
+
+<style scoped>
+.actions {
+  position: sticky;
+  bottom: calc(-1 * var(--gutter));
+  z-index: 2;
+  margin-bottom: calc(-1 * var(--gutter));
+  padding: 12px 0;
+  border-top: 1px solid var(--border);
+  background: var(--bg);
+}
+</style>

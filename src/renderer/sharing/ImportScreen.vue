@@ -131,6 +131,6 @@ function selectLine(line: number): void {
 
 <style scoped>
 .column {
-  max-width: 920px;
+  max-width: 1020px;
 }
 </style>

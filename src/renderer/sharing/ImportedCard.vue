@@ -49,7 +49,7 @@ const renamed = computed(() => props.imported.nameTaken && adjustment.value.name
     </div>
     <div class="card-body stack">
       <template v-if="imported.code.length">
-        <NoticeBox tone="warn" title="Read this first: the task runs it on your servers or on this machine." />
+        <NoticeBox tone="warn" title="This task runs the SQL or code below. Read it before you import." />
         <figure v-for="(code, at) in imported.code" :key="at">
           <figcaption class="small muted">{{ CODE[code.kind] }} for {{ code.table }}</figcaption>
           <CodeBlock :text="code.text" :label="`the ${CODE[code.kind]} for ${code.table}`" :max-height="240" />

@@ -25,5 +25,8 @@ async function reload(): Promise<void> {
       Millrace reads {{ index ? 'the tables of this index' : 'every table' }} again, rewrites the documents, and removes
       those whose rows are gone. Searches keep working meanwhile.
     </p>
+    <p v-if="['paused', 'stopped'].includes(summary.status.state.kind)" class="muted">
+      The reload waits until you start the task.
+    </p>
   </ConfirmDialog>
 </template>

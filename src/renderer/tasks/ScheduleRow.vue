@@ -81,7 +81,9 @@ watch(schedule, ({ cron, timeZone }) => next.run(cron, timeZone), { immediate: t
     <p v-if="next.problem" role="alert" class="small toned tone-danger">
       {{ next.problem.message }} {{ next.problem.remedy }}
     </p>
-    <p v-else class="small muted num">Next: {{ next.value?.slice(0, 3).map(formatTime).join(' · ') }}</p>
+    <p v-else class="small muted num">
+      Next{{ schedule.timeZone ? ', in local time' : '' }}: {{ next.value?.slice(0, 3).map(formatTime).join(' · ') }}
+    </p>
   </li>
 </template>
 

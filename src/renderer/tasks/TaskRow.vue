@@ -19,7 +19,7 @@ defineEmits<{ select: [selected: boolean] }>()
 
 const status = computed(() => props.summary.status)
 const health = useHealth(() => status.value)
-const progress = computed(() => progressOf(status.value.tables))
+const progress = computed(() => progressOf(status.value))
 const note = computed(
   () => health.value.detail ?? ('problem' in status.value.state ? status.value.state.problem.message : ''),
 )

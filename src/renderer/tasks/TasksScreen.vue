@@ -103,5 +103,11 @@ table {
 }
 .card {
   overflow: hidden;
+  container-type: inline-size;
+}
+@container (width < 960px) {
+  table :deep(tr > :is(:nth-child(5), :nth-child(7))) {
+    display: none;
+  }
 }
 </style>

@@ -66,7 +66,8 @@ export interface LoadProgress {
   share: number
 }
 
-export function progressOf(tables: TableStatus[]): LoadProgress {
+/** Rows that were read but not yet acknowledged do not count as loaded. */
+export function progressOf({ tables, pendingWrites }: Pick<TaskStatus, 'tables' | 'pendingWrites'>): LoadProgress {
   let [rowsRead, rowsTotal, tablesLoaded, weighted] = [0, 0, 0, 0]
   for (const table of tables) {
     const total = Math.max(table.rowsRead, isLoaded(table) && table.rowsRead > 0 ? 0 : table.rowsTotal)
@@ -76,6 +77,6 @@ export function progressOf(tables: TableStatus[]): LoadProgress {
     if (isLoaded(table)) tablesLoaded++
   }
   const complete = tables.length > 0 && tablesLoaded === tables.length
-  const share = complete ? 1 : Math.min(0.99, weighted / Math.max(1, rowsTotal))
+  const share = complete ? 1 : Math.min(0.99, Math.max(0, weighted - pendingWrites) / Math.max(1, rowsTotal))
   return { rowsRead, rowsTotal, tablesLoaded, complete, share }
 }

@@ -1,13 +1,14 @@
 <script setup lang="ts">
 import { NCheckbox, NSelect } from 'naive-ui'
 import { computed, reactive } from 'vue'
-import type { TaskStatus, VerifyOptions } from '../../engine/api'
+import type { TaskSummary, VerifyOptions } from '../../engine/api'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
 import FormField from '../components/FormField.vue'
 import NumberInput from '../components/NumberInput.vue'
+import { isStandby } from '../monitor/rebuilds'
 import { useVerifications } from './verifications'
 
-const props = defineProps<{ level: VerifyOptions['level']; status: TaskStatus }>()
+const props = defineProps<{ level: VerifyOptions['level']; summary: TaskSummary }>()
 const show = defineModel<boolean>('show', { required: true })
 const verifications = useVerifications()
 const form = reactive<{ sampleSize?: number; rowsPerSecond?: number; mask: boolean; indices: string[] }>({
@@ -15,7 +16,9 @@ const form = reactive<{ sampleSize?: number; rowsPerSecond?: number; mask: boole
   indices: [],
 })
 const indices = computed(() =>
-  [...new Set(props.status.tables.map(({ index }) => index))].map((value) => ({ value, label: value })),
+  [...new Set(props.summary.status.tables.map(({ index }) => index))]
+    .filter((index) => !isStandby(props.summary, index))
+    .map((value) => ({ value, label: value })),
 )
 
 const start = (): Promise<void> =>

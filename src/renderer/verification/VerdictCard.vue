@@ -10,12 +10,11 @@ import { engine } from '../engine-client/client'
 import { formatCount, formatLag, formatTime, plural } from '../format'
 import { saveText } from '../sharing/save-text'
 import IndexTable from './IndexTable.vue'
-import { differencesIn, LEVELS, sumOf, verdictOf } from './verdict'
+import { LEVELS, sumOf, verdictOf } from './verdict'
 import VerdictMark from './VerdictMark.vue'
 import { useVerifications } from './verifications'
 
 const props = defineProps<{ verification: Verification }>()
-defineEmits<{ deepen: [indices: string[]] }>()
 
 const FORMATS: ReportFormat[] = ['html', 'json', 'csv']
 const verifications = useVerifications()
@@ -39,13 +38,6 @@ const facts = computed(() => {
   ]
     .filter(Boolean)
     .join(' · ')
-})
-
-/** Indices that disagree, where this check could not name the documents. */
-const unexplained = computed(() => {
-  const { state, options, indices } = props.verification
-  if (state !== 'finished' || options.level === 'full') return []
-  return indices.filter((index) => index.outcome === 'differ' && differencesIn(index) === 0).map(({ index }) => index)
 })
 
 async function saveReport(format: ReportFormat, mask: boolean): Promise<boolean> {
@@ -87,13 +79,6 @@ const reports = computed((): MenuItem[] => [
             :disabled="verifications.running"
             @click="attempt(() => verifications.start(verification.options, verification.id))"
             >Resume the check</NButton
-          >
-          <NButton
-            v-if="unexplained.length"
-            type="primary"
-            :disabled="verifications.running"
-            @click="$emit('deepen', unexplained)"
-            >Find the documents</NButton
           >
           <ActionMenu v-if="!running" text size="medium" label="Report" :items="reports" />
         </div>

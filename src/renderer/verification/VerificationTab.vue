@@ -3,7 +3,6 @@ import { ScanSearch, ShieldCheck } from '@lucide/vue'
 import { NButton } from 'naive-ui'
 import { computed, ref } from 'vue'
 import type { TaskSummary, VerifyOptions } from '../../engine/api'
-import { useAttempt } from '../app/attempt'
 import EmptyState from '../components/EmptyState.vue'
 import ProblemNote from '../components/ProblemNote.vue'
 import DifferenceList from './DifferenceList.vue'
@@ -15,7 +14,6 @@ import { useVerifications } from './verifications'
 
 defineProps<{ summary: TaskSummary }>()
 const verifications = useVerifications()
-const attempt = useAttempt()
 const shown = computed(() => verifications.all?.find(({ id }) => id === verifications.chosen) ?? verifications.all?.[0])
 const level = ref<VerifyOptions['level']>('full')
 const asking = ref(false)
@@ -38,11 +36,7 @@ function ask(wanted: VerifyOptions['level']): void {
   </div>
   <ProblemNote v-if="verifications.problem" :problem="verifications.problem" />
   <template v-if="shown">
-    <VerdictCard
-      :key="shown.id"
-      :verification="shown"
-      @deepen="attempt(() => verifications.start({ level: 'full', indices: $event }))"
-    />
+    <VerdictCard :key="shown.id" :verification="shown" />
     <DifferenceList :key="`differences ${shown.id}`" :verification="shown" :summary="summary" />
     <HistoryList v-if="verifications.all!.length > 1" :shown="shown.id" />
   </template>
@@ -53,6 +47,6 @@ function ask(wanted: VerifyOptions['level']): void {
       text="Compare counts for a quick answer. Check every field to find each missing, different or extra document."
     />
   </div>
-  <OptionsDialog v-model:show="asking" :level="level" :status="summary.status" />
+  <OptionsDialog v-model:show="asking" :level="level" :summary="summary" />
   <InspectDialog v-model:show="inspecting" :status="summary.status" />
 </template>

@@ -13,8 +13,7 @@ export const DIFFERENCE_KINDS = ['missing', 'different', 'extra', 'unverified'] 
 export const sumOf = (indices: IndexVerdict[], figure: (index: IndexVerdict) => number | undefined): number =>
   indices.reduce((sum, index) => sum + (figure(index) ?? 0), 0)
 
-export const differencesIn = (index: IndexVerdict): number =>
-  DIFFERENCE_KINDS.reduce((sum, kind) => sum + index[kind], 0)
+const differencesIn = (index: IndexVerdict): number => DIFFERENCE_KINDS.reduce((sum, kind) => sum + index[kind], 0)
 
 export interface Verdict {
   headline: string

@@ -1,5 +1,4 @@
-import { freePort } from '../../../src/engine/demo/local/daemon'
-import { expect, needs, test, uniqueName } from '../fixtures'
+import { expect, freePort, needs, test, uniqueName } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, chooseFromMenu, dialog } from './shop'
 
@@ -105,4 +104,17 @@ test('a target names the hop that failed, and takes TLS, SSH and several nodes',
     tls: { ca: 'ca.pem' },
     ssh: { host: 'jump.example', user: 'ops', auth: 'agent' },
   })
+})
+
+test("a server's own certificate is refused until its fingerprint is pinned", async ({ page, ui }) => {
+  const mysql = await needs('mysql8')
+  await ui.engine.saveConnection({ id: '', name: 'Shop', role: 'source', spec: { ...mysql.spec, tls: {} } }, {})
+  await ui.goto('/connections')
+  await button(page, 'Test').click()
+  await expect(page.getByText('Failed at TLS')).toBeVisible()
+  await checkScreen(page, 'connection-untrusted')
+  const fingerprint = await page.getByRole('group', { name: 'the fingerprint' }).textContent()
+  await button(page, 'It matches: pin this certificate').click()
+  await expect(page.getByText('Connected', { exact: true })).toBeVisible()
+  expect((await ui.engine.listConnections())[0]?.spec.tls).toEqual({ fingerprint })
 })

@@ -1,4 +1,4 @@
-import { freePort } from '../../../src/engine/demo/local/daemon'
+import { TcpProxy } from '../../faults/tcp-proxy'
 import { expect } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, chooseFromMenu, dialog, health, test } from './shop'
@@ -98,16 +98,37 @@ test('a rejected row is listed and retried, and an index is rebuilt, rolled back
   await expect(page.getByRole('region', { name: /^Rebuild/ })).toBeHidden()
 })
 
+test('a table whose mapping no longer fits is paused, and offers a rebuild', async ({ page, ui, shop }) => {
+  const { database: name, search } = shop
+  const from = `${name}.orders`
+  await shop.follow({ tables: [{ from }] })
+  await ui.engine.saveTask(
+    { ...shop.task, tables: [{ from, fields: { total: { type: 'keyword' } } }] },
+    { replace: true },
+  )
+  await expect(page.getByRole('alert')).toContainText(`${from} is paused`)
+  await checkScreen(page, 'task-table-paused')
+  await button(page, 'Rebuild').click()
+  await button(dialog(page), 'Start the rebuild').click()
+  await button(page, 'Verify and swap').click()
+  await button(page, 'Finish').click()
+  await button(dialog(page), `Delete ${name}_orders-000001`).click()
+  await expect(health(page)).toHaveText('Following')
+  expect(await search.request('GET', `/${name}_orders/_mapping`)).toMatchObject({
+    [`${name}_orders-000002`]: { mappings: { properties: { total: { type: 'keyword' } } } },
+  })
+})
+
 test('retrying, stale and engine down never look healthy', async ({ page, ui, shop }) => {
-  await shop.follow()
-  const target = { kind: 'elasticsearch', url: `http://127.0.0.1:${await freePort()}` } as const
-  await ui.engine.saveTask({ ...shop.task, name: 'unreachable', target }, { replace: false })
-  await ui.engine.startTask('unreachable')
-  await ui.goto('/tasks/unreachable')
+  const proxy = await TcpProxy.start(shop.mysql)
+  await shop.follow({ sources: { main: { ...shop.mysql.spec, host: proxy.host, port: proxy.port } } })
+  proxy.refuse(true)
+  proxy.cut()
   await expect(health(page)).toHaveText(/Retrying in \d+ s/)
   await checkScreen(page, 'task-retrying')
   await ui.goto('/tasks')
-  await expect(health(page)).toHaveText(['Following', /Retrying|Starting/])
+  proxy.refuse(false)
+  await expect(health(page)).toHaveText('Following')
   await checkScreen(page, 'tasks')
 
   await ui.goto(`/tasks/${shop.database}`)
@@ -119,4 +140,5 @@ test('retrying, stale and engine down never look healthy', async ({ page, ui, sh
   await expect(health(page)).toHaveText('Engine down')
   await expect(button(page, 'Pause')).toBeDisabled()
   await checkScreen(page, 'task-engine-down')
+  await proxy.close()
 })

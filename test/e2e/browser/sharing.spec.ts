@@ -49,6 +49,7 @@ test("a teammate's file shows its faults and its SQL, and asks for what is missi
   const [{ task } = {}] = await ui.engine.listTasks()
   expect(task?.sources.main?.ssh?.keyFile).toBe('~/.ssh/id_ed25519')
   expect(task?.target).toEqual({ ...spec, existing: 'keep' })
+  expect((await ui.engine.listConnections()).map(({ name }) => name).sort()).toEqual(['Our search', 'db.example:3306'])
 
   await button(page, 'Start').click()
   await expect(dialog(page).getByLabel('Password for repl at db.example:3306')).toBeVisible()
@@ -96,4 +97,25 @@ test('a hand-over comes back with its checkpoint, and the task exports for Kuber
   await chooseFromMenu(page, `Actions for ${name}`, 'Export for Kubernetes')
   await button(dialog(page), 'Stop and make the manifests').click()
   expect(await downloaded(page, () => button(page, 'Save file').click())).toContain('completionMode: Indexed')
+})
+
+test('an LTS job asks for its two ends', async ({ page, ui }) => {
+  const source = { kind: 'mysql', host: 'db.example', user: 'repl' } as const
+  await ui.engine.saveConnection({ id: '', name: 'Shop', role: 'source', spec: source }, {})
+  await ui.goto('/import')
+  await page.getByLabel('Task file text').fill(`{
+    "reader": { "querySql": ["select * from shop.orders"] }, // comments are allowed
+    "writer": { "tableName": "default:orders", "rowkey": { "value": "id" }, "columns": [{ "name": "f1:total", "value": "total" },] }
+  }`)
+  await page.getByRole('radio', { name: /Shop/ }).check()
+  const form = page.getByRole('form', { name: 'New target' })
+  await form.getByLabel('Type').selectOption('HBase')
+  await form.getByLabel('URL', { exact: true }).fill('http://hbase.example:8080')
+  await checkScreen(page, 'import-lts')
+  await button(form, 'Save').click()
+  await expect(page.getByRole('figure')).toContainText('select * from shop.orders')
+  await page.getByRole('checkbox', { name: /I have read/ }).click()
+  await button(page, 'Import 1 task').click()
+  await expect(health(page)).toHaveText('Not started')
+  expect((await ui.engine.listTasks())[0]?.task.target).toEqual({ kind: 'hbase', url: 'http://hbase.example:8080' })
 })

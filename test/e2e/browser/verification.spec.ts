@@ -19,9 +19,10 @@ test('counts agree in one click; planted differences are found, reported and rep
     DELETE FROM customers WHERE id = 6;
     INSERT INTO customers VALUES (900, 'Unseen', 'Lyon'), (901, 'Unseen', 'Lyon')`)
   await button(page, 'Compare counts').click()
-  await expect(headline).toHaveText('The counts differ in 1 index')
-  await checkScreen(page, 'verify-counts-differ')
-  await button(page, 'Find the documents').click()
+  await expect(headline).toHaveText('3 differences')
+  await expect(result).toContainText('Key ranges that hold the difference')
+  await button(page, 'Check every field').click()
+  await button(dialog(page), 'Start the check').click()
   await expect(headline).toHaveText('4 differences')
   const differences = page.getByRole('region', { name: 'Differences' })
   await expect(differences.getByRole('row', { name: /Different/ })).toContainText(
@@ -51,7 +52,6 @@ test('counts agree in one click; planted differences are found, reported and rep
   await expect(headline).toHaveText('4 differences repaired')
   expect(await search.document(index, '6')).toBeUndefined()
   await expect(page.getByRole('region', { name: 'History' }).getByRole('listitem')).toHaveCount(3)
-  await checkScreen(page, 'verify-repaired')
 })
 
 test('a throttled check is cancelled and resumed', async ({ page, shop }) => {

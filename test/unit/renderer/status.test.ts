@@ -24,6 +24,8 @@ const table = (phase: TableStatus['phase'], rowsRead: number, rowsTotal: number)
   rejects: 0,
 })
 
+const progress = (tables: TableStatus[], pendingWrites = 0) => progressOf({ tables, pendingWrites })
+
 describe('health', () => {
   it.each(LIVE)('does not believe an old report of $kind', (state) => {
     expect(healthOf(statusOf(state), STALE_AFTER_MS + 1, true)).toMatchObject({ kind: 'stale', current: false })
@@ -40,10 +42,11 @@ describe('health', () => {
   })
 
   it('shows a load as complete only when every table is', () => {
-    expect(progressOf([table('following', 1e6, 10), table('waiting', 0, 0)]).share).toBe(0.99)
-    expect(progressOf([table('loading', 500, 100)]).share).toBe(0.99)
-    expect(progressOf([table('following', 0, 300), table('loading', 0, 100)]).share).toBe(0.75)
-    expect(progressOf([table('done', 80, 100)])).toMatchObject({ share: 1, rowsTotal: 80 })
+    expect(progress([table('following', 1e6, 10), table('waiting', 0, 0)]).share).toBe(0.99)
+    expect(progress([table('loading', 500, 100)]).share).toBe(0.99)
+    expect(progress([table('following', 0, 300), table('loading', 0, 100)]).share).toBe(0.75)
+    expect(progress([table('loading', 60, 100)], 50).share).toBe(0.1)
+    expect(progress([table('done', 80, 100)])).toMatchObject({ share: 1, rowsTotal: 80 })
   })
 
   it('breaks a chart where no report came', () => {
