@@ -1,3 +1,4 @@
-import { describeServer } from './servers'
+import { describeServer, describeWholeJob } from './servers'
 
 describeServer('es5', /^Elasticsearch 5\./)
+describeWholeJob('es5')

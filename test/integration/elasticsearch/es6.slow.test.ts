@@ -1,3 +1,4 @@
-import { describeServer } from './servers'
+import { describeServer, describeWholeJob } from './servers'
 
 describeServer('es6', /^Elasticsearch 6\./)
+describeWholeJob('es6')

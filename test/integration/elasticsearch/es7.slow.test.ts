@@ -1,3 +1,4 @@
-import { describeServer } from './servers'
+import { describeServer, describeWholeJob } from './servers'
 
 describeServer('es7', /^Elasticsearch 7\./)
+describeWholeJob('es7')

@@ -1,3 +1,4 @@
-import { describeServer } from './servers'
+import { describeServer, describeWholeJob } from './servers'
 
 describeServer('opensearch3', /^OpenSearch 3\./)
+describeWholeJob('opensearch3')

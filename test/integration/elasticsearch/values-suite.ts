@@ -151,6 +151,11 @@ export function valuesSuite(search: SearchServer): void {
     expect(await put(target, index, bodies)).toEqual([])
     expect(await contents(index)).toEqual(bodies)
     expect(await index.count()).toBe(5200)
+    if (search.name !== 'es5') {
+      const drawn = (await index.sample!(400)).map((id) => Number(id.slice(3)))
+      expect([new Set(drawn).size, drawn.some((n) => n < 1000), drawn.some((n) => n > 4200)]).toEqual([400, true, true])
+      expect(await index.sample!(9000)).toHaveLength(5200)
+    }
     expect(Object.values(await contents(index, { idsOnly: true }))).toEqual(ids.map(() => ''))
     expect(Object.keys(await contents(index, { where: { field: 'n', values: [7, '9'] } })).sort()).toEqual([
       '"é/7',

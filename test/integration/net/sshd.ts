@@ -4,7 +4,8 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { userInfo } from 'node:os'
 import { join } from 'node:path'
 import type { SshSpec } from '../../../src/engine/task/schema'
-import { freePort, tempDir } from '../../rig'
+import { freePort } from '../../../src/engine/demo/local/daemon'
+import { tempDir } from '../../rig/workspace'
 
 const SSHD = '/usr/sbin/sshd'
 export const hasSshd = existsSync(SSHD)

@@ -44,7 +44,9 @@ export class Topic {
       clientId: 'millrace',
       groupId: 'millrace',
       bootstrapBrokers: brokers,
-      retries: 0,
+      // Enough for a new topic, or a restarted broker's partitions, to get a leader.
+      retries: 8,
+      retryDelay: 250,
       timeout,
       connectTimeout: timeout,
       requestTimeout: timeout,
@@ -60,7 +62,8 @@ export class Topic {
       const { id, partitions } = topics.get(this.name)!
       return { id, leaders: partitions.map(({ leader }) => leader) }
     } catch (error) {
-      if (find(error, 'apiId', 'UNKNOWN_TOPIC_OR_PARTITION')) return undefined
+      // The library turns Kafka's "unknown topic" into this code. No other use of it is possible here.
+      if (find(error, 'code', 'PLT_KFK_USER')) return undefined
       throw this.failure(error)
     }
   }

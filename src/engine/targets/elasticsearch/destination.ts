@@ -55,6 +55,7 @@ export class SearchIndex implements Destination {
   readonly path: string
   /** The server can be told to refuse a write once the alias has gone. */
   readonly guarded: boolean
+  readonly sample?: Destination['sample']
   private pageSize?: number
 
   constructor(
@@ -70,6 +71,7 @@ export class SearchIndex implements Destination {
     this.address = addressOf(spec)
     this.path = pathOf(this.address) + (found.typeName ? pathOf(found.typeName) : '')
     this.guarded = dialect.has('requireAlias') && this.address !== found.concrete
+    if (dialect.has('cheapRandom')) this.sample = (count) => this.draw(count)
   }
 
   async refresh(): Promise<void> {
@@ -86,8 +88,7 @@ export class SearchIndex implements Destination {
 
   async *scan({ idsOnly, where }: ScanOptions = {}): AsyncIterable<Stored[]> {
     if (!idsOnly) this.requireSource()
-    const most = Math.min(PAGE_DOCUMENTS, Number(this.found.settings['index.max_result_window'] ?? Infinity))
-    const size = idsOnly ? most : Math.min(most, await this.documentsInPage())
+    const size = idsOnly ? this.mostInPage : Math.min(this.mostInPage, await this.documentsInPage())
     const read = (query?: object): AsyncGenerator<Stored[]> =>
       scroll(this.cluster, { name: this.address, path: this.path, body: { size, query, _source: !idsOnly } })
     const query = where && this.termsQuery(where)
@@ -131,6 +132,21 @@ export class SearchIndex implements Destination {
       const date = DATE_TYPES.includes(typeOf(childOf(this.found.mapping, field)!))
       return { present: count, ...(!date && { sum: sum! }), min: min!, max: max! }
     })
+  }
+
+  private get mostInPage(): number {
+    return Math.min(PAGE_DOCUMENTS, Number(this.found.settings['index.max_result_window'] ?? Infinity))
+  }
+
+  private async draw(count: number): Promise<string[]> {
+    const query = { function_score: { random_score: {} } }
+    const body = { size: Math.max(1, Math.min(count, this.mostInPage)), query, sort: ['_score'], _source: false }
+    const ids = new Set<string>()
+    for await (const hits of scroll(this.cluster, { name: this.address, path: this.path, body })) {
+      for (const { id } of hits) ids.add(id)
+      if (ids.size >= count) break
+    }
+    return [...ids].slice(0, count)
   }
 
   /** Only where the index sees every value as it is: anything else would be a false alarm. */

@@ -16,6 +16,8 @@ const SINCE = {
   underscoreType: [602, 100],
   /** Values are not also indexed in a catch-all field. */
   noAllField: [600, 100],
+  /** `random_score` does not load every id into the server's heap. */
+  cheapRandom: [600, 100],
   /** Date patterns are java.time's, not Joda's. */
   javaDates: [700, 100],
   /** Compare-and-set goes by sequence number, not by version. */

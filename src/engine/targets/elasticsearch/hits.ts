@@ -71,7 +71,7 @@ export interface Search {
   name: string
   /** The index, and its type where the server has them. */
   path: string
-  body: { size: number; query?: object; _source?: boolean; version?: boolean }
+  body: { size: number; query?: object; _source?: boolean; version?: boolean; sort?: string[] }
 }
 
 /**
@@ -89,7 +89,7 @@ export async function* scroll({ client }: Cluster, { name, path, body }: Search)
     return page
   }
   const details = body._source === false
-  let coming: Promise<Page> | undefined = fetch(`${path}/_search`, { ...body, sort: ['_doc'] })
+  let coming: Promise<Page> | undefined = fetch(`${path}/_search`, { sort: ['_doc'], ...body })
   try {
     let left: number | undefined
     while (coming) {

@@ -1,4 +1,5 @@
 import type { Finding } from '../../errors/finding'
+import { Turns } from '../../pipeline/parallel'
 import type { ServerInfo } from '../../sources/source'
 import type { IndexSettings } from '../../task/schema'
 import type { Destination, ExistingIndex, Generations, IndexSpec, LeaseRegistry, Proposal } from '../target'
@@ -23,7 +24,7 @@ export class SearchTarget implements Target {
   readonly leases: LeaseRegistry
   readonly generations?: Generations
   /** Two generations of one name must not both find the alias missing and take it. */
-  private readonly preparing = new Map<string, Promise<unknown>>()
+  private readonly preparing = new Map<string, Turns>()
 
   constructor(private readonly cluster: Cluster) {
     const { plainIndex } = cluster.spec
@@ -91,15 +92,9 @@ export class SearchTarget implements Target {
   }
 
   prepare(index: IndexSpec): Promise<Destination> {
-    const prepared = Promise.resolve(this.preparing.get(index.name)).then(() => prepare(this.cluster, index))
-    this.preparing.set(
-      index.name,
-      prepared.then(
-        () => {},
-        () => {},
-      ),
-    )
-    return prepared
+    const turns = this.preparing.get(index.name) ?? new Turns()
+    this.preparing.set(index.name, turns)
+    return turns.take(() => prepare(this.cluster, index))
   }
 
   attach(index: IndexSpec): Promise<Destination | undefined> {

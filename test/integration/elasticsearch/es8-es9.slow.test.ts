@@ -1,0 +1,4 @@
+import { describeWholeJob } from './servers'
+
+describeWholeJob('es8')
+describeWholeJob('es9')
