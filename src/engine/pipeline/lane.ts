@@ -57,6 +57,8 @@ export class Lane {
   sliced = false
   /** Its last scan in this run saw every row. Only then does an unkeyed feed know which rows are absent. */
   complete = false
+  /** Scans that have ended, but whose writes are not all acknowledged. */
+  draining = 0
   rowsRead = 0
   rejects = 0
   /** The next scan waits until then, so that a table that keeps asking for one leaves the source some rest. */

@@ -121,5 +121,7 @@ export class Scanner {
     }
     lane.complete = !pass.broken
     agenda.endPass(lane)
+    lane.draining++
+    supervisor.spawn(() => this.context.writer.barrier().then(() => void lane.draining--))
   }
 }

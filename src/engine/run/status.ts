@@ -29,14 +29,14 @@ export class Gauge {
     const at = supervisor.clock.now()
     const followers = [...planning.followers.values()]
     const following = followers.filter((follower) => follower.started)
+    const rate = this.rate(at)
     const tables: TableStatus[] = [
       ...layout.paused.map((table) => ({ ...table, phase: 'paused' as const, rowsRead: 0, rowsTotal: 0, rejects: 0 })),
-      ...layout.lanes.map((lane) => this.table(lane, at)),
+      ...layout.lanes.map((lane) => this.table(lane, at, rate)),
     ]
-    const rate = this.rate(at)
     const lagMs = Math.max(0, ...following.map((follower) => follower.lagMs)) + at - (writer.oldestChangeAt ?? at)
     const loading = tables.filter((table) => table.phase === 'loading' || table.phase === 'waiting')
-    const rowsLeft = loading.reduce((sum, table) => sum + table.rowsTotal - table.rowsRead, 0)
+    const rowsLeft = loading.reduce((sum, table) => sum + table.rowsTotal - table.rowsRead, writer.pending.writes)
     const rejects = tables.reduce((sum, table) => sum + table.rejects, 0)
     const live = !state || state.kind === 'starting'
     return {
@@ -74,19 +74,20 @@ export class Gauge {
     return { kind: 'running', phase: any('sweeping') || unheard || lagMs > CAUGHT_UP_MS ? 'catching-up' : 'following' }
   }
 
-  private table(lane: Lane, now: number): TableStatus {
+  private table(lane: Lane, now: number, rate: number): TableStatus {
     const { feed, outlet, pass, rejects, problem } = lane
     const phase = this.phase(lane)
     const rowsRead = phase === 'waiting' ? 0 : lane.rowsRead
     const rowsTotal = phase === 'waiting' || pass ? Math.max(feed.estimatedRows, lane.rowsRead) : rowsRead
-    const rowsPerMs = pass ? (rowsRead - pass.rowsBefore) / (now - pass.startedAt) : 0
+    // Reading runs ahead of writing at first, so its pace is no more than the writer's.
+    const rowsPerMs = pass ? Math.min(rate / 1000, (rowsRead - pass.rowsBefore) / (now - pass.startedAt)) : 0
     const secondsLeft = rowsPerMs > 0 ? (rowsTotal - rowsRead) / rowsPerMs / 1000 : undefined
     return { label: feed.label, index: outlet.label, phase, rowsRead, rowsTotal, secondsLeft, rejects, problem }
   }
 
   private phase(lane: Lane): TableStatus['phase'] {
     if (lane.problem) return 'paused'
-    if (lane.pass) return 'loading'
+    if (lane.pass || lane.draining > 0) return 'loading'
     if (lane.wanted) return 'waiting'
     if (lane.outlet.sweeps.size > 0) return 'sweeping'
     return this.pipeline.planning.follows(lane) ? 'following' : 'done'

@@ -10,7 +10,7 @@ export type Verdict = Suspect & Pick<Difference, 'kind' | 'fields'>
 export const RECHECK_BATCH = 2000
 const READ_AT_ONCE = 500
 /** A row that flips between two states looks stuck in one look out of four, so it takes this many to believe it. */
-const STEADY_LOOKS = 9
+export const STEADY_LOOKS = 9
 /** Each look at a table without a key reads all of it. */
 const STEADY_SCANS = 2
 const MOST_CHANGES = 6

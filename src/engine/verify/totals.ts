@@ -2,11 +2,11 @@ import type { TotalsCheck } from '../api/verification'
 import type { ColumnTotals, Source } from '../sources/source'
 import type { ColumnKind } from '../sources/table'
 import type { FieldSpec } from '../targets/target'
+import { STEADY_LOOKS } from './recheck'
 import type { Subject, Surroundings } from './subject'
 
 const NUMBERS: ColumnKind[] = ['integer', 'decimal', 'float', 'double']
 const DATES: ColumnKind[] = ['date', 'datetime', 'timestamp']
-const TRIES = 3
 /** Both servers add doubles, in different orders. Another tool's mapping may hold them as 32-bit floats. */
 const OWN_PRECISION = 1e-9
 const OTHER_PRECISION = 1e-6
@@ -19,7 +19,7 @@ export interface TotalsOptions {
 
 /**
  * Has each server work out sums, minima, maxima and null counts by itself, so that a fault in the conversion of
- * values cannot hide on both sides. A figure that writes keep changing is left out.
+ * values cannot hide on both sides. While writes keep the figures moving, only those that agree are given.
  */
 export async function compareTotals(
   subject: Subject,
@@ -32,28 +32,27 @@ export async function compareTotals(
   const fields = plan.spec.fields.filter(isCopy)
   if (!destination.totals || plan.spec.open || fields.length === 0 || !feeds.every(plain)) return []
 
-  const settled = new Map<string, TotalsCheck>()
-  let open: TotalsCheck[] | undefined
-  for (let tries = 1; tries <= TRIES && open?.length !== 0; tries++) {
-    const position = await around.position()
-    const source = await sourceTotals(subject, fields, options)
-    if (tries > 1) await around.catchUp()
-    await destination.refresh()
-    const target = await destination.totals(fields.map((field) => field.name))
+  const look = async (afterWriter: boolean): Promise<TotalsCheck[]> => {
+    const source = sourceTotals(subject, fields, options)
+    const target = (afterWriter ? source.then(() => around.catchUp()) : Promise.resolve())
+      .then(() => destination.refresh())
+      .then(() => destination.totals!(fields.map((field) => field.name)))
+    const [ours, theirs] = await Promise.all([source, target])
     const precision = destination.owned ? OWN_PRECISION : OTHER_PRECISION
-    const checks = fields.flatMap((field, at) => checksOf(field, source[at], target[at], precision, options.zoned))
-    for (const check of checks) if (check.agree) settled.set(nameOf(check), check)
-    const unmoved = (check: TotalsCheck): boolean =>
-      open?.some((last) => JSON.stringify(last) === JSON.stringify(check)) ?? true
-    open = checks.filter((check) => !settled.has(nameOf(check)) && unmoved(check))
-    if (tries > 1 && position !== undefined && position === (await around.position())) break
+    return fields.flatMap((field, at) => checksOf(field, ours[at], theirs[at], precision, options.zoned))
   }
-  const order = (check: TotalsCheck): number => fields.findIndex((field) => field.name === check.field)
-  return [...settled.values(), ...(open ?? [])].sort((a, b) => order(a) - order(b))
-}
 
-function nameOf({ field, measure }: TotalsCheck): string {
-  return `${measure} ${field}`
+  const position = await around.position()
+  const first = await look(false)
+  if (first.every((check) => check.agree)) return first
+  let checks = await look(true)
+  for (let looks = 1; looks < STEADY_LOOKS && checks.some((check) => !check.agree); looks++) {
+    if (position !== undefined && position === (await around.position())) break
+    const next = await look(true)
+    if (JSON.stringify(next) !== JSON.stringify(checks)) return next.filter((check) => check.agree)
+    checks = next
+  }
+  return checks
 }
 
 function isCopy({ column, inputs, options, children }: FieldSpec): boolean {

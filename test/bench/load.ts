@@ -1,0 +1,38 @@
+import { type Bench, median } from './bench'
+import { ceiling, readyMade } from './ceiling'
+import { debezium } from './debezium/peer'
+import { benchTable, type Shape, SHAPES } from './tables'
+import { BenchTask } from './timed'
+
+/** The load with default settings, from the start of the process to searchable, and then the full verification. */
+export default async function (bench: Bench) {
+  const shapes = (process.env.SHAPES?.split(',') ?? Object.keys(SHAPES)) as Shape[]
+  for (const shape of shapes) {
+    const table = await benchTable(bench.mysql, shape, Math.round(bench.rows * SHAPES[shape].share))
+    const bulks = await readyMade(bench.mysql, table)
+    const runs: Awaited<ReturnType<BenchTask['load']>>[] = []
+    const peers = shape === 'narrow' ? await debezium(bench) : []
+    const rates = await bench.alternate({
+      ceiling: () => ceiling(bench.search, table.properties, bulks),
+      async ours() {
+        runs.push(await new BenchTask(bench, [{ from: table.from }]).load())
+        return table.rows / runs.at(-1)!.load.seconds
+      },
+      ...Object.fromEntries(peers.map((peer) => [peer.name, () => peer.timeLoad(table)])),
+    } as Record<string, () => Promise<number>>)
+
+    const load = { name: `Load, ${shape}`, value: rates.ours!, unit: 'rows/s' }
+    bench.record({ ...load, against: { name: 'ceiling', value: rates.ceiling! }, goal: { atLeast: 0.85 } })
+    for (const { name, tuned } of peers)
+      bench.record({ ...load, against: { name, value: rates[name]! }, goal: { atLeast: tuned ? 1 : 2 } })
+    bench.record({
+      name: `Full verification, ${shape}`,
+      value: table.rows / median(runs.map((run) => run.verify.seconds)),
+      unit: 'rows/s',
+      against: { name: 'load', value: load.value },
+      goal: { atLeast: 1.5 },
+    })
+    const peak = Math.max(...runs.flatMap((run) => [run.load.megabytes, run.verify.megabytes]))
+    bench.record({ name: `Peak memory, ${shape}`, value: peak, unit: 'MB', goal: { atMost: 300 } })
+  }
+}

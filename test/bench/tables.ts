@@ -1,0 +1,96 @@
+import type { SqlServer } from '../rig'
+
+export const DATABASE = 'millrace_bench'
+
+const keyword = { type: 'keyword' }
+const text = { type: 'text' }
+const money = { type: 'scaled_float', scaling_factor: 100 }
+const pick = (words: string) => `ELT(1 + n % ${words.split(' ').length}, '${words.split(' ').join("', '")}')`
+
+/** Name, SQL type, value for row `n`, and the ceiling's mapping: the leanest that can search every column. */
+type ColumnRecipe = [string, string, string, object]
+
+const TITLE = `CONCAT(${pick('red green blue large small steel café')}, ' ', ${pick('chair table lamp desk shelf rug sofa bed mirror stool bench')}, ' model ', n % 5000)`
+const NOTE = `CONCAT('Deliver to door ', n % 900, ', ring "twice" and leave the parcel with the neighbour if nobody answers. Ref ', MD5(n % 50000))`
+
+const ORDER: ColumnRecipe[] = [
+  ['customer_id', 'INT NOT NULL', 'CRC32(n) % 100000', { type: 'integer' }],
+  ['sku', 'VARCHAR(32)', "CONCAT('SKU-', LEFT(MD5(n), 10))", keyword],
+  ['title', 'VARCHAR(200)', TITLE, text],
+  ['note', 'TEXT', NOTE, text],
+  ['status', "ENUM('new', 'paid', 'shipped', 'void')", '1 + n % 4', keyword],
+  ['qty', 'SMALLINT', 'n % 20', { type: 'short' }],
+  ['price', 'DECIMAL(12, 2)', 'CRC32(n) % 1000000 / 100', money],
+  ['weight', 'DOUBLE', 'n / 977', { type: 'double' }],
+  ['created', 'DATETIME(3)', "'2020-01-01' + INTERVAL n * 37 SECOND", { type: 'date' }],
+  ['updated', 'TIMESTAMP NULL', "'2021-01-01' + INTERVAL n * 17 SECOND", { type: 'date' }],
+  ['attrs', 'JSON', `JSON_OBJECT('color', ${pick('r g b')}, 'size', n % 12)`, { type: 'object', enabled: false }],
+]
+const NUMBER_KEY: ColumnRecipe = ['id', 'BIGINT UNSIGNED PRIMARY KEY', 'n', { type: 'long' }]
+
+const wide = (at: number): ColumnRecipe => {
+  const kinds: ColumnRecipe[] = [
+    [`count_${at}`, 'INT', `CRC32(n + ${at}) % 1000`, { type: 'integer' }],
+    [`code_${at}`, 'VARCHAR(16)', `LEFT(MD5(n % 3000 + ${at}), 8)`, keyword],
+    [`amount_${at}`, 'DECIMAL(10, 2)', `CRC32(n * ${at}) % 100000 / 100`, money],
+    [`day_${at}`, 'DATE', `'2020-01-01' + INTERVAL (n + ${at}) % 2000 DAY`, { type: 'date' }],
+  ]
+  return kinds[at % kinds.length]!
+}
+
+/** `share` scales a table's rows, so that each takes about as long to load. */
+export const SHAPES = {
+  narrow: { share: 1, columns: [NUMBER_KEY, ...ORDER] },
+  wide: { share: 0.1, columns: [NUMBER_KEY, ...Array.from({ length: 99 }, (_, at) => wide(at))] },
+  'large-text': {
+    share: 0.02,
+    columns: [
+      NUMBER_KEY,
+      ORDER[2]!,
+      ['body', 'MEDIUMTEXT', `REPEAT(CONCAT(${NOTE}, ' ', ${TITLE}, '.\\n'), 60 + n % 80)`, text],
+    ],
+  },
+  'text-keyed': { share: 0.5, columns: [['id', 'CHAR(32) PRIMARY KEY', 'MD5(n)', keyword], ...ORDER] },
+} satisfies Record<string, { share: number; columns: ColumnRecipe[] }>
+
+export type Shape = keyof typeof SHAPES
+
+export interface BenchTable {
+  name: string
+  /** As database.table. */
+  from: string
+  rows: number
+  properties: object
+}
+
+/** A derived table whose column `n` runs from 1 to `count`, in order. */
+export function numbers(count: number) {
+  const digit = `(${Array.from({ length: 10 }, (_, value) => `SELECT ${value} AS d`).join(' UNION ALL ')})`
+  const places = Array.from({ length: String(count - 1).length }, (_, place) => place)
+  const sum = places.map((place) => `${10 ** place} * p${place}.d`).join(' + ')
+  return `(SELECT 1 + ${sum} AS n FROM ${places.map((place) => `${digit} p${place}`).join(', ')} ORDER BY n LIMIT ${count}) numbers`
+}
+
+/** Runs statements that make `name`, unless an earlier run has. They are kept out of the log. */
+export async function once(mysql: SqlServer, name: string, statements: string) {
+  await mysql.query(
+    `CREATE DATABASE IF NOT EXISTS ${DATABASE} CHARACTER SET utf8mb4; CREATE TABLE IF NOT EXISTS ${DATABASE}.made (name VARCHAR(64) PRIMARY KEY)`,
+  )
+  if ((await mysql.query(`SELECT 1 FROM ${DATABASE}.made WHERE name = ?`, [name])).length > 0) return
+  await mysql.query(
+    `USE ${DATABASE}; SET sql_log_bin = 0, time_zone = '+00:00'; ${statements}; INSERT INTO made VALUES ('${name}')`,
+  )
+}
+
+export async function benchTable(mysql: SqlServer, shape: Shape, rows: number): Promise<BenchTable> {
+  const name = `${shape.replace('-', '_')}_${rows}`
+  const columns: ColumnRecipe[] = SHAPES[shape].columns
+  await once(
+    mysql,
+    name,
+    `DROP TABLE IF EXISTS ${name}; CREATE TABLE ${name} (${columns.map(([column, type]) => `${column} ${type}`).join(', ')});
+     INSERT INTO ${name} SELECT ${columns.map(([, , value]) => value).join(', ')} FROM ${numbers(rows)} ORDER BY 1; ANALYZE TABLE ${name}`,
+  )
+  const properties = Object.fromEntries(columns.map(([column, , , mapping]) => [column, mapping]))
+  return { name, from: `${DATABASE}.${name}`, rows, properties }
+}
