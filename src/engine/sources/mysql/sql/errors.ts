@@ -47,6 +47,9 @@ export function sqlError(cause: unknown, address: { host: string; port: number }
     const remedy = 'Set up TLS on the server, or switch it off for this connection.'
     return new MillraceError('tls-failed', `${server} does not offer TLS.`, { cause, remedy })
   }
+  if (code === 'HANDSHAKE_UNKNOWN_ERROR' || code === 'HANDSHAKE_INSECURE_DATA') {
+    return new MillraceError('wrong-server', `${server} does not answer as a MySQL server does.`, { cause })
+  }
   if (code?.startsWith('AUTH_') || code === 'MYSQL_CLEAR_PASSWORD_NOT_ENABLED') {
     return new MillraceError('login-failed', `The login to ${server} failed: ${message}`, { cause })
   }

@@ -28,7 +28,13 @@ export function alongKey(table: SqlTable): string {
 
 /** The order of the key's index, which is the order of pages and ranges. */
 export function keyOrder(table: SqlTable): string {
-  return table.key.map((name) => quoteName(name) + (isDescending(table, name) ? ' DESC' : '')).join(', ')
+  return keyColumns(table)
+    .map(({ name, kind, labels }) => {
+      // MySQL sorts a SET's 64th label as a sign.
+      const value = kind === 'set' && labels!.length === 64 ? `CAST(${quoteName(name)} AS UNSIGNED)` : quoteName(name)
+      return isDescending(table, name) ? `${value} DESC` : value
+    })
+    .join(', ')
 }
 
 export function rangeConditions(table: SqlTable, range: KeyRange): string[] {
@@ -70,7 +76,10 @@ function compare(column: Column, comparison: Comparison, value: Value): string {
   if (count > MAX_ORDINALS) return `CAST(${name} AS UNSIGNED) ${comparison} ${ordinal}`
   const at = Number(ordinal)
   const [from, to] = comparison === '=' ? [at, at + 1] : comparison === '>' ? [at + 1, count] : [0, at]
-  return from < to ? `${name} IN (${Array.from({ length: to - from }, (_, i) => from + i).join(', ')})` : 'FALSE'
+  if (from >= to) return 'FALSE'
+  const ordinals = Array.from({ length: to - from }, (_, i) => from + i)
+  // MySQL 8 turns a list of one into an equality, and then sorts instead of following the index.
+  return `${name} IN (${(ordinals.length > 1 ? ordinals : [from, from]).join(', ')})`
 }
 
 function ordinalOf(column: Column, value: string): bigint {

@@ -48,6 +48,8 @@ export class Session {
       user: spec.user,
       password: spec.password,
       ssl: spec.tls && {},
+      // Without TLS, MySQL 8's default login encrypts the password with a key that it must ask the server for.
+      allowPublicKeyRetrieval: true,
       charset: 'UTF8MB4_GENERAL_CI',
       flags: ['-LOCAL_FILES', '-IGNORE_SPACE'],
       connectAttributes: { program_name: 'millrace' },

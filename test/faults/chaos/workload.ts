@@ -1,0 +1,84 @@
+import type { Dice } from './dice'
+import { IDS, PLAIN_ROWS } from './shop'
+
+/** Random writes and DDL for the shop. Some fail, on a duplicate key or a missing parent, and that is part of it. */
+export class Workload {
+  private readonly shards = ['shard_0', 'shard_1']
+  private extraColumn?: string
+  private serial = 0
+
+  constructor(private readonly dice: Dice) {}
+
+  /** Statements for one session, in order. */
+  writes(): string[] {
+    const { dice } = this
+    const some = (): string[] => Array.from({ length: 1 + dice.below(4) }, () => this.write())
+    const roll = dice.below(100)
+    if (roll < 20) return ['BEGIN', ...some(), 'SAVEPOINT s', ...some(), dice.pick(['DO 0', 'ROLLBACK TO s']), 'COMMIT']
+    if (roll < 25) return ['BEGIN', ...some(), 'ROLLBACK']
+    if (roll < 35) return ["SET binlog_row_image = 'MINIMAL'", ...some(), "SET binlog_row_image = 'FULL'"]
+    if (roll < 36) return ["SET binlog_format = 'STATEMENT'", this.write(), "SET binlog_format = 'ROW'"]
+    return [this.write()]
+  }
+
+  ddl(): string[] {
+    const { dice, shards } = this
+    const name = `x${++this.serial}`
+    switch (dice.below(6)) {
+      case 0:
+      case 1: {
+        const dropped = this.extraColumn
+        this.extraColumn = dropped ? undefined : name
+        return [
+          `ALTER TABLE plain ${dropped ? `DROP ${dropped}` : `ADD ${name} INT DEFAULT ${dice.below(9)} AFTER id`}`,
+        ]
+      }
+      case 2:
+        return [`TRUNCATE ${dice.pick([...shards, 'filtered', 'right_half', 'part'])}`]
+      case 3: {
+        const table = dice.pick(['filtered', 'left_half', 'named'])
+        return [
+          `CREATE TABLE ${name} LIKE ${table}`,
+          `INSERT INTO ${name} SELECT * FROM ${table} WHERE CRC32(id) % 10 <> ${dice.below(10)}`,
+          `RENAME TABLE ${table} TO ${name}_old, ${name} TO ${table}`,
+          `DROP TABLE ${name}_old`,
+        ]
+      }
+      case 4:
+        if (shards.length < 6) shards.push(`shard_${shards.length}`)
+        return [`CREATE TABLE IF NOT EXISTS ${shards.at(-1)} LIKE shard_0`]
+      default:
+        return [`CREATE INDEX ${name} ON product(v)`, `DROP INDEX ${name} ON product`]
+    }
+  }
+
+  private write(): string {
+    const { dice } = this
+    const table = dice.pick([
+      'plain',
+      'named',
+      'filtered',
+      dice.pick(this.shards),
+      'left_half',
+      'right_half',
+      'maker',
+      'product',
+      'part',
+    ])
+    const id = (): string => {
+      const number = 1 + dice.below(table === 'plain' ? dice.pick([IDS, PLAIN_ROWS]) : IDS)
+      return table === 'named' ? `'${dice.pick(['k', 'K'])}${number}'` : String(number)
+    }
+    const column = table === 'right_half' ? 'w' : 'v'
+    const link = { product: `maker_id = ${1 + dice.below(40)}`, part: `product_id = ${1 + dice.below(IDS)}` }[table]
+    const cells = `${column} = ${dice.below(1000)}${link && dice.below(3) ? `, ${link}` : ''}`
+    return dice.pick([
+      `INSERT INTO ${table} SET id = ${id()}, ${cells} ON DUPLICATE KEY UPDATE ${cells}`,
+      `REPLACE INTO ${table} SET id = ${id()}, ${cells}`,
+      `UPDATE ${table} SET ${cells} WHERE id = ${id()}`,
+      `UPDATE ${table} SET ${column} = ${column} + 1 WHERE id >= ${id()} ORDER BY id LIMIT 20`,
+      `UPDATE ${table} SET id = ${id()} WHERE id = ${id()}`,
+      `DELETE FROM ${table} WHERE id = ${id()}`,
+    ])
+  }
+}
