@@ -14,6 +14,9 @@ import { taskRoute } from './routes'
 const router = useRouter()
 const commands = useCommands()
 const palette = ref(false)
+const recovery = window.millrace
+  ? 'It restarts by itself, and tasks resume.'
+  : 'Millrace keeps trying. If “millrace ui” has ended, start it and open its new link.'
 
 window.millrace?.onCommand((command) =>
   command.kind === 'open-task' ? router.push(taskRoute(command.task)) : commands[command.kind].run(),
@@ -38,8 +41,7 @@ window.addEventListener('keydown', (event) => {
     <AppSidebar @search="palette = true" />
     <main>
       <p v-if="link === 'down'" role="alert" class="row engine-down">
-        <Unplug :size="15" /><strong>The engine is down.</strong> Millrace is reconnecting, and tasks resume from their
-        checkpoints. What you see may be out of date.
+        <Unplug :size="15" /><strong>The engine is down.</strong> {{ recovery }} What you see may be out of date.
       </p>
       <RouterView v-slot="{ Component, route }"><component :is="Component" :key="route.params.name" /></RouterView>
     </main>

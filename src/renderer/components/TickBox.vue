@@ -17,10 +17,30 @@ defineEmits<{ toggle: [checked: boolean] }>()
 <style scoped>
 input {
   display: block;
-  width: 14px;
-  height: 14px;
+  width: 16px;
+  height: 16px;
   margin: 0;
-  accent-color: var(--accent);
+  border: 1px solid var(--border-strong);
+  border-radius: 4px;
+  background: var(--surface);
+  appearance: none;
   cursor: pointer;
+}
+input:hover {
+  border-color: var(--accent);
+}
+input:is(:checked, :indeterminate) {
+  border-color: var(--accent);
+  background: var(--accent);
+}
+input:is(:checked, :indeterminate)::after {
+  display: block;
+  height: 100%;
+  background: var(--on-accent);
+  clip-path: polygon(16% 52%, 27% 41%, 42% 56%, 73% 25%, 84% 36%, 42% 78%);
+  content: '';
+}
+input:indeterminate::after {
+  clip-path: inset(43% 22%);
 }
 </style>

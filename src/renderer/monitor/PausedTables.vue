@@ -7,12 +7,13 @@ import { taskRoute } from '../app/routes'
 import ProblemNote from '../components/ProblemNote.vue'
 import { engine } from '../engine-client/client'
 import { plural } from '../format'
-import { canRebuild } from './rebuilds'
+import { canRebuild, isRebuilding } from './rebuilds'
 import RebuildDialog from './RebuildDialog.vue'
 
 const props = defineProps<{ summary: TaskSummary }>()
 
 const MOST_SHOWN = 3
+const BEING_REBUILT = 'The rebuild below replaces this copy, which gets no changes meanwhile.'
 const attempt = useAttempt()
 const all = ref(false)
 const rebuilding = ref(false)
@@ -22,8 +23,10 @@ const chosen = ref('')
 const paused = computed(() => {
   const problems = new Map<string, Problem>()
   for (const { index, label, problem } of props.summary.status.tables) {
-    if (problem && !problems.has(index))
-      problems.set(index, { ...problem, message: `${label} is paused. ${problem.message}` })
+    if (!problem || problems.has(index)) continue
+    const remedy =
+      problem.code === 'mapping-conflict' && isRebuilding(props.summary, index) ? BEING_REBUILT : problem.remedy
+    problems.set(index, { code: problem.code, message: `${label} is paused. ${problem.message}`, remedy })
   }
   return [...problems]
 })

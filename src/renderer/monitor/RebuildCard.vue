@@ -34,7 +34,7 @@ const finish = () => engine.finishRebuild(name.value, props.rebuild.index).then(
         size="small"
         :type="swapped ? 'default' : 'primary'"
         :loading="swap.busy"
-        :disabled="!swapped && !swap.busy && rebuild.blockers.length > 0"
+        :disabled="!swap.busy && rebuild.blockers.length > 0"
         @click="swap.run()"
         >{{ swapped ? 'Roll back' : 'Verify and swap' }}</NButton
       >
@@ -50,13 +50,13 @@ const finish = () => engine.finishRebuild(name.value, props.rebuild.index).then(
         </div>
         <ArrowLeftRight :size="15" class="muted" />
         <div>
-          <p class="small muted">{{ swapped ? 'Kept current for a rollback' : 'Built beside it' }}</p>
+          <p class="small muted">{{ swapped ? 'Kept for a rollback' : 'Built beside it' }}</p>
           <code>{{ standby }}</code>
         </div>
-        <ul class="grow plain-list small muted blockers">
-          <li v-for="blocker in rebuild.blockers" :key="blocker">{{ blocker }}</li>
-        </ul>
       </div>
+      <ul v-if="rebuild.blockers.length" class="plain-list muted">
+        <li v-for="blocker in rebuild.blockers" :key="blocker">{{ blocker }}</li>
+      </ul>
       <ProblemNote v-if="swap.problem" :problem="swap.problem" />
     </div>
     <ConfirmDialog
@@ -78,12 +78,10 @@ const finish = () => engine.finishRebuild(name.value, props.rebuild.index).then(
 
 <style scoped>
 .card-body {
+  gap: 8px;
   padding-block: 12px;
 }
 .generations {
   gap: 20px;
-}
-.blockers {
-  text-align: right;
 }
 </style>

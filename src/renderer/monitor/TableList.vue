@@ -14,7 +14,7 @@ import ReloadDialog from '../tasks/ReloadDialog.vue'
 import { useHealth } from '../tasks/use-health'
 import type { Tone } from '../theme/tokens'
 import InspectDialog from '../verification/InspectDialog.vue'
-import { canRebuild, isStandby } from './rebuilds'
+import { canRebuild, isGeneration, standbyLabels } from './rebuilds'
 import RebuildDialog from './RebuildDialog.vue'
 
 const props = defineProps<{ summary: TaskSummary }>()
@@ -35,6 +35,7 @@ const VIEWS = [
 
 const health = useHealth(() => props.summary.status)
 const current = computed(() => health.value.current)
+const standbys = computed(() => standbyLabels(props.summary))
 const view = shallowRef(VIEWS[0]!.value)
 const query = ref('')
 const shown = computed(() => {
@@ -103,7 +104,7 @@ function menuOf(table: TableStatus): MenuItem[] {
         <div role="row" :aria-rowindex="index + 2" class="line" :class="`tone-${phaseOf(item).tone}`">
           <span role="rowheader" class="truncate name" :title="item.label">{{ item.label }}</span>
           <span role="cell" class="row muted index" :title="item.index"
-            ><ToneBadge v-if="isStandby(summary, item.index)" tone="accent">Standby</ToneBadge
+            ><ToneBadge v-if="standbys.includes(item.index)" tone="accent">Standby</ToneBadge
             ><span class="truncate">{{ item.index }}</span></span
           >
           <span role="cell" class="row phase" :title="item.problem?.message">{{ phaseOf(item).label }}</span>
@@ -124,7 +125,7 @@ function menuOf(table: TableStatus): MenuItem[] {
           }}</span>
           <span role="cell" class="row"
             ><ActionMenu
-              v-if="!isStandby(summary, item.index)"
+              v-if="!isGeneration(summary, item.index)"
               :items="menuOf(item)"
               :label="`Actions for ${item.label}`"
           /></span>

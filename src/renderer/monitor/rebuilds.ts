@@ -3,13 +3,23 @@ import type { TaskSummary } from '../../engine/api'
 export const generationName = (index: string, generation: number): string =>
   `${index}-${String(generation).padStart(6, '0')}`
 
-/** A rebuild's second copy has tables of its own in the status, under its generation's name. */
-export const isStandby = ({ rebuilds }: TaskSummary, index: string): boolean =>
-  rebuilds.some((rebuild) => generationName(rebuild.index, rebuild.standby) === index)
+/** During a rebuild, a status lists one of the two copies under the index's name and the other under its generation's. */
+export const isGeneration = ({ rebuilds }: TaskSummary, label: string): boolean =>
+  rebuilds.some(({ index, live, standby }) => [live, standby].some((one) => generationName(index, one) === label))
+
+export const isRebuilding = (summary: TaskSummary, label: string): boolean =>
+  isGeneration(summary, label) || summary.rebuilds.some(({ index }) => index === label)
+
+/** The names under which the status lists the copies that readers do not see. */
+export function standbyLabels({ rebuilds, status }: TaskSummary): string[] {
+  const listed = (label: string): boolean => status.tables.some(({ index }) => index === label)
+  return rebuilds.map(({ index, live, standby }) =>
+    listed(generationName(index, live)) ? index : generationName(index, standby),
+  )
+}
 
 /** A rebuild needs an alias to swap, and an index has one rebuild at a time. */
 export function canRebuild(summary: TaskSummary, index: string): boolean {
   const { target } = summary.task
-  const rebuilding = isStandby(summary, index) || summary.rebuilds.some((rebuild) => rebuild.index === index)
-  return target.kind === 'elasticsearch' && !target.plainIndex && !rebuilding
+  return target.kind === 'elasticsearch' && !target.plainIndex && !isRebuilding(summary, index)
 }

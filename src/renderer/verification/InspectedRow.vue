@@ -36,7 +36,7 @@ const documents = computed(() =>
   <ProblemNote v-if="inspection.problem" :problem="inspection.problem" />
   <template v-for="document in documents" :key="document.id">
     <NoticeBox v-bind="document.verdict" role="status" />
-    <FieldDifferences v-if="document.verdict.tone === 'warn'" :fields="document.fields" />
+    <FieldDifferences v-if="document.verdict.tone === 'warn'" class="aligned" :fields="document.fields" />
   </template>
   <div class="sides">
     <section class="stack" aria-label="Source row">
@@ -76,6 +76,7 @@ const documents = computed(() =>
 </template>
 
 <style scoped>
+.aligned.fields,
 .sides {
   display: grid;
   grid-template-columns: repeat(3, minmax(0, 1fr));

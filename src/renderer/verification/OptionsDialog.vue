@@ -5,7 +5,7 @@ import type { TaskSummary, VerifyOptions } from '../../engine/api'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
 import FormField from '../components/FormField.vue'
 import NumberInput from '../components/NumberInput.vue'
-import { isStandby } from '../monitor/rebuilds'
+import { isGeneration } from '../monitor/rebuilds'
 import { useVerifications } from './verifications'
 
 const props = defineProps<{ level: VerifyOptions['level']; summary: TaskSummary }>()
@@ -17,7 +17,7 @@ const form = reactive<{ sampleSize?: number; rowsPerSecond?: number; mask: boole
 })
 const indices = computed(() =>
   [...new Set(props.summary.status.tables.map(({ index }) => index))]
-    .filter((index) => !isStandby(props.summary, index))
+    .filter((index) => !isGeneration(props.summary, index))
     .map((value) => ({ value, label: value })),
 )
 

@@ -41,8 +41,14 @@ export function verdictOf({ state, clean, options, indices, rejects, repaired }:
   const differences = sumOf(indices, differencesIn) - unverified
   if (differences > 0) {
     return {
-      headline: plural(differences, 'difference') + (repaired ? `, ${formatCount(repaired)} repaired` : ''),
+      headline: plural(differences, 'difference') + (repaired ? ` left, ${formatCount(repaired)} repaired` : ''),
       tone: 'danger',
+    }
+  }
+  if (repaired > 0 && options.level === 'sample' && count('differ') > 0) {
+    return {
+      headline: `${formatCount(repaired)} repaired. Check every field to find those that the sample missed`,
+      tone: 'warn',
     }
   }
   if (count('differ') > 0) {

@@ -45,7 +45,7 @@ test('counts agree in one click; planted differences are found, reported and rep
   await expect(repair).toContainText(/to write\s*1\s*Documents to delete\s*0/)
   await checkScreen(page, 'repair')
   await button(repair, 'Repair').click()
-  await expect(headline).toHaveText('4 differences, 1 repaired')
+  await expect(headline).toHaveText('3 differences left, 1 repaired')
   expect(await search.document(index, '900')).toBeUndefined()
   await button(page, 'Repair all').click()
   await button(repair, 'Repair').click()
