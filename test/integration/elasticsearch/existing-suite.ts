@@ -81,6 +81,8 @@ export function existingSuite(search: SearchServer): void {
       message: expect.stringMatching(/n: integer .* bigint/),
     })
     expect(await target.inspect([{ name }])).toEqual([extended])
+    await target.prepare(indexSpec(name, undefined, { open: true }))
+    expect((await target.inspect([{ name }]))[0]).toMatchObject({ owner: 'shop', definition: { dynamic: 'true' } })
   })
 
   it("writes into a user's empty index in its date formats, and warns of what it finds", async () => {

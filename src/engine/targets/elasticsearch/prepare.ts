@@ -9,7 +9,7 @@ import { Refusal } from './failures'
 import { changeAliases, SearchGenerations } from './generations'
 import { analysisDigest, compare, definitionOf, limitsOf, liveSettingsOf, tombstoneSeconds } from './mapping'
 import { deleteDocuments, entryInto, holdsOnlyOurWrites, isGuessed, occupied } from './occupancy'
-import type { Mark } from './property'
+import type { Mapping, Mark } from './property'
 
 const ALREADY_EXISTS = ['resource_already_exists_exception', 'index_already_exists_exception']
 const UNIT_SECONDS: Record<string, number> = { d: 86_400, h: 3600, m: 60, s: 1 }
@@ -137,9 +137,11 @@ async function extend(cluster: Cluster, { found, address }: SearchIndex, spec: I
         `The mapping of ${address} does not fit. ${conflicts.slice(0, 3).join(' ')}${more}`,
       )
     }
-    const adds = Object.keys(additions).length > 0
+    // Custom code that was added later needs its fields indexed too.
+    const opens = spec.open && found.mark.mapped !== undefined && String(found.mapping.dynamic) === 'false'
+    const adds = opens || Object.keys(additions).length > 0
     // An added object may repeat a name, so the additions are counted apart.
-    const whole = { properties: { old: found.mapping, added: { properties: additions } } }
+    const whole = { dynamic: spec.open, properties: { old: found.mapping, added: { properties: additions } } }
     const raised = Object.entries(adds ? limitsOf(whole, dialect) : {}).filter(
       ([name, limit]) => limit > Number(found.settings[name] ?? 0),
     )
@@ -161,7 +163,7 @@ async function extend(cluster: Cluster, { found, address }: SearchIndex, spec: I
         invalid: 'mapping-conflict',
       })
     }
-    if (adds) await putMapping(cluster, found, { properties: additions })
+    if (adds) await putMapping(cluster, found, { properties: additions, ...(opens && { dynamic: true }) })
     return adds || sets
   })
 }
@@ -175,13 +177,13 @@ export function keptTombstoneSeconds({ settings }: FoundIndex): number {
 async function putMapping(
   cluster: Cluster,
   found: FoundIndex,
-  change: { mark?: Mark; properties?: object },
+  { mark, ...change }: Mapping & { mark?: Mark },
 ): Promise<true> {
-  const _meta = change.mark ? { ...found.mapping._meta, millrace: change.mark } : found.mapping._meta
+  const _meta = mark ? { ...found.mapping._meta, millrace: mark } : found.mapping._meta
   await cluster.client.bytes({
     method: 'PUT',
     path: `${pathOf(found.concrete)}/_mapping${found.typeName ? pathOf(found.typeName) : ''}`,
-    body: { _meta, properties: change.properties ?? {} },
+    body: { _meta, properties: {}, ...change },
     what: `to extend the mapping of ${found.concrete}`,
     invalid: 'mapping-conflict',
   })
