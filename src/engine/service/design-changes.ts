@@ -2,15 +2,8 @@ import type { IndexChange } from '../api'
 import type { Ends } from '../plan/ends'
 import type { IndexPlan } from '../plan/plan'
 import { planTask } from '../plan/planner'
-import type { FieldSpec } from '../targets/target'
 import type { Task } from '../task/schema'
-
-/** A feed's fingerprint covers its documents; options and settings cover the mapping. */
-function essence({ spec, feeds }: IndexPlan): string {
-  const options = (fields: FieldSpec[]): unknown[] =>
-    fields.map((field) => [field.options, field.nested, options(field.children ?? [])])
-  return JSON.stringify([options(spec.fields), spec.settings, spec.family, feeds.map((feed) => feed.fingerprint)])
-}
+import { essence } from './rebuild-shape'
 
 /** How an edit changes each index of a saved task. Only an index behind an alias, made by this task, can be rebuilt. */
 export async function indexChanges(

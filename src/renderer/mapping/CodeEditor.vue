@@ -27,8 +27,8 @@ const position = computed(() => {
   const offset = props.fault?.offset
   if (offset === undefined) return ''
   const lines = text.value.slice(0, offset).split('\n')
-  const column = `olumn ${lines.at(-1)!.length + 1}: `
-  return text.value.includes('\n') ? `Line ${lines.length}, c${column}` : `C${column}`
+  const place = lines.at(-1)!.length + 1
+  return text.value.includes('\n') ? `Line ${lines.length}, position ${place}: ` : `Position ${place}: `
 })
 
 function underline(): void {

@@ -127,7 +127,7 @@ function setOption(option: string, value: string | undefined): void {
     </span>
     <span v-if="row.options.value?.includes('{{')" class="formula toned tone-retry" :title="row.options.value">ƒ</span>
     <span v-if="field?.traits.length" class="traits muted truncate" :title="field.traits.join(', ')">
-      {{ field.traits.join(', ').replace('keyword sub-field', '+ keyword') }}
+      {{ field.traits.join(', ').replace('keyword sub-field', '+ keyword').replace('scaled by ', '×') }}
     </span>
     <span v-if="row.kind === 'table'" class="type tone-ok chosen">
       {{ block.embed?.nested ? 'nested' : block.embed?.many || block.embed?.through ? 'array' : 'object' }}
@@ -198,7 +198,7 @@ function setOption(option: string, value: string | undefined): void {
   font-size: 11px;
 }
 .traits {
-  max-width: 30%;
+  flex-shrink: 1000;
 }
 .difference {
   font-weight: 560;

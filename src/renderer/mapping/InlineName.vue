@@ -22,6 +22,7 @@ function type(event: Event): void {
     class="inline-name mono"
     :value="typed ?? name"
     :placeholder="name"
+    :style="{ width: `calc(${name.length}ch + 13px)` }"
     :aria-label="label"
     spellcheck="false"
     autocomplete="off"
@@ -33,8 +34,7 @@ function type(event: Event): void {
 
 <style scoped>
 .inline-name {
-  flex: 1;
-  width: 0;
+  flex: 1 1 auto;
   min-width: 56px;
   height: 24px;
   padding: 0 5px;

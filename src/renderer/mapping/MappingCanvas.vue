@@ -76,10 +76,25 @@ async function step(by: number, event: KeyboardEvent): Promise<void> {
   }
 }
 
-const observer = new ResizeObserver(() => (height.value = viewport.value?.clientHeight ?? 0))
+const revealOpened = (): void => reveal(props.rows.find(({ key }) => key === opened.value?.key))
+// The view shrinks as the panel under it grows.
+const observer = new ResizeObserver(() => {
+  height.value = viewport.value?.clientHeight ?? 0
+  if (opened.value?.panel === 'field') revealOpened()
+})
 onMounted(() => observer.observe(viewport.value!))
 onBeforeUnmount(() => observer.disconnect())
-watch(opened, () => reveal(props.rows.find(({ key }) => key === opened.value?.key)), { flush: 'post' })
+watch(opened, revealOpened, { flush: 'post' })
+
+// A table that has just been joined comes into view.
+watch(
+  () => [...cards.value.keys()],
+  (now, before) => {
+    const joined = opened.value?.panel === 'join' && now.find((key) => !before.includes(key))
+    if (joined) viewport.value!.scrollTop = cards.value.get(joined)!.top - viewport.value!.clientHeight / 3
+  },
+  { flush: 'post' },
+)
 </script>
 
 <template>
@@ -107,7 +122,10 @@ watch(opened, () => reveal(props.rows.find(({ key }) => key === opened.value?.ke
           :key="row.key"
           role="listitem"
           class="line"
-          :class="{ current: row === currentRow, open: row.key === opened?.key && opened.panel !== 'filter' }"
+          :class="{
+            current: row === currentRow,
+            open: row.key === opened?.key && ['field', 'id', 'embed'].includes(opened.panel),
+          }"
           :style="box(row)"
           :data-field="row.path"
           @click="click(row, $event)"

@@ -98,7 +98,7 @@ watch(
           v-for="(line, at) in document.lines"
           :key="at"
           class="code mono"
-          :class="{ lit: line.path && line.path === litPath }"
+          :class="{ lit: litPath && `${line.path}.`.startsWith(`${litPath}.`) }"
           :style="{ '--depth': line.depth }"
         >
           <span v-if="line.name !== undefined" class="name">{{ `${line.name}: ` }}</span>

@@ -26,6 +26,9 @@ const role = computed(() => {
   return parent && { icon: Link2, label: `Refers to ${parent.name}`, tone: 'neutral' }
 })
 
+/** Without the labels of an ENUM or SET, and without display widths, which say nothing about the values. */
+const shortType = (type: string): string => type.replace(/(?<=^enum|^set)\(.*|(?<=int|year)\((?!1\))\d+\)/s, '')
+
 function toggle(): void {
   const { entry, included, column } = props.row
   const { shape } = block.value
@@ -99,9 +102,7 @@ function toggle(): void {
     >
       <component :is="role.icon" :size="12" />
     </span>
-    <span class="sql-type muted truncate" :title="row.column.sqlType">{{
-      row.column.sqlType.replace(/(?<=int|year)\(\d\d+\)|(?<=int|year)\([2-9]\)/, '')
-    }}</span>
+    <span class="sql-type muted truncate" :title="row.column.sqlType">{{ shortType(row.column.sqlType) }}</span>
   </div>
 
   <div v-else />

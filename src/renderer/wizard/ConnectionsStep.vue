@@ -149,7 +149,7 @@ watch(
 }
 .naming .name {
   flex: none;
-  width: 100%;
+  min-width: 100%;
   height: 32px;
   padding: 0 11px;
   border-color: var(--border-strong);

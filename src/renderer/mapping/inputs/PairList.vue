@@ -36,7 +36,7 @@ function change(at: number, pair?: Pair): void {
 
 <template>
   <div class="pair-list" role="group" :aria-label="label">
-    <div class="row">
+    <div class="row top">
       <span class="title grow truncate">{{ label }}</span>
       <button type="button" class="link-button small" @click="pairs.push([undefined, undefined])">
         Add<span class="sr-only"> to {{ label }}</span>
@@ -77,6 +77,9 @@ function change(at: number, pair?: Pair): void {
   color: var(--text-2);
   font-size: 12px;
   font-weight: 520;
+}
+.top {
+  height: 18px;
 }
 .pair {
   gap: 6px;

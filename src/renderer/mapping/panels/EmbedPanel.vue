@@ -16,7 +16,8 @@ const { opened, edit, patch, faultAt } = useMapping()
 
 const embed = computed(() => props.block.embed!)
 const parent = computed(() => props.block.parent!)
-const side = (name: string, schema?: Block['schema']): PairSide => ({
+const side = (name: string, schema?: Block['schema']): PairSide & { table: string } => ({
+  table: schema?.name ?? name,
   label: `Column of ${schema?.name ?? name}`,
   suggestions: schema?.columns.map((column) => column.name),
 })
@@ -59,7 +60,7 @@ function setLinkTable(from?: string): void {
       </FormField>
       <PairList
         :model-value="embed.match"
-        label="Matched on"
+        :label="`Matched on: ${own.table} = ${(link ?? outer).table}`"
         sign="="
         :left="own"
         :right="link ?? outer"
@@ -77,7 +78,7 @@ function setLinkTable(from?: string): void {
       <PairList
         v-if="link"
         :model-value="embed.through?.match"
-        label="Linked on"
+        :label="`Linked on: ${link.table} = ${outer.table}`"
         sign="="
         :left="link"
         :right="outer"
@@ -87,8 +88,8 @@ function setLinkTable(from?: string): void {
       <p v-else class="small muted aside">Only for a many-to-many relation.</p>
       <div class="stack shape">
         <NCheckbox
-          :checked="!!(embed.many || embed.through)"
-          :disabled="!!embed.through"
+          v-if="!embed.through"
+          :checked="!!embed.many"
           @update:checked="
             patch(block, $event ? { many: true } : { many: undefined, nested: undefined, orderBy: undefined })
           "

@@ -6,6 +6,7 @@ import ActionMenu from '../../components/ActionMenu.vue'
 import ChoiceSelect from '../../components/ChoiceSelect.vue'
 import FormField from '../../components/FormField.vue'
 import NoticeBox from '../../components/NoticeBox.vue'
+import TextInput from '../../components/TextInput.vue'
 import { useMapping } from '../context'
 import ExpressionEditor from '../inputs/ExpressionEditor.vue'
 import SuggestInput from '../inputs/SuggestInput.vue'
@@ -115,6 +116,13 @@ function remove(): void {
       <NoticeBox v-else-if="field?.lossy" tone="warn">{{ field.lossy }}</NoticeBox>
 
       <div class="options">
+        <FormField label="Name">
+          <TextInput
+            :model-value="options.name"
+            :placeholder="row.column?.name ?? row.entry"
+            @update:model-value="set('name', $event)"
+          />
+        </FormField>
         <FormField label="Type">
           <SuggestInput
             :model-value="options.type"
@@ -184,7 +192,7 @@ function remove(): void {
 }
 .options {
   display: grid;
-  grid-template-columns: repeat(auto-fill, minmax(132px, 1fr));
+  grid-template-columns: repeat(auto-fill, minmax(118px, 1fr));
   gap: 10px;
   align-items: end;
 }

@@ -108,6 +108,6 @@ const verdict = computed(() => {
   gap: 24px;
 }
 .policy {
-  width: 360px;
+  width: 431px;
 }
 </style>

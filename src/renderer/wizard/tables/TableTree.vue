@@ -29,6 +29,17 @@ watch(
   () => ([turned.value, cursor.value] = [new Map(), 0]),
 )
 
+watch(lines, ({ length }) => (cursor.value = Math.min(cursor.value, length - 1)))
+
+// A row that has been scrolled away is not drawn, so it cannot be named as the active one.
+const inView = shallowRef({ first: 0, last: 10 })
+const cursorInView = computed(() => cursor.value >= inView.value.first && cursor.value <= inView.value.last)
+
+function noteView(): void {
+  const { scrollTop, clientHeight } = list.value?.$el as HTMLElement
+  inView.value = { first: Math.floor(scrollTop / ROW_HEIGHT), last: (scrollTop + clientHeight) / ROW_HEIGHT }
+}
+
 function expand(node: TreeNode, open: boolean): void {
   turned.value = new Map(turned.value).set(node.key, open)
 }
@@ -53,6 +64,7 @@ async function moveTo(line: number): Promise<void> {
   const view = list.value?.$el as HTMLElement
   const top = cursor.value * ROW_HEIGHT
   view.scrollTop = Math.max(Math.min(view.scrollTop, top), top + ROW_HEIGHT - view.clientHeight)
+  noteView()
 }
 
 function press(event: KeyboardEvent): void {
@@ -92,10 +104,11 @@ defineExpose({ focus: () => (list.value?.$el as HTMLElement | undefined)?.focus(
       role="tree"
       label="Tables"
       aria-multiselectable="true"
-      :aria-activedescendant="`${id}-${cursor}`"
+      :aria-activedescendant="cursorInView ? `${id}-${cursor}` : undefined"
       :items="lines"
       :row-height="ROW_HEIGHT"
       @keydown="press"
+      @scroll.passive="noteView"
     >
       <TreeRow
         :id="`${id}-${index}`"

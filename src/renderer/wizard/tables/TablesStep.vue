@@ -57,7 +57,7 @@ const editableCount = computed(() => editable.value.reduce((sum, [, tables]) => 
 const summary = computed(() => {
   const chosen = narrow(sorted.value, isChosen).flatMap(([, tables]) => tables)
   const total = (of: 'rows' | 'bytes'): number => chosen.reduce((sum, table) => sum + table[of], 0)
-  if (chosen.length === 0) return 'No tables chosen'
+  if (chosen.length === 0) return selection.outline.value ? 'No tables chosen' : ''
   return `${plural(chosen.length, 'table')} chosen · about ${formatCompact(total('rows'))} rows · ${formatBytes(total('bytes'))}`
 })
 const pattern = computed(() => {
