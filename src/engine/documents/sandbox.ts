@@ -22,6 +22,8 @@ const MAX_CPU_SECONDS = 5
 const MAX_MEMORY_MB = 64
 /** About 180 calls. With more, the stack of the host can run out first, which QuickJS does not survive. */
 const MAX_STACK_BYTES = 32 * 1024
+/** A row is copied several times on its way in and out, and all the copies must fit the memory. */
+const MAX_ROW_MB = 4
 const MAX_DOCUMENTS = 10_000
 const MAX_LOG_LINES = 100
 const MAX_LOG_LINE = 2000
@@ -117,6 +119,8 @@ class Machine {
       const result = vm.callFunction(this.run, vm.undefined, this.load, ...handles)
       if (result.error) throw this.failure(vm.dump(scope.manage(result.error)))
       const text = vm.getString(scope.manage(result.value))
+      // A result is never empty, unless there was no memory to copy it out.
+      if (text === '') throw this.failure(null)
       if (vm.runtime.hasPendingJob()) throw this.failure('Promises are not available')
       return text
     })
@@ -163,6 +167,11 @@ export async function openSandbox(onLog: (line: string) => void): Promise<Sandbo
   const compile = (code: string): Transform => {
     let machine = new Machine(module, code, onLog)
     return (body, origin) => {
+      if (Buffer.byteLength(body) > MAX_ROW_MB << 20) {
+        throw new MillraceError('transform-failed', `The row is over ${MAX_ROW_MB} MB, too large for custom code.`, {
+          remedy: 'Exclude its large columns, or use expressions instead.',
+        })
+      }
       let marker = '#digits#'
       while (body.includes(marker)) marker += `${marker.length}#`
       try {

@@ -1,6 +1,6 @@
 import { quote } from '../documents/json-text'
 import { cellsOf, isWholeKey } from '../documents/keys'
-import { MillraceError, toProblem, type Problem } from '../errors'
+import { MillraceError, problem, toProblem, type Problem } from '../errors'
 import type { Selection, Source } from '../sources/source'
 import type { Key, Row } from '../sources/table'
 import { namesOf, selectionOf, type Embedding, type Match, type Node } from './tree'
@@ -13,6 +13,7 @@ export type Text = string | Problem
 /** A row's own failure as a problem. Any other error is thrown on. */
 export function rowProblem(error: unknown): Problem {
   if (error instanceof MillraceError && error.code === 'transform-failed') return toProblem(error)
+  if (error instanceof RangeError) return problem('transform-failed', 'A value is too long, or nested too deeply.')
   throw error
 }
 

@@ -1,14 +1,15 @@
 import { findColumn } from '../documents/columns'
 import { RuleError, type TextProblem } from '../documents/rule-error'
 import { toProblem } from '../errors'
+import { tokenize } from '../sources/mysql/sql/tokens'
 import type { Source } from '../sources/source'
 import type { TableSchema } from '../sources/table'
-import { compileFilter, nameOf, tokenize } from './filter'
+import { compileFilter, nameOf } from './filter'
 import { isLocalFault } from './problems'
 
 /** The server gives no position, but it quotes the name that it lacks or the text where it stopped. */
 function offsetIn(where: string, table: TableSchema, message: string): number | undefined {
-  const { tokens } = tokenize(where)
+  const tokens = [...tokenize(where)]
   const culprit =
     tokens.find(({ offset }) => message.includes(`near '${where.slice(offset, offset + 40).trimEnd()}`)) ??
     tokens.find((token) => {

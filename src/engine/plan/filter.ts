@@ -1,5 +1,7 @@
 import { findColumn, requireColumn } from '../documents/columns'
 import { RuleError } from '../documents/rule-error'
+import { faultIn } from '../sources/mysql/sql/read-only'
+import { tokenize, type Token } from '../sources/mysql/sql/tokens'
 import type { Column } from '../sources/table'
 
 /** A row filter. The server evaluates it; this only says what it depends on. */
@@ -11,103 +13,64 @@ export interface Filter {
   unstable: boolean
 }
 
-export interface Token {
-  kind: 'word' | 'name' | 'string' | 'sign'
-  text: string
-  offset: number
-}
-
-const TOKENS =
-  /(?<comment>\/\*.*?\*\/|(?:#|--(?=\s|$))[^\n]*)|(?<string>'(?:[^'\\]+(?![^'\\])|\\.|'')*'|"(?:[^"\\]+(?![^"\\])|\\.|"")*")|(?<name>`(?:[^`]|``)+`)|(?<word>[\w$\u0080-\uffff]+)|<=>|[<>!:]=|<>|\/\*|\S/gs
-const WRITES = /^(into|update|lock|procedure)$/i
-const SIDE_EFFECTS = /^(sleep|benchmark|get_lock|release_lock|release_all_locks|load_file|nextval|setval)$/i
 const CLOCK_CALLS = /^(now|sysdate|curdate|curtime|rand|uuid)$/i
 const UNSTABLE_WORDS = /^(select|(current|utc)_(date|time|timestamp)|localtime|localtimestamp)$/i
 const VALUE_WORDS = /^(true|false|null|current_user|\d+(e\d+)?|0x[\da-f]+|0b[01]+)$/i
-const COMPARISON = /^(=|!=|<>|<|>|<=|>=)$/
+const COMPARISON = /^(<=>|!=|<>|<=|>=|=|<|>)\s*(.+)$/s
 
 function refuse(message: string, offset: number): RuleError {
   return new RuleError(message, "Write one condition that only reads, such as status <> 'void'.", offset)
 }
 
-/** The tokens, and the text with its comments blanked: the server would run what is inside a versioned one. */
-export function tokenize(where: string): { tokens: Token[]; text: string } {
-  const tokens: Token[] = []
-  let text = ''
-  for (const { 0: token, groups = {}, index } of where.matchAll(TOKENS)) {
-    if (groups.comment) text += where.slice(text.length, index) + ' '.repeat(token.length)
-    else
-      tokens.push({
-        kind: groups.string ? 'string' : groups.name ? 'name' : groups.word ? 'word' : 'sign',
-        text: token,
-        offset: index,
-      })
-  }
-  return { tokens, text: text + where.slice(text.length) }
-}
-
+/** The name that a token may stand for. */
 export function nameOf({ kind, text }: Token): string | undefined {
-  return kind === 'name' ? text.slice(1, -1).replaceAll('``', '`') : kind === 'word' ? text : undefined
-}
-
-/** Cuts at the commas outside brackets, and refuses all that is not part of a condition. */
-function termsOf(tokens: readonly Token[]): Token[][] {
-  const terms: Token[][] = [[]]
-  const open: number[] = []
-  tokens.forEach((token, at) => {
-    const { text, offset } = token
-    const called = tokens[at + 1]?.text === '('
-    if (/^(['"`]|\/\*)$/.test(text)) throw refuse(`This ${text} is never closed.`, offset)
-    if (text === ';' || text === ':=' || WRITES.test(text) || (called && SIDE_EFFECTS.test(nameOf(token) ?? ''))) {
-      throw refuse(`A filter can only read, so "${text}" is not allowed.`, offset)
-    }
-    if (text === '(') open.push(offset)
-    if (text === ')' && open.pop() === undefined) throw refuse('This bracket was never opened.', offset)
-    if (text !== ',' || open.length > 0) terms.at(-1)!.push(token)
-    else if (terms.at(-1)!.length > 0) terms.push([])
-    else throw refuse('A condition is missing before this comma.', offset)
-  })
-  if (open.length > 0) throw refuse('This bracket is never closed.', open.at(-1)!)
-  if (terms.at(-1)!.length === 0) throw refuse('A condition is missing.', tokens.at(-1)?.offset ?? 0)
-  return terms
+  return kind === 'name' || kind === 'word' ? text : undefined
 }
 
 /** In PolarDB's `column op value`, null tests for NULL and text needs no quotes. Any other term is SQL already. */
-function termSql(term: Token[], text: string, columns: readonly Column[]): string {
-  const slice = (from: Token, to: Token): string => text.slice(from.offset, to.offset + to.text.length)
-  const whole = slice(term[0]!, term.at(-1)!)
-  const [left, sign, first] = term
-  const name = nameOf(left!)
-  if (name === undefined || !sign || !first || !COMPARISON.test(sign.text)) return whole
-  if (left!.kind === 'word' && (VALUE_WORDS.test(name) || UNSTABLE_WORDS.test(name))) return whole
+function termSql(where: string, [left, sign]: Token[], end: number, columns: readonly Column[]): string {
+  if (!left) throw refuse('A condition is missing.', end)
+  const text = where.slice(left.offset, end).trimEnd()
+  // A line break keeps a trailing comment from swallowing what is put after the term.
+  const whole = /#|--/.test(text) ? `${text}\n` : text
+  const name = nameOf(left)
+  const [, operator, value] = (sign && COMPARISON.exec(text.slice(sign.offset - left.offset))) ?? []
+  const isKeyword = (word: string): boolean => VALUE_WORDS.test(word) || UNSTABLE_WORDS.test(word)
+  if (name === undefined || value === undefined || (left.kind === 'word' && isKeyword(name))) return whole
 
-  const column = columns[requireColumn(columns, name, left!.offset)]!
-  const value = slice(first, term.at(-1)!)
-  const equality = !/^[<>]=?$/.test(sign.text)
-  if (equality && /^null$/i.test(value)) return `${left!.text} IS ${sign.text === '=' ? '' : 'NOT '}NULL`
+  const column = columns[requireColumn(columns, name, left.offset)]!
+  if (operator !== '=' && operator !== '!=' && operator !== '<>') return whole
+  const subject = where.slice(left.offset, sign!.offset).trimEnd()
+  if (/^null$/i.test(value)) return `${subject} IS ${operator === '=' ? '' : 'NOT '}NULL`
   const bare =
-    equality &&
     ['text', 'enum', 'set'].includes(column.kind) &&
-    first.kind === 'word' &&
-    /^[\w\u0080-\uffff@-]+$/.test(value) &&
-    !VALUE_WORDS.test(value) &&
-    !UNSTABLE_WORDS.test(value) &&
-    findColumn(columns, first.text) < 0
-  return bare ? `${left!.text} ${sign.text} '${value}'` : whole
+    /^[\w\u0080-\uffff][\w\u0080-\uffff@-]*$/.test(value) &&
+    !isKeyword(value) &&
+    findColumn(columns, value.split('-')[0]!) < 0
+  return bare ? `${subject} ${operator} '${value}'` : whole
 }
 
 /** Accepts a SQL condition, or conditions joined by commas that mean AND. */
 export function compileFilter(where: string, columns: readonly Column[]): Filter {
-  const { tokens, text } = tokenize(where)
-  const terms = termsOf(tokens).map((term) => termSql(term, text, columns))
+  const fault = faultIn(where)
+  if (fault) throw refuse(`The filter has ${fault.what}.`, fault.offset)
+  const tokens = [...tokenize(where)]
+  const terms: string[] = []
+  let depth = 0
+  let first = 0
+  tokens.forEach(({ key, offset }, at) => {
+    depth += key === '(' ? 1 : key === ')' ? -1 : 0
+    if (key !== ',' || depth > 0) return
+    terms.push(termSql(where, tokens.slice(first, at), offset, columns))
+    first = at + 1
+  })
+  terms.push(termSql(where, tokens.slice(first), where.length, columns))
+
   const inputs = tokens.map((token) => findColumn(columns, nameOf(token) ?? '')).filter((at) => at >= 0)
-  const unstable = tokens.some(({ text }, at) => {
-    if (tokens[at + 1]?.text !== '(') return UNSTABLE_WORDS.test(text)
-    return (
-      UNSTABLE_WORDS.test(text) ||
-      CLOCK_CALLS.test(text) ||
-      (/^unix_timestamp$/i.test(text) && tokens[at + 2]?.text === ')')
-    )
+  const unstable = tokens.some(({ key }, at) => {
+    const called = tokens[at + 1]?.key === '('
+    const clock = CLOCK_CALLS.test(key) || (key === 'UNIX_TIMESTAMP' && tokens[at + 2]?.key === ')')
+    return UNSTABLE_WORDS.test(key) || (called && clock)
   })
   return { sql: terms.length === 1 ? terms[0]! : `(${terms.join(') AND (')})`, inputs: [...new Set(inputs)], unstable }
 }

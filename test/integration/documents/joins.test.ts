@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import type { Embed } from '../../../src/engine/task/schema'
 import { describeWith, hasSakila, loadSakila } from '../../rig'
-import { openSite } from './site'
+import { openSite, verified } from './site'
 
 type Pick = (below: number) => number
 
@@ -62,6 +62,8 @@ const SHOP = `
   CREATE TABLE product (code VARCHAR(9) PRIMARY KEY, name INT);
   CREATE TABLE orders (id INT PRIMARY KEY, customer_id INT, state INT,
     FOREIGN KEY (customer_id) REFERENCES customer (id) ON DELETE CASCADE ON UPDATE CASCADE);
+  CREATE TABLE note (id INT PRIMARY KEY, text INT,
+    FOREIGN KEY (id) REFERENCES orders (id) ON DELETE CASCADE ON UPDATE CASCADE);
   CREATE TABLE item (order_id INT, code VARCHAR(9), qty INT, PRIMARY KEY (order_id, code),
     FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE ON UPDATE CASCADE,
     FOREIGN KEY (code) REFERENCES product (code) ON DELETE CASCADE ON UPDATE CASCADE)`
@@ -72,6 +74,7 @@ const SHOP_INSERTS: ((pick: Pick) => string)[] = [
   (n) => `INSERT INTO product VALUES (${code(n)}, 0)`,
   (n) => `INSERT INTO customer VALUES (${n(8)}, ${n(4)}, 0)`,
   (n) => `INSERT INTO orders SELECT ${n(30)}, MAX(id), ${n(3)} FROM customer WHERE id <= ${n(8)}`,
+  (n) => `REPLACE INTO note SELECT MAX(id), ${n(99)} FROM orders WHERE id <= ${n(30)}`,
   ...Array(2).fill(
     (n: Pick) => `INSERT INTO item SELECT id, ${code(n)}, ${n(4)} FROM orders WHERE id % 4 = ${n(4) - 1} LIMIT 2`,
   ),
@@ -82,11 +85,14 @@ const SHOP_CHANGES: ((pick: Pick) => string)[] = [
   (n) => `UPDATE customer SET ${['id', 'region_id', 'name'][n(3) - 1]} = ${n(8)} WHERE id = ${n(8)}`,
   (n) => `UPDATE orders SET ${['id', 'customer_id', 'state'][n(3) - 1]} = ${n(8)} WHERE id = ${n(30)}`,
   (n) => `UPDATE item SET ${['order_id', 'qty'][n(2) - 1]} = ${n(8)} WHERE code = ${code(n)} LIMIT 1`,
-  (n) => `DELETE FROM ${['region', 'customer', 'orders'][n(3) - 1]} WHERE id = ${n(10)}`,
+  (n) => `DELETE FROM ${['region', 'customer', 'orders', 'note'][n(4) - 1]} WHERE id = ${n(10)}`,
   (n) => `DELETE FROM ${['product', 'item'][n(2) - 1]} WHERE code = ${code(n)} LIMIT 1`,
 ]
 
-for (const flavour of ['mariadb', 'mysql8'] as const) {
+for (const [flavour, image] of [
+  ['mariadb', 'FULL'],
+  ['mysql8', 'MINIMAL'],
+] as const) {
   describeWith(`embedded rows on ${flavour}`, [flavour, 'opensearch'], (sql, search) => {
     it.skipIf(!hasSakila)('keep Sakila films equal to a SQL query through random writes to six tables', async () => {
       const { db, run, replicate, documents } = await openSite(
@@ -120,7 +126,7 @@ for (const flavour of ['mariadb', 'mysql8'] as const) {
       }
     })
 
-    it.each(['FULL', 'MINIMAL'])('stay right through cascades of every kind, with %s row images', async (image) => {
+    it(`stay right through cascades of every kind, with ${image} row images`, async () => {
       const { db, run, replicate, documents } = await openSite(
         sql,
         search,
@@ -138,18 +144,22 @@ for (const flavour of ['mariadb', 'mysql8'] as const) {
         tables: [
           { from: `${db}.orders`, to: db, where: 'state <> 1', embed },
           ...['customer', 'orders', 'item'].map((table) => ({ from: `${db}.${table}` })),
+          { from: `${db}.orders`, to: `${db}_view`, where: 'state <> 1' },
+          { from: `${db}.note`, to: `${db}_view` },
         ],
+        views: `${db}_view[id]`,
       })
       await replication.clean()
-      for (let round = 1; round <= 4; round++) {
-        await writeAtRandom(run, [...SHOP_INSERTS, ...SHOP_CHANGES], seed + round, 25)
+      // Short rounds, since a rescan would hide a mistake made earlier in the same one.
+      for (let round = 1; round <= 12; round++) {
+        await writeAtRandom(run, [...SHOP_INSERTS, ...SHOP_CHANGES, ...SHOP_CHANGES], seed * 100 + round, 8)
         await replication.clean()
         type Rows = Record<string, unknown>[]
-        const [regions, customers, products, orders, items] = (await run<Rows>(
-          ['region', 'customer', 'product', 'orders', 'item']
+        const [regions, customers, products, orders, items, notes] = (await run<Rows>(
+          ['region', 'customer', 'product', 'orders', 'item', 'note']
             .map((table) => `SELECT * FROM ${table} ORDER BY 1, 2`)
             .join(';'),
-        )) as [Rows, Rows, Rows, Rows, Rows]
+        )) as [Rows, Rows, Rows, Rows, Rows, Rows]
         const find = (rows: Rows, key: string, value: unknown) =>
           rows.find((row) => `${row[key]}`.toLowerCase() === `${value}`.toLowerCase()) ?? null
         const byId = (rows: Rows) =>
@@ -171,7 +181,12 @@ for (const flavour of ['mariadb', 'mysql8'] as const) {
         expect(await documents(`${db}_customer`)).toEqual(byId(customers))
         expect(await documents(`${db}_orders`)).toEqual(byId(orders))
         expect(await documents(`${db}_item`)).toEqual(byId(items))
+        const noted = orders
+          .filter(({ state }) => state !== 1)
+          .map((order) => ({ ...order, ...find(notes, 'id', order.id) }))
+        expect(await documents(`${db}_view`)).toEqual(byId([...notes, ...noted]))
       }
+      await verified(replication)
     })
   })
 }

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
 import { describeWith } from '../../rig'
-import { openSite } from './site'
+import { openSite, verified } from './site'
 
 describeWith('shaped documents', ['mariadb', 'opensearch'], (sql, search) => {
   it("merge Baidu's data views, member by member", async () => {
@@ -42,7 +42,7 @@ describeWith('shaped documents', ['mariadb', 'opensearch'], (sql, search) => {
     expect(await documents(`${db}_view2`)).toEqual({ '1_ABC': { user_id: 1, name: 'ABC', y: 2 } })
 
     await run("INSERT INTO a VALUES (1, 'Abc', 5); TRUNCATE tbl_age")
-    await replication.clean()
+    await verified(replication)
     expect(await documents(`${db}_view`)).toEqual({
       1: { pk_id: 1, address: 'Oslo' },
       4: { pk_id: 4, address: 'Rome' },
@@ -67,7 +67,7 @@ describeWith('shaped documents', ['mariadb', 'opensearch'], (sql, search) => {
     const kept = { '123456-my_table_0': { id: 123456, v: 20 }, '1-my_table_2': { id: 1, v: 12 } }
     expect(await documents()).toEqual({ ...kept, '1-my_table_1': { id: 1, v: 11 } })
     await run('TRUNCATE my_table_1')
-    await replication.clean()
+    await verified(replication)
     expect(await documents()).toEqual(kept)
   })
 
@@ -87,7 +87,7 @@ describeWith('shaped documents', ['mariadb', 'opensearch'], (sql, search) => {
     await replication.caughtUp()
     expect(replication.state.rejects.list(0, 5)).toMatchObject([{ key: '2', code: 'id-collision' }])
     await run('DELETE FROM t_1 WHERE id = 2')
-    await replication.clean()
+    await verified(replication)
     expect(await documents()).toEqual({ 1: { id: 1, v: 1 }, 2: { id: 2, v: 0 }, 3: { id: 3, v: 1 } })
   })
 
@@ -116,7 +116,7 @@ describeWith('shaped documents', ['mariadb', 'opensearch'], (sql, search) => {
     await run(`UPDATE t SET state = IF(id = 1, 'shut', 'open');
       INSERT INTO t (id, state, qty) VALUES (3, 'shut', 1), (4, 'OPEN', 1), (5, 'open', NULL);
       UPDATE t SET createtime = '2018-03-01' WHERE id = 2`)
-    await replication.clean()
+    await verified(replication)
     expect(await documents()).toEqual({ 2: { qty: 1 }, 4: { qty: 1 } })
     expect(await documents(`${db}_polar`)).toEqual({ 4: { createtime: 1519862401000 } })
   })
@@ -138,7 +138,7 @@ describeWith('shaped documents', ['mariadb', 'opensearch'], (sql, search) => {
     })
     await replication.clean()
     await run("DELETE FROM t WHERE b IN ('p', 'y_z'); UPDATE t SET a = 'X_Y', v = 9 WHERE b = 'z'")
-    await replication.clean()
+    await verified(replication)
     expect(Object.entries(await documents()).sort()).toEqual([
       ['X\\_Y_z', { v: 9 }],
       [expect.stringMatching(/^sha256-/), { v: 4 }],
@@ -158,7 +158,7 @@ describeWith('shaped documents', ['mariadb', 'opensearch'], (sql, search) => {
     await replication.caughtUp()
     expect(replication.state.rejects.list(0, 5)).toMatchObject([{ key: '3', code: 'transform-failed' }])
     await run("UPDATE t SET tags = ELT(id, 'z', '', 'e')")
-    await replication.clean()
+    await verified(replication)
     expect(await documents()).toEqual({ '1_0': { tag: 'z' }, '3_0': { tag: 'e' } })
   })
 
@@ -196,7 +196,7 @@ describeWith('shaped documents', ['mariadb', 'opensearch'], (sql, search) => {
     await replication.clean()
     expect(await values()).toEqual([1, 1, 1, 2])
     await run("DELETE FROM t WHERE tag IS NULL LIMIT 1; UPDATE t SET v = 3 WHERE tag = 'k'")
-    await replication.clean()
+    await verified(replication)
     expect(await values()).toEqual([1, 1, 3])
   })
 

@@ -1,13 +1,22 @@
-import { onTestFinished } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { checkPlan } from '../../../src/engine/plan/check'
 import { withEnds, type Ends } from '../../../src/engine/plan/ends'
 import type { Plan } from '../../../src/engine/plan/plan'
 import { planTask, type PlanOptions } from '../../../src/engine/plan/planner'
 import type { Task } from '../../../src/engine/task/schema'
+import { verifyTask } from '../../../src/engine/verify'
 import { Replication } from '../../replication'
 import type { SearchServer, SqlServer } from '../../rig'
 
 export type Shaping = Pick<Task, 'tables'> & Partial<Task>
+
+/** Catches up, and has a full verification build every document again. */
+export async function verified(replication: Replication) {
+  await replication.clean()
+  const { task, store } = replication
+  const { clean, indices } = await verifyTask({ task, store, options: { level: 'full' } })
+  expect([clean, indices.filter(({ outcome }) => outcome !== 'agree')]).toEqual([true, []])
+}
 
 /** A database for one test. Indices that start with its name are dropped with it. */
 export async function openSite(sql: SqlServer, search: SearchServer, setup: string, existing?: string) {

@@ -67,6 +67,24 @@ describe('custom code', () => {
     expect(body('(row) => row')).toBe('{"id":1}')
   })
 
+  it('takes a large row, and refuses one that could not fit', () => {
+    const row = (count: number) => JSON.stringify({ n: 2 ** 60, text: 'a "界" '.repeat(count) })
+    expect(body('(row) => row', row(100_000)) === row(100_000)).toBe(true)
+    expect(() => run('(row) => row', row(1_000_000))).toThrow('over 4 MB')
+  })
+
+  it('gives a result near the memory limit whole, or fails the row', () => {
+    for (const count of [8e6, 10e6]) {
+      let outcome: unknown
+      try {
+        outcome = body(`() => ({ text: '界'.repeat(${count}) })`)?.length
+      } catch (error) {
+        outcome = (error as Error).message
+      }
+      expect([count + '{"text":""}'.length, 'The code used over 64 MB.']).toContain(outcome)
+    }
+  })
+
   it('reports a syntax error with its line', () => {
     const mistake = expect.objectContaining({ code: 'bad-task', offset: 26 })
     expect(() => sandbox.compile('function transform(row) {\n  return row +* 2\n}')).toThrow(mistake)

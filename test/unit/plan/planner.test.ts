@@ -194,8 +194,8 @@ describe('a filter', () => {
       "(kind = 'open') AND (other IS NOT NULL) AND (kind='null') AND (state IS NULL)",
     ],
     ['kind = other', 'kind = other'],
-    ["state IN (1, 2) OR kind = 'it''s; \\' -- x'", "state IN (1, 2) OR kind = 'it''s; \\' -- x'"],
-    ['state = 1 /*!50000 OR 1 */ # note', 'state = 1'],
+    ["state IN (1, 2) OR kind = 'it''s; \\', x'", "state IN (1, 2) OR kind = 'it''s; \\', x'"],
+    ['kind <=> null, state = 1 # a, b', '(kind <=> null) AND (state = 1 # a, b\n)'],
   ])('%s becomes SQL', (where, sql) => expect(compileFilter(where, columns).sql).toBe(sql))
 
   it.each([
@@ -203,10 +203,11 @@ describe('a filter', () => {
     ['state = 1) OR (1', 9],
     ['(state = 1', 0],
     ["kind = 'open", 7],
-    ['state = 1,', 9],
+    ['state = 1,', 10],
+    ['state = 1 /*!50000 OR 1 */', 10],
     ['SLEEP(9) = 0', 0],
     ["state IN (SELECT 1 INTO OUTFILE 'x')", 19],
-    ['state IN (SELECT id FROM u FOR UPDATE)', 31],
+    ['state IN (SELECT id FROM u FOR UPDATE)', 27],
   ])('%s is refused', (where, offset) => {
     expect(() => compileFilter(where, columns)).toThrow(expect.objectContaining({ code: 'bad-task', offset }))
   })
