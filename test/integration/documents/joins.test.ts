@@ -101,7 +101,7 @@ for (const [flavour, image] of [
         'SET group_concat_max_len = 100000',
         await loadSakila(sql),
       )
-      const embed = [
+      const embed: Embed[] = [
         { as: 'language', from: 'language', match: { language_id: 'language_id' }, include: ['name'] },
         { ...through('actor'), orderBy: ['last_name desc'], nested: true },
         through('category'),
@@ -136,7 +136,7 @@ for (const [flavour, image] of [
       await writeAtRandom(run, SHOP_INSERTS, seed, 100)
       const region = { as: 'region', from: 'region', match: { id: 'region_id' } }
       const product = { as: 'product', from: 'product', match: { code: 'code' } }
-      const embed = [
+      const embed: Embed[] = [
         { as: 'customer', from: 'customer', match: { id: 'customer_id' }, embed: [region] },
         { as: 'items', from: 'item', match: { order_id: 'id' }, many: true, where: 'qty > 1', embed: [product] },
       ]
