@@ -3,7 +3,7 @@ import { stringify } from 'yaml'
 import { MillraceError } from '../errors'
 import { exportTasks } from '../task/export'
 import type { Task } from '../task/schema'
-import { endpointsOf, referenceOf, SECRET_NAMES, VARIABLE, written } from '../task/secrets'
+import { referenceOf, SECRET_NAMES, specsOf, VARIABLE, written } from '../task/secrets'
 import type { SlicePlan } from './slice-plan'
 
 /** Kubernetes' own limit for a ConfigMap. */
@@ -28,7 +28,7 @@ function labelOf(name: string): string {
 
 /** The variables of a portable task: those that hold a secret, and those that hold the path of a file. */
 function variablesOf(task: Task): { secrets: string[]; files: string[] } {
-  const specs = endpointsOf(task).map(({ endpoint }) => endpoint.spec)
+  const specs = specsOf(task)
   const secrets = new Set(
     specs.flatMap((spec) => SECRET_NAMES.flatMap((name) => referenceOf(written(spec, name)) ?? [])),
   )

@@ -6,7 +6,7 @@ import { targetConnector } from '../targets/registry'
 import { checkSpec } from '../task/check'
 import { sourceSchema, targetSchema } from '../task/connection-schema'
 import type { SourceSpec, TargetSpec, Task } from '../task/schema'
-import { addressOf, endpointsOf, mapSpecs, SECRET_NAMES, splitSecrets } from '../task/secrets'
+import { addressOf, endpointsOf, mapSpecs, SECRET_NAMES, specsOf, splitSecrets } from '../task/secrets'
 import { same } from './catalog'
 import type { ServiceParts } from './context'
 
@@ -32,10 +32,7 @@ export function usesConnection(task: Task, connection: Connection): boolean {
 
 /** Drops the secrets of these specs, unless a saved connection or task still needs them. */
 export async function forgetUnused(parts: ServiceParts, specs: Spec[]): Promise<void> {
-  const inUse = [
-    ...savedConnections(parts).map(({ spec }) => spec),
-    ...parts.catalog.list().flatMap((task) => endpointsOf(task).map(({ endpoint }) => endpoint.spec)),
-  ]
+  const inUse = [...savedConnections(parts).map(({ spec }) => spec), ...parts.catalog.list().flatMap(specsOf)]
   for (const spec of specs) await parts.secrets.forget(spec, inUse)
 }
 

@@ -10,7 +10,7 @@ import { connectionCalls } from './connections'
 import type { Keychain, ServiceParts } from './context'
 import { designCalls } from './design'
 import { diagnostics } from './diagnostics'
-import { createLog, logFile } from './log'
+import { createLog, logFailure, logFile } from './log'
 import { precheck } from './precheck'
 import { rebuildCalls } from './rebuild'
 import { resetCalls } from './reset'
@@ -112,7 +112,7 @@ export async function createService(host: ServiceHost): Promise<Service> {
       watch.relay()
       watch.keep((_, { keeper }) => keeper === 'app')
       for (const { name, wanted, keeper } of catalog.listControls()) {
-        if (wanted === 'running' && keeper === 'app') void resumeTask(parts, name)
+        if (wanted === 'running' && keeper === 'app') resumeTask(parts, name).catch(logFailure(log, name))
       }
     },
     keep: (names) => watch.keep((name) => names.includes(name)),

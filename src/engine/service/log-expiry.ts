@@ -1,6 +1,7 @@
 import { withEnds } from '../plan/ends'
 import type { Control } from './catalog'
 import type { ServiceParts } from './context'
+import { logFailure } from './log'
 
 const ASK_EVERY_MS = 10 * 60_000
 /** The warning comes when this share of the retention is left. */
@@ -37,6 +38,7 @@ export class ExpiryWatch {
     void noteRetention(this.parts, name)
       .catch(() => undefined)
       .then(() => !this.closed && wanted === 'paused' && this.warn(name))
+      .catch(logFailure(this.parts.log, name))
   }
 
   close(): void {

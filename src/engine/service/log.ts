@@ -1,5 +1,6 @@
 import { appendFileSync, renameSync, statSync } from 'node:fs'
 import { type DestinationStream, type Logger, pino } from 'pino'
+import { toProblem } from '../errors'
 
 const MAX_FILE_BYTES = 10 * 2 ** 20
 
@@ -45,4 +46,9 @@ export function taskLog(
   const method = (level: 'info' | 'warn' | 'error') => (fields: object, message: string) =>
     log[level]({ task, ...fields }, message)
   return { info: method('info'), warn: method('warn'), error: method('error') }
+}
+
+/** For work that nobody awaits, as a `catch`: a full disk must not end the process and its other tasks. */
+export function logFailure(log: Logger, task: string): (error: unknown) => void {
+  return (error) => log.error({ task }, toProblem(error).message)
 }

@@ -4,6 +4,7 @@ import { nextTimes } from '../task/check'
 import type { Schedule, Task } from '../task/schema'
 import type { Control } from './catalog'
 import type { ServiceParts } from './context'
+import { logFailure } from './log'
 import { isResumed } from './precheck-gate'
 import { carryOut } from './requests'
 import { verifyTask } from './verification'
@@ -55,10 +56,12 @@ export class Scheduler {
       .find((schedule) => this.mayRun(name, schedule))
     const unlock = due && this.parts.store.lock(`\0schedules of ${name}`)
     if (!due || !unlock) return
-    const done = this.run(name, due, now).finally(() => {
-      unlock()
-      this.busy.delete(name)
-    })
+    const done = this.run(name, due, now)
+      .catch(logFailure(this.parts.log, name))
+      .finally(() => {
+        unlock()
+        this.busy.delete(name)
+      })
     this.busy.set(name, done)
   }
 

@@ -8,7 +8,7 @@ import type { Task } from '../task/schema'
 import { type Control, reshaped } from './catalog'
 import type { ServiceParts } from './context'
 import { checkStart } from './precheck-gate'
-import { taskLog } from './log'
+import { logFailure, taskLog } from './log'
 import { standing, storedStatus } from './task-status'
 
 type Parts = Omit<ServiceParts, 'supervisor'>
@@ -86,7 +86,9 @@ export class Supervisor {
   /** Resolves once the run exists. `justLoaded`: slices have done the load a moment ago. */
   start(task: Task, keeper: Control['keeper'], justLoaded = false): Promise<void> {
     const { name } = task
-    if (this.held.has(name)) return Promise.resolve()
+    const held = this.held.get(name)
+    if (held && this.parts.catalog.control(name).wanted === 'running') return Promise.resolve()
+    if (held) return held.ended.then(() => this.start(task, keeper, justLoaded))
     const under = this.starting.get(name)
     if (under) return under.done
     const cancel = new AbortController()
@@ -137,7 +139,7 @@ export class Supervisor {
     for (const [name, held] of this.held) {
       const { wanted, revision } = this.parts.catalog.control(name)
       if (wanted === 'paused' || wanted === 'stopped') void held.run.stop(wanted)
-      else if (revision !== held.revision) void this.update(name, held, revision)
+      else if (revision !== held.revision) this.update(name, held, revision).catch(logFailure(this.parts.log, name))
     }
   }
 
@@ -169,15 +171,18 @@ export class Supervisor {
 
     const onStatus = (status: TaskStatus): void => this.publish(status)
     const run = startRun({ definition, store, log: taskLog(log, name), onStatus, justLoaded })
-    catalog.steer(name, { wanted: 'running', keeper, applied: revision })
     this.samples.delete(name)
-    const ended = run.ended.then((status) => {
+    const forget = ({ state }: TaskStatus): void => {
       this.held.delete(name)
-      const byItself = status.state.kind === 'done' || status.state.kind === 'failed'
+      const byItself = state.kind === 'done' || state.kind === 'failed'
       if (byItself && catalog.control(name).wanted === 'running') catalog.steer(name, { wanted: 'idle' })
-      return status
-    })
+    }
+    const ended = run.ended
+      .then(forget)
+      .catch(logFailure(log, name))
+      .then(() => run.ended)
     this.held.set(name, { run, revision, ended })
+    catalog.steer(name, { wanted: 'running', keeper, applied: revision })
   }
 
   private async definition(name: string): Promise<Definition> {

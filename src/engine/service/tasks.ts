@@ -3,7 +3,7 @@ import { MillraceError } from '../errors'
 import type { RunRequest } from '../store'
 import { checkTask, nextTimes } from '../task/check'
 import type { Task } from '../task/schema'
-import { endpointsOf, withoutSecrets } from '../task/secrets'
+import { specsOf, withoutSecrets } from '../task/secrets'
 import { History } from '../verify'
 import { forgetUnused, savedConnections, usesConnection } from './connections'
 import type { ServiceParts } from './context'
@@ -76,10 +76,12 @@ export function taskCalls(parts: ServiceParts): Calls {
 
     async saveTask(given, { replace }) {
       const task = checkTask(given)
-      for (const { endpoint } of endpointsOf(task)) await secrets.save(endpoint.spec, {})
+      for (const spec of specsOf(task)) await secrets.save(spec, {})
       if (!replace) refuseTakenName(parts, task.name)
+      const before = catalog.find(task.name)
       catalog.save(withoutSecrets(task))
       supervisor.obey()
+      if (before) await forgetUnused(parts, specsOf(before))
       return summarize(parts, catalog.saved(task.name))
     },
 
@@ -93,7 +95,7 @@ export function taskCalls(parts: ServiceParts): Calls {
     },
 
     async deleteTask(name) {
-      const specs = endpointsOf(catalog.saved(name)).map(({ endpoint }) => endpoint.spec)
+      const specs = specsOf(catalog.saved(name))
       await supervisor.halt(name, 'stopped')
       catalog.remove(name)
       store.records('draft').delete(`edit ${name}`)

@@ -36,6 +36,10 @@ export function endpointsOf(task: Pick<Task, 'sources' | 'target'>): { name: str
   ]
 }
 
+export function specsOf(task: Pick<Task, 'sources' | 'target'>): Spec[] {
+  return [...Object.values(task.sources), task.target]
+}
+
 export function mapSpecs(task: Task, change: <S extends Spec>(spec: S, name: string) => S): Task {
   const sources = Object.entries(task.sources).map(([name, spec]) => [name, change(spec, name)])
   return { ...task, sources: Object.fromEntries(sources), target: change(task.target, 'target') }

@@ -22,7 +22,7 @@ function screen(isTTY: boolean): { progress: Progress; text(): string } {
 
 it('draws a bar on a terminal, and draws over it', () => {
   const { progress, text } = screen(true)
-  for (const _ of [1, 2]) progress.show(loading, pino({ enabled: false }))
+  for (const status of [loading, loading]) progress.show(status, pino({ enabled: false }))
   expect(stripVTControlCharacters(text())).toMatch(
     /^(shop {2}loading {2}█{6}░{18} 25% {2}2,500 of about 10,000 rows\n){2}$/,
   )
