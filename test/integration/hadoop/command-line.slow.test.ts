@@ -5,7 +5,7 @@ import type { Task } from '../../../src/engine/task/schema'
 import { describeWith, hasSakila, loadSakila, millrace, SAKILA_COUNTS, spawnMillrace } from '../../rig'
 import { tempDir, uniqueName, writeTask, type RunningCli } from '../../rig'
 import { hbaseJob, phoenixJob } from '../../unit/hadoop/lts-jobs'
-import { createCustomers, createLtsSource, CUSTOMER_CELLS } from './examples'
+import { createCustomers, createLtsSource, CUSTOMER_CELLS, CUSTOMERS_PATH, maprGateway } from './examples'
 import { gatewayProxy, HbaseRest, phoenixSql } from './gateways'
 
 /** A task file and its state folder. */
@@ -203,20 +203,23 @@ describeWith(
       const table = tableName('hbase')
       const index = uniqueName('myproduct')
       await createCustomers(rest, table)
-      // HBase stands behind the path, which a MapR gateway would resolve itself.
-      const proxy = await gatewayProxy(hbase.url, (request) => {
-        request.path = request.path.replace('%2Fmapr%2Fsanfrancisco%2Fcustomers', table)
-        return undefined
-      })
+      const proxy = await maprGateway(hbase.url, table)
       onTestFinished(() => (proxy.close(), search.dropIndices(index)))
       const file = writeTask({})
       const select = (cells: string): void => {
         const types = { 'review:number_of_stars': 'int', 'review:date': 'date' }
-        const rule = { from: '/mapr/sanfrancisco/customers', to: index, cells: { select: cells, types } }
+        const rule = { from: CUSTOMERS_PATH, to: index, cells: { select: cells, types } }
         const main = { kind: 'hbase', url: proxy.url, pollSeconds: 0.5, reconcileSeconds: 3 }
         writeFileSync(
           file,
-          JSON.stringify({ version: 1, name: index, sources: { main }, target: search.spec, tables: [rule] }),
+          JSON.stringify({
+            version: 1,
+            name: index,
+            sources: { main },
+            target: search.spec,
+            tables: [rule],
+            limits: { lateWriteSeconds: 3 },
+          }),
         )
       }
       select(CUSTOMER_CELLS)

@@ -1,5 +1,5 @@
 import type { SqlServer } from '../../rig'
-import type { HbaseRest } from './gateways'
+import { gatewayProxy, type GatewayProxy, type HbaseRest } from './gateways'
 
 /** A new database whose table `test` has twelve rows, for the LTS jobs. */
 export async function createLtsSource(mysql: SqlServer): Promise<string> {
@@ -15,6 +15,15 @@ export async function createLtsSource(mysql: SqlServer): Promise<string> {
   )
   return database
 }
+
+export const CUSTOMERS_PATH = '/mapr/sanfrancisco/customers'
+
+/** MapR cannot be installed here, so a proxy puts an HBase table behind the path. */
+export const maprGateway = (hbase: string, table: string): Promise<GatewayProxy> =>
+  gatewayProxy(
+    hbase,
+    (request) => void (request.path = request.path.replace(encodeURIComponent(CUSTOMERS_PATH), table)),
+  )
 
 export const CUSTOMER_CELLS = 'personal,purchase,review:number_of_stars,review:date'
 

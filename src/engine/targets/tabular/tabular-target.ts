@@ -89,7 +89,8 @@ export class TabularTarget<Table extends TableState> implements Target {
       if (!table) return undefined
       const claims = await this.leases.claims(table.name, table.identity)
       const claim = claims.get(this.task)
-      const owner = claim?.first ? this.task : [...claims].find(([, other]) => other.first)?.[0]
+      const first = [...claims].find(([task, other]) => other.first && task !== this.task)?.[0]
+      const owner = this.resumes(claim) ? this.task : first
       const empty = await this.catalog.isEmpty(table)
       return { identity: identityOf(table, claim), empty, owner, dateFormats: {}, definition: table }
     })
@@ -176,12 +177,17 @@ export class TabularTarget<Table extends TableState> implements Target {
 
   private async admit(table: Table, claim: Claim | undefined): Promise<Action> {
     const { existing = 'refuse' } = this.policy
-    if (claim?.owned) return 'resume'
+    if (this.resumes(claim)) return 'resume'
     if (existing === 'empty' || existing === 'recreate') return existing
-    if (claim) return 'resume'
     if (await this.catalog.isEmpty(table)) return 'adopt'
     if (existing === 'keep') return existing
     throw new MillraceError('index-occupied', `The table ${table.name} holds rows that this task did not write.`)
+  }
+
+  /** A task that shares a table may since have been told to empty or recreate it. */
+  private resumes(claim: Claim | undefined): boolean {
+    const { existing } = this.policy
+    return claim !== undefined && (claim.owned || (existing !== 'empty' && existing !== 'recreate'))
   }
 
   private async claimOn(table: Table): Promise<Claim | undefined> {
