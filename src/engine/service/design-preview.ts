@@ -15,7 +15,7 @@ import { shardPattern } from './design-selection'
 const SAMPLE_ROWS = 10
 const LONGEST_CELL = 500
 /** Of rules that are merged side by side. A view's members are all shown. */
-const MOST_MEMBERS = 8
+const MOST_MEMBERS = 64
 
 type Servers = Pick<Ends, 'sources' | 'target'>
 

@@ -47,7 +47,7 @@ onMounted(() => {
     doc: text.value,
     extensions: [
       editorSetup(props.language, () => props.words ?? []),
-      EditorState.readOnly.of(props.readonly),
+      props.readonly ? [EditorState.readOnly.of(true), EditorView.lineWrapping] : [],
       props.placeholder ? placeholderText(props.placeholder) : [],
       EditorView.contentAttributes.of({ 'aria-label': props.label, 'aria-describedby': faultId, tabindex: '0' }),
       EditorView.updateListener.of((update) => {

@@ -41,7 +41,7 @@ const differences = computed(() =>
         class="break"
         :class="conflict ? 'tone-danger' : existingType ? 'tone-warn' : 'tone-ok'"
       >
-        <code class="toned">{{ existingType ? '≠' : '+' }} {{ path }}</code>
+        <code class="toned">{{ existingType ? '≠' : '+' }} {{ path }}:</code>
         {{
           conflict ?? (existingType ? `stays ${existingType}; a new index would have ${type}.` : `is added as ${type}.`)
         }}

@@ -53,7 +53,7 @@ function toggle(): void {
     </button>
     <component :is="icon" :size="14" class="toned" :class="block.embed ? 'tone-ok' : 'tone-neutral'" />
     <span class="row grow title" :title="title"
-      ><span v-if="!block.embed" class="muted truncate database">{{ title.slice(0, title.indexOf('.') + 1) }}</span
+      ><span v-if="!block.embed" class="muted truncate">{{ title.slice(0, title.indexOf('.') + 1) }}</span
       ><strong class="truncate">{{ title.slice(title.indexOf('.') + 1) }}</strong></span
     >
     <span v-if="block.embed?.through" class="small muted truncate">
@@ -112,8 +112,9 @@ function toggle(): void {
 .title {
   gap: 0;
 }
-.database {
-  flex-shrink: 1000;
+.title strong {
+  flex: none;
+  max-width: 100%;
 }
 .filter {
   gap: 8px;

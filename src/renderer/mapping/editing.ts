@@ -40,6 +40,9 @@ export function useEditing(task: Ref<Task>, preview: Ref<Preview | undefined>, w
     if (!name && roots.some(({ member, rule }) => roots.length > 1 || member.shards > 1 || rule.querySql)) return
     let next = task.value
     if (name !== before) for (const root of roots) next = withChanges(next, root, [[['to'], name]])
+    // Very many rules of one index are not all drawn.
+    if (name && before)
+      next = { ...next, tables: next.tables.map((rule) => (rule.to === before ? { ...rule, to: name } : rule)) }
     if (name && before) next = setIn(next, ['views'], withView(next.views, before, name, view))
     task.value = next
   }

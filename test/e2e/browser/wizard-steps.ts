@@ -23,6 +23,8 @@ export async function addName(scope: Page | Locator, label: string, name: string
 
 /** Opens the wizard on a draft, as if the earlier steps had been clicked through. */
 export async function openDraft(ui: Ui, task: DraftTask, step: WizardStep): Promise<void> {
+  for (const spec of Object.values(task.sources)) await ui.engine.saveSecrets({ role: 'source', spec }, {})
+  if (task.target) await ui.engine.saveSecrets({ role: 'target', spec: task.target }, {})
   await ui.engine.saveDraft({ id: 'test', task, step })
   await ui.goto('/tasks/new?draft=test')
 }

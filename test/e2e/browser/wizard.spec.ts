@@ -164,6 +164,7 @@ test('editing a running task loses no key, and rebuilds the index that cannot ch
     logChanges: false,
   }
   await shop.follow(options)
+  const before = (await ui.engine.listTasks())[0]!.task
   await ui.goto(`/tasks/${database}/edit`)
   for (const step of ['Connections', 'Tables', 'Mapping']) await goTo(page, step)
   await input(page, 'Type of city').selectOption('text')
@@ -180,7 +181,7 @@ test('editing a running task loses no key, and rebuilds the index that cannot ch
 
   const [saved] = await ui.engine.listTasks()
   const own = { from: `${database}.customers`, fields: { city: { type: 'text' } } }
-  expect(saved!.task).toEqual({ ...shop.task, ...options, tables: [...shop.task.tables, own] })
+  expect(saved!.task).toEqual({ ...before, ...options, tables: [...before.tables, own] })
   await expect.poll(() => search.count(`${database}_customers-000002`).catch(() => 0)).toBe(200)
 })
 
@@ -198,7 +199,7 @@ test('the same table on a second source becomes a shard', async ({ page, ui, sho
   await input(page, 'Search tables').fill(`${database}.orders`)
   await treeItem(page, 'orders').last().click()
   await expectDraft(ui, {
-    sources: { main: mysql.spec, west: spec },
+    sources: { main: { ...mysql.spec, password: undefined }, west: { ...spec, password: undefined } },
     tables: [{ from: `${database}.orders`, source: ['main', 'west'] }],
   })
   await button(page, 'Next: Mapping').click()

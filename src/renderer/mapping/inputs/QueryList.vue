@@ -23,6 +23,7 @@ function change(at: number, text?: string): void {
         class="grow"
         :model-value="text"
         language="sql"
+        :autofocus="!text"
         :label="`Query ${at + 1}`"
         placeholder="SELECT id, title FROM shop.products WHERE id < 1000000"
         :fault="(fault?.path?.[1] ?? 0) === at ? fault : undefined"
@@ -31,7 +32,7 @@ function change(at: number, text?: string): void {
       <IconButton v-if="texts.length > 1" :icon="X" :label="`Remove query ${at + 1}`" @click="change(at)" />
     </div>
     <p class="small muted">
-      <button type="button" class="link-button" @click="texts.push('')">Add a query</button>
+      <button type="button" class="link-button" @click="texts.push('')">Add another</button>
       · Queries run in parallel, read-only, and must give the same columns.
     </p>
   </div>

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { NButton } from 'naive-ui'
-import { computed } from 'vue'
+import { computed, ref } from 'vue'
 import CodeEditor from '../CodeEditor.vue'
 import { columnWords, useMapping } from '../context'
 import { orUnset } from '../paths'
@@ -17,24 +17,31 @@ function transform(row, { table, database }) {
 }
 `
 const code = computed(() => props.block.rule.code)
+/** Once the user has typed, an empty editor stays empty. */
+const touched = ref(false)
 const sample = computed(() => (code.value ? planned.value?.sample : undefined))
+
+function write(text: string): void {
+  touched.value = true
+  edit(props.block, ['code'], orUnset(text))
+}
 </script>
 
 <template>
-  <PanelFrame title="Custom code" subtitle="Runs on each row, with no files, network, clock or randomness">
+  <PanelFrame title="Custom code" subtitle="No files, network, clock or randomness">
     <template #actions>
       <NButton v-if="code" size="small" quaternary @click="edit(block, ['code'], undefined)">Remove code</NButton>
       <NButton size="small" :disabled="(planned?.samples ?? 0) < 2" @click="$emit('next')">Try the next row</NButton>
     </template>
     <div class="halves">
       <CodeEditor
-        :model-value="code ?? STARTER"
+        :model-value="code ?? (touched ? '' : STARTER)"
         language="js"
         label="Custom code"
         :words="columnWords(block)"
         :fault="faultAt(block, ['code'])"
         autofocus
-        @update:model-value="edit(block, ['code'], orUnset($event))"
+        @update:model-value="write"
       />
       <div class="log mono break" role="log" aria-label="Log" tabindex="0">
         <p v-for="(line, at) in sample?.log" :key="at">{{ line }}</p>

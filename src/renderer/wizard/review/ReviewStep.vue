@@ -78,7 +78,8 @@ const figures = computed(() => {
         </p>
         <ul class="small muted also">
           <li>
-            {{ Object.values(task.sources).map(addressOf).join(', ') }} is only read: no locks, helper tables or writes.
+            {{ Object.values(task.sources).map(addressOf).join(', ') }} is only read: no table locks, helper tables or
+            writes.
           </li>
           <template v-if="target.kind === 'elasticsearch'">
             <li v-if="!target.plainIndex">

@@ -97,7 +97,7 @@ function regroup(): void {
         </button>
       </template>
       <span v-else-if="!isLeaf" class="muted nowrap">
-        {{ state ? `${formatCount(placed.length)} of ` : '' }}{{ plural(node.tables.length, 'table') }}
+        {{ state === 'mixed' ? `${formatCount(placed.length)} of ` : '' }}{{ plural(node.tables.length, 'table') }}
       </span>
     </span>
     <span class="amount muted small num">{{ formatCompact(node.rows) }}</span>
