@@ -19,7 +19,7 @@ export interface PausedTable {
 
 export interface OpenedPlan {
   plan: Plan
-  indices: (IndexPlan & { destination: Destination })[]
+  indices: (Required<IndexPlan> & { destination: Destination })[]
   paused: PausedTable[]
 }
 
@@ -58,19 +58,23 @@ export class Layout {
       problem: { code, message, remedy },
     }))
     const opened = new Map<string, Destination>()
-    const indices = await inParallel(plan.indices, OPENING_AT_ONCE, async ({ spec, feeds }) => {
-      const key = JSON.stringify(spec, (name, value: unknown) => (name === 'sample' ? undefined : value))
-      try {
-        const destination = this.opened.get(key) ?? (await this.context.supervisor.persist(() => open(spec)))
-        opened.set(key, destination)
-        return [{ spec, feeds, destination }]
-      } catch (error) {
-        const problem = toProblem(error)
-        if (retryOf(error) !== 'table' && !['bad-task', 'unsupported'].includes(problem.code)) throw error
-        paused.push(...feeds.map(({ label }) => ({ label, index: spec.name, problem })))
-        return []
-      }
-    })
+    const indices = await inParallel(
+      plan.indices,
+      OPENING_AT_ONCE,
+      async ({ spec, feeds, label: index = spec.name }) => {
+        const key = JSON.stringify(spec, (name, value: unknown) => (name === 'sample' ? undefined : value))
+        try {
+          const destination = this.opened.get(key) ?? (await this.context.supervisor.persist(() => open(spec)))
+          opened.set(key, destination)
+          return [{ spec, feeds, label: index, destination }]
+        } catch (error) {
+          const problem = toProblem(error)
+          if (retryOf(error) !== 'table' && !['bad-task', 'unsupported'].includes(problem.code)) throw error
+          paused.push(...feeds.map(({ label }) => ({ label, index, problem })))
+          return []
+        }
+      },
+    )
     this.opened = opened
     return { plan, indices: indices.flat(), paused }
   }
@@ -87,14 +91,14 @@ export class Layout {
     const named = new Set<string>()
     this.outlets = new Map()
 
-    for (const { spec, feeds, destination } of indices) {
+    for (const { spec, feeds, label, destination } of indices) {
       const { identity, name } = destination
       const outlet = before.get(identity) ?? new Outlet(destination)
       const replaced = !earlier[identity] && earlierNames.has(name) && spec.generation === undefined
       if (replaced) note('warning', `The index ${name} is not the one that this task filled. It is loaded afresh.`)
       outlet.destination = destination
-      outlet.label = named.has(name) ? `${name}-${String(spec.generation).padStart(6, '0')}` : name
-      outlet.incomplete = pausedIndices.has(name)
+      outlet.label = label
+      outlet.incomplete = pausedIndices.has(label)
       named.add(name)
       this.outlets.set(identity, outlet)
       const sweep = !destination.empty || replaced || options.suspect || identity in earlier

@@ -107,6 +107,8 @@ export interface Feed {
 export interface IndexPlan {
   spec: IndexSpec
   feeds: Feed[]
+  /** What people see, where that is not the spec's name: a rebuild has two indices of one name. */
+  label?: string
 }
 
 /** Something in the task that cannot run. The rest can. */

@@ -1,6 +1,7 @@
 import type { Ends } from '../plan/ends'
 import type { Plan } from '../plan/plan'
 import { planTask } from '../plan/planner'
+import { generationName } from '../targets/generation-name'
 import type { Task } from '../task/schema'
 
 /** An index in a rebuild: two generations, both kept current whichever one the alias names. */
@@ -25,7 +26,12 @@ export async function planDefinition({ task, standbys = [] }: Definition, ends: 
   const plans = [await planTask(task, ends, { generations })]
   for (const { index, standby, task: shaping } of standbys) {
     const plan = await planTask(shaping, ends, { only: [index], generations: { [index]: standby } })
-    plans.push({ ...plan, problems: plan.problems.filter((problem) => problem.index === index) })
+    const label = generationName(index, standby)
+    plans.push({
+      ...plan,
+      indices: plan.indices.map((one) => ({ ...one, label })),
+      problems: plan.problems.flatMap((problem) => (problem.index === index ? { ...problem, index: label } : [])),
+    })
   }
   return {
     indices: plans.flatMap((plan) => plan.indices),
