@@ -86,8 +86,12 @@ export const test = base.extend<Fixtures>({
     const opened: Desktop[] = []
     await use(async (session) => opened[opened.push(await launch(session ?? (await newSession()))) - 1]!)
     for (const desktop of opened) {
+      if (info.errors.length > 0) {
+        const path = info.outputPath(`window-${opened.indexOf(desktop)}.png`)
+        await desktop.page.screenshot({ path }).catch(() => {})
+        await info.attach('output', { body: desktop.output() })
+      }
       await desktop.quit()
-      if (info.errors.length > 0) await info.attach('output', { body: desktop.output() })
     }
   },
 })

@@ -1,8 +1,8 @@
+import { HttpProxy } from '../../faults/http-proxy'
 import { button, health } from '../browser/shop'
 import { expect, hasSakila } from '../fixtures'
 import { test } from './fixtures'
 import { expectSakila, pasteUrl, readerOf, sakila, startDatabase, testAndSave } from './steps'
-import { startWeir } from './weir'
 
 test.skip(!hasSakila, 'The Sakila files are absent.')
 
@@ -10,10 +10,16 @@ test('Sakila goes from first run to agreeing counts in 12 clicks, through a kill
   openApp,
   servers,
 }) => {
+  test.slow()
   const { mysql, search } = servers
   const [{ page, enginePid }, database] = await Promise.all([openApp(), sakila(servers)])
-  const weir = await startWeir(search.url, 3_000_000)
-  servers.afterwards(weir.close)
+  const proxy = await HttpProxy.start(search.url)
+  servers.afterwards(() => proxy.close())
+  // Past 15,000 of the 47,273 rows no bulk is answered, so the kill is sure to fall in mid-load.
+  let sent = 0
+  const halfDone = new Promise<void>((resolve) => {
+    proxy.onBulk = ({ items }) => ((sent += items.length) < 15_000 ? undefined : new Promise(() => resolve()))
+  })
   const clicks = await page.evaluateHandle(() => {
     const clicks = { count: 0 }
     addEventListener(
@@ -29,14 +35,14 @@ test('Sakila goes from first run to agreeing counts in 12 clicks, through a kill
     .getByRole('link', { name: /New task/ })
     .click()
   await testAndSave(await pasteUrl(page, 'source', await readerOf(servers, database, 'p@ss/w:rd 100%')))
-  await testAndSave(await pasteUrl(page, 'target', weir.url))
+  await testAndSave(await pasteUrl(page, 'target', proxy.url))
   await startDatabase(page, database)
 
-  await weir.full
+  await halfDone
   await expect(health(page)).toHaveText(/Loading/)
   const killed = (await enginePid())!
   process.kill(killed, 'SIGKILL')
-  weir.open()
+  proxy.onBulk = () => undefined
   await expectSakila(page, search, database)
   expect(await enginePid()).not.toBe(killed)
   expect((await clicks.jsonValue()).count).toBeLessThanOrEqual(12)
@@ -65,6 +71,6 @@ test('Sakila goes from first run to agreeing counts in 12 clicks, through a kill
   await button(page, 'Pause')
     .click()
     .finally(() => process.kill(frozen, 'SIGKILL'))
-  await expect(page.getByText('The engine restarts by itself').first()).toBeVisible()
+  await expect(page.getByText('The engine is not answering. Millrace reconnects').first()).toBeVisible()
   await expect(health(page)).toHaveText('Following')
 })

@@ -3,6 +3,7 @@ import { stringify } from 'yaml'
 import type { Task } from '../../../src/engine/api'
 import type { SearchServer } from '../../rig/search'
 import { button, health } from '../browser/shop'
+import { tick } from '../browser/wizard-steps'
 import { expect, loadSakila, SAKILA_COUNTS } from '../fixtures'
 import type { Desktop, Servers } from './fixtures'
 
@@ -61,7 +62,7 @@ export async function testAndSave(form: Locator): Promise<void> {
 /** From the wizard's first step, with both connections chosen, to a started task of all tables of a database. */
 export async function startDatabase(page: Page, database: string): Promise<void> {
   await button(page, 'Next: Tables').click()
-  await page.getByRole('treeitem', { name: database, exact: true }).locator('[data-part=check]').click()
+  await tick(page, database)
   for (const next of ['Next: Mapping', 'Next: Pre-check', 'Next: Review', 'Start task'])
     await button(page, next).click()
 }
