@@ -80,6 +80,15 @@
       SET SESSION binlog_format='STATEMENT'; INSERT INTO other VALUES (1); DROP TRIGGER fire
   expect: *second
 
+- title: LOAD DATA that is logged as a statement arrives
+  on: [mariadb]
+  alone: true
+  setup: *two
+  steps:
+    - SELECT 1, 2 INTO OUTFILE './$db.tsv'
+    - SET SESSION binlog_format='STATEMENT'; LOAD DATA INFILE './$db.tsv' REPLACE INTO TABLE t
+  expect: *second
+
 - title: Reduced row images are completed
   short: true
   setup: CREATE TABLE t(id INT PRIMARY KEY, a INT DEFAULT 7, b TEXT); INSERT INTO t VALUES (1,1,'one'),(2,2,'two'),(3,3,'x')

@@ -9,12 +9,13 @@ import { columnTypes, type ColumnType, type Product, type Sample } from './gener
 import { Scene } from './scene'
 
 const FIRST_SEED = Number(process.env.SEED ?? 1)
+const SEEDS = Number(process.env.SEEDS ?? 1)
 const ROWS = 25
 const NULL: Sample = { sql: 'NULL', json: 'null' }
 const SESSION = "SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES';"
 
 /** Declares the seeded tests of values and keys for one server. Each seed draws every family of types anew. */
-export function declareProperties(product: Product, mysql: () => SqlServer, search: SearchServer, seeds = 1): void {
+export function declareProperties(product: Product, mysql: () => SqlServer, search: SearchServer, seeds = SEEDS): void {
   for (let seed = FIRST_SEED; seed < FIRST_SEED + seeds; seed++) {
     const families = columnTypes(product)
     const order = fc.shuffledSubarray(families, { minLength: families.length })

@@ -63,6 +63,22 @@ for (const name of ['mariadb', 'mysql8', 'mysql57'] as const) {
   })
 }
 
+describeWith('A server with its own certificate', ['mysql8'], (mysql) => {
+  it('is refused until its fingerprint is pinned, and then followed over TLS', async () => {
+    const { hops } = await connector.test({ ...mysql.spec, tls: {} })
+    const { id, fingerprint } = hops.find(({ level }) => level === 'error')!
+    expect(id).toBe('tls')
+    const database = await mysql.createDatabase('tls')
+    await withSource({ ...mysql.spec, tls: { fingerprint } }, async (source) => {
+      await mysql.query(`USE ${database}; ${TABLES}`)
+      const [table] = await source.describe([{ database, name: 't' }])
+      const from = await source.log.visible()
+      await mysql.query(`INSERT INTO ${database}.t(id) VALUES (1)`)
+      expect(await idsSince(source.log, table!, from)).toEqual([1])
+    }).finally(() => mysql.dropDatabase(database))
+  })
+})
+
 describeWith('A server that is badly set up', ['mariadb'], () => {
   const mysql = privateServer('mariadb', [
     '--binlog-format=MIXED',

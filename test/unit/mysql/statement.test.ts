@@ -55,6 +55,7 @@ describe('a logged statement', () => {
     ['DROP VIEW v, e.w', 'program d.v e.w'],
 
     ["INSERT IGNORE INTO a SELECT REPLACE(x, 'UPDATE c', '') FROM b ON DUPLICATE KEY UPDATE x = 1", 'write d.a'],
+    ['ANALYZE UPDATE a SET b = 1', 'write d.a'],
     ['REPLACE e.a VALUES (1.5)', 'write e.a'],
     ['UPDATE LOW_PRIORITY a x JOIN e.b y ON x.id = y.id, c SET x.v = (SELECT 1 FROM z)', 'write d.a e.b d.c'],
     ['DELETE FROM a WHERE id IN (SELECT id FROM b)', 'write d.a'],

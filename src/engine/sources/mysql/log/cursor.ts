@@ -14,7 +14,8 @@ export class Cursor {
 
   /** Little-endian, up to six bytes. */
   uint(length: number): number {
-    return this.buffer.readUIntLE(this.skip(length), length)
+    const start = this.skip(length)
+    return length === 1 ? this.buffer[start]! : this.buffer.readUIntLE(start, length)
   }
 
   /** Big-endian, up to six bytes. */

@@ -2,6 +2,7 @@ import type { Cursor } from './cursor'
 
 /** The bytes that hold so many digits. A full group has nine. */
 const GROUP_BYTES = [0, 1, 1, 2, 2, 3, 3, 4, 4, 4]
+const RANGES = [1, 2 ** 8, 2 ** 16, 2 ** 24, 2 ** 32]
 
 /** The digits are stored in big-endian groups outward from the point, all bits inverted if the number is negative. */
 export function readDecimal(cursor: Cursor, precision: number, scale: number): string {
@@ -10,8 +11,8 @@ export function readDecimal(cursor: Cursor, precision: number, scale: number): s
   const group = (digits: number): number => {
     const bytes = GROUP_BYTES[digits]!
     let value = cursor.uintBE(bytes)
-    if (negative) value = 2 ** (8 * bytes) - 1 - value
-    if (first) value -= 2 ** (8 * bytes - 1)
+    if (negative) value = RANGES[bytes]! - 1 - value
+    if (first) value -= RANGES[bytes]! / 2
     first = false
     return value
   }

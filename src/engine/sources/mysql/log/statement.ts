@@ -32,6 +32,13 @@ export function readStatement(sql: string, context: StatementContext): Statement
   const first = terms.next().value as Term | undefined
   if (!first) return NONE
   if (WRITES.test(first.key)) return { kind: 'write', ...writesOf(prepend(first, terms), context.database) }
+  if (first.key === 'ANALYZE') {
+    // MariaDB's ANALYZE UPDATE runs the statement.
+    const rest = [...terms]
+    return rest.slice(0, 2).some(({ key }) => key === 'TABLE' || key === 'TABLES')
+      ? NONE
+      : { kind: 'write', ...writesOf(rest, context.database) }
+  }
   if (!/^(CREATE|ALTER|DROP|RENAME|TRUNCATE|REPAIR)$/.test(first.key)) return NONE
   return readDdl(first.key, [...terms], context)
 }

@@ -17,6 +17,10 @@ export class Inflow<T> {
     this.taken = received()
   }
 
+  get ended(): boolean {
+    return this.ending !== undefined
+  }
+
   push(item: T): void {
     this.items.push(item)
     if (this.received() - this.taken > MAX_BYTES) this.socket.pause()

@@ -67,6 +67,8 @@ function isInteger(value: Value): boolean {
 /** Text takes the column's collation, so that the server compares by it and can use the index. */
 function probeCell(column: Column, value: Value): string {
   const sql = literal(column, value)
+  // MySQL 5.7 gives a UNION of signed and unsigned integers a type that holds only the signed ones.
+  if (column.bits === 64 && isInteger(value)) return `CAST(${sql} AS DECIMAL(20, 0))`
   const { charset, collation } = column
   if (!charset || !collation || charset === 'binary') return sql
   const converted = `CONVERT(${sql} USING ${quoteName(charset)})`

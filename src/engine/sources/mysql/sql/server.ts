@@ -17,7 +17,7 @@ export const VARIABLES = [
   'sql_mode',
   'lower_case_table_names',
   'transaction_read_only',
-  'tx_read_only',
+  'query_cache_type',
   'max_execution_time',
   'max_statement_time',
   'in_predicate_conversion_threshold',
@@ -86,8 +86,11 @@ export function sessionSettings(server: Server): string {
   if (server.product !== 'TiDB') {
     // MySQL 8 sorts whole JSON values in this buffer, but allocates only what it needs.
     const sortBuffer = !server.mariadb && atLeast(server, '8.0.12') ? 1 << 28 : 1 << 21
+    const transaction = variables.transaction_read_only === undefined ? 'tx' : 'transaction'
+    if ((variables.query_cache_type ?? 'OFF') !== 'OFF') settings.push('query_cache_type = OFF')
     settings.push(
-      `${variables.transaction_read_only === undefined ? 'tx_read_only' : 'transaction_read_only'} = 1`,
+      `${transaction}_read_only = 1`,
+      `${transaction}_isolation = 'REPEATABLE-READ'`,
       'sql_big_selects = 1',
       'sql_auto_is_null = 0',
       'max_sort_length = 8192',

@@ -131,7 +131,11 @@ export class Session {
     try {
       if (!this.failure) start(inflow)
       for (;;) {
-        const items = await this.awaiting<T[] | undefined>((resolve, reject) => inflow.take(resolve, reject))
+        // A server hangs up after its last word on a dump, and that word still counts.
+        const items = await this.awaiting<T[] | undefined>(
+          (resolve, reject) => inflow.take(resolve, reject),
+          inflow.ended,
+        )
         if (!items) return
         yield items
       }
@@ -155,8 +159,11 @@ export class Session {
   }
 
   /** Waits for the server. Silence is counted in ticks, so that a stall of this process does not pass for one. */
-  private async awaiting<T>(start: (resolve: (value: T) => void, reject: (e: unknown) => void) => void): Promise<T> {
-    if (this.failure) throw this.failure
+  private async awaiting<T>(
+    start: (resolve: (value: T) => void, reject: (e: unknown) => void) => void,
+    answered = false,
+  ): Promise<T> {
+    if (this.failure && !answered) throw this.failure
     const seconds = this.spec.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS
     let waiting = true
     let heard = this.received
