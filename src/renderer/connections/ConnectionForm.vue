@@ -97,7 +97,7 @@ defineExpose({ save: () => submit(saving) })
       {{
         app.info.keychain
           ? 'Secrets go to the system keychain, never to a file.'
-          : 'No keychain here: secrets last until Millrace quits. It then asks when a task starts.'
+          : 'No keychain here: after a restart, Millrace asks for secrets again.'
       }}
     </p>
     <NCheckbox v-model:checked="draft.production"

@@ -150,6 +150,7 @@ export function errorsOf(draft: Draft): DraftErrors {
     const cloud = draft.preset.id === 'elastic-cloud'
     errors.urls = cloud ? 'Paste the whole Cloud ID, or the URL.' : 'Enter a URL that starts with http:// or https://.'
   } else if (urls.length > 1 && draft.preset.kind !== 'elasticsearch') errors.urls = 'Enter one URL.'
+  if (draft.secrets.password && !draft.options.user && !usesApiKey(draft)) errors.user = 'A password needs a user.'
   if (draft.useSsh) {
     if (!draft.ssh.host) errors.sshHost = 'Enter the SSH server.'
     if (!draft.ssh.user) errors.sshUser = 'Enter the SSH user.'

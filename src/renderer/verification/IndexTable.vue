@@ -38,6 +38,8 @@ const isOpen = (index: IndexVerdict): boolean =>
     Boolean(
       index.problem || (props.countsOnly && index.ranges?.length) || (index.confidence && props.indices.length === 1),
     ))
+/** Until then, a zero would claim more than is known. */
+const isSettled = ({ outcome }: IndexVerdict): boolean => outcome !== 'pending' && outcome !== 'failed'
 const count = (value?: number): string => (value === undefined ? '–' : formatCount(value))
 
 function gap({ sourceCount, targetCount }: IndexVerdict): string {
@@ -74,7 +76,7 @@ function gap({ sourceCount, targetCount }: IndexVerdict): string {
           <td class="num">{{ count(index.targetCount) }}</td>
           <td class="num" :class="index.outcome === 'differ' ? 'toned tone-danger' : 'muted'">{{ gap(index) }}</td>
           <td v-for="kind in kinds" :key="kind" class="num" :class="index[kind] ? 'toned tone-danger' : 'muted'">
-            {{ formatCount(index[kind]) }}
+            {{ index[kind] || isSettled(index) ? formatCount(index[kind]) : '–' }}
           </td>
           <td class="outcome">
             <div class="row">
@@ -95,7 +97,7 @@ function gap({ sourceCount, targetCount }: IndexVerdict): string {
         </tr>
       </template>
     </tbody>
-    <tfoot v-if="indices.length > 1">
+    <tfoot v-if="indices.length > 1 && indices.every(isSettled)">
       <tr>
         <th scope="row" colspan="2">{{ plural(indices.length, 'index', 'indices') }}</th>
         <td class="num">{{ formatCount(sumOf(indices, (index) => index.sourceCount)) }}</td>

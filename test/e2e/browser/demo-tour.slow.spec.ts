@@ -1,7 +1,7 @@
 /**
  * Walks through the demo by clicks. It also makes the pictures of docs/guide.md:
  *
- *   MILLRACE_IMAGES=docs/images npx playwright test demo-tour.slow
+ *   MILLRACE_IMAGES=docs/images MILLRACE_TESTS=all npx playwright test demo-tour.slow
  */
 import { join } from 'node:path'
 import { searchServer } from '../../rig/search'
