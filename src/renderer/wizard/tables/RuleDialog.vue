@@ -47,7 +47,9 @@ const elsewhere = computed(() => problems.value.find(({ path }) => !SHOWN_IN_PLA
 const schema = computed(() => preview.value?.members.find(({ rule }) => rule === props.place)?.schema)
 const hint = computed(() => {
   const { from } = edited.value
-  if (!from?.includes('*') || !preview.value) return 'database.table, with * for any characters.'
+  const mapr = read.value.some((name) => task.value.sources[name]?.kind === 'hbase')
+  if (!from?.includes('*') || !preview.value)
+    return `database.table, with * for any characters${mapr ? ', or a MapR path such as /mapr/cluster/customers' : ''}.`
   return schema.value
     ? `Takes ${labelOf(schema.value)}, and any other table that matches, now or later.`
     : 'It takes no table today.'

@@ -5,10 +5,14 @@ import TextInput from '../../components/TextInput.vue'
 import CodeEditor from '../../mapping/CodeEditor.vue'
 import NameList from '../../mapping/inputs/NameList.vue'
 import { orUnset, setIn } from '../../mapping/paths'
+import { useWizard } from '../context'
 
 /** What one rule's dialog and the bulk edit have in common. `unset` says what an empty input means. */
 const props = defineProps<{ noun: string; unset?: string; columns?: string[]; problems?: DesignProblem[] }>()
 const rule = defineModel<Rule>({ required: true })
+
+const { task } = useWizard()
+const speaksSql = Object.values(task.value.sources).some(({ kind }) => kind !== 'hbase')
 
 const set = (key: keyof Rule, value: unknown): void => void (rule.value = setIn(rule.value, [key], orUnset(value)))
 const fault = (key: keyof Rule): DesignProblem | undefined => props.problems?.find(({ path }) => path?.[0] === key)
@@ -29,7 +33,7 @@ const setId = (parts?: string[]): void => set('id', parts?.length === 1 && parts
       @update:model-value="set('to', $event)"
     />
   </FormField>
-  <FormField v-if="!rule.querySql" label="Row filter">
+  <FormField v-if="!rule.querySql && (speaksSql || rule.where)" label="Row filter">
     <CodeEditor
       :model-value="rule.where"
       language="sql"
