@@ -1,6 +1,7 @@
 import type { Rebuild, TaskCalls, TaskStatus } from '../api'
 import { MillraceError } from '../errors'
 import { type Ends, withEnds } from '../plan/ends'
+import { generationName } from '../targets/generation-name'
 import type { Generations } from '../targets/target'
 import { checkTask } from '../task/check'
 import { type RebuildRecord, reshaped, same, shapeOf } from './catalog'
@@ -15,7 +16,7 @@ const standbyOf = ({ main, other, serving }: RebuildRecord): number => (serving 
 
 /** How a run's status names a generation. */
 function labelOf({ index, main }: RebuildRecord, generation: number): string {
-  return generation === main ? index : `${index}-${String(generation).padStart(6, '0')}`
+  return generation === main ? index : generationName(index, generation)
 }
 
 function blockersOf(record: RebuildRecord, { state, tables, lagMs = 0 }: TaskStatus): string[] {
