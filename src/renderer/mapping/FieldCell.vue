@@ -79,7 +79,9 @@ function setOption(option: string, value: string | undefined): void {
     <span class="truncate note">{{ row.joins ? `into ${row.path}, above` : `From ${block.label}` }}</span>
   </div>
 
-  <div v-else-if="!row.included" class="cell small muted"><span class="note">left out</span></div>
+  <div v-else-if="!row.included" class="cell small muted">
+    <span v-for="n in block.depth" :key="n" class="guide" /><span class="note">left out</span>
+  </div>
 
   <div v-else class="cell">
     <span v-for="n in block.depth - (row.kind === 'table' ? 1 : 0)" :key="n" class="guide" />

@@ -84,7 +84,7 @@ watch(
     <div class="row bar becomes">
       <ArrowDown :size="14" class="muted" />
       <h3>{{ documents.length > 1 ? `${documents.length} documents` : 'Document' }}</h3>
-      <span class="grow small toned tone-warn truncate">{{ stale && planned ? 'From before the problem' : '' }}</span>
+      <span class="grow small toned tone-warn truncate">{{ stale && planned ? 'Out of date' : '' }}</span>
       <CopyButton v-if="documents[0]" :text="documents.map(({ body }) => body).join('\n')" label="Copy the document" />
     </div>
     <div class="scroll document" tabindex="0" role="group" aria-label="Document">

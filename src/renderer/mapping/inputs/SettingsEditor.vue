@@ -19,8 +19,7 @@ const settings = defineModel<IndexSettings | undefined>({ required: true })
 function set(path: Path, value: unknown): void {
   settings.value = setIn({ settings: settings.value }, ['settings', ...path], value).settings
 }
-const unset = (key: Exclude<keyof IndexSettings, 'analysis'>): string =>
-  String(props.inherited?.[key] ?? 'Server default')
+const unset = (key: Exclude<keyof IndexSettings, 'analysis'>): string => String(props.inherited?.[key] ?? 'Default')
 
 const printed = computed(() => (settings.value?.analysis ? JSON.stringify(settings.value.analysis, null, 2) : ''))
 const text = ref(printed.value)
@@ -105,7 +104,7 @@ function define(): void {
         :model-value="text"
         language="json"
         label="Analysis settings as JSON"
-        placeholder='Or write it out: { "analyzer": { … }, "tokenizer": { … }, "filter": { … } }'
+        placeholder='Or write it out: { "analyzer": { … } }'
         :fault="fault"
         @update:model-value="typeAnalysis"
       />

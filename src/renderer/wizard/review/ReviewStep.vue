@@ -126,7 +126,9 @@ dd {
   letter-spacing: -0.015em;
 }
 .also {
+  margin-top: -1px;
   padding: 10px 16px 12px 32px;
+  border-top: 1px solid var(--border);
 }
 .also code {
   font-size: 11px;

@@ -176,6 +176,7 @@ function regroup(): void {
   background: var(--tone-soft);
   color: var(--tone);
   font: 11px/19px var(--font-mono);
+  font-variant-ligatures: none;
 }
 .link-button {
   white-space: nowrap;
