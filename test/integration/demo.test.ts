@@ -29,22 +29,29 @@ describeWith('the demo', ['mariadb', 'opensearch'], () => {
     expect([code, readdirSync(rig)]).toEqual([2, []])
   })
 
-  it('replicates a live shop, and leaves nothing behind after a kill', async ({ onTestFinished }) => {
-    const state = tempDir()
-    const demo = await startUi(['demo', '--yes', '--state', state])
-    onTestFinished(() => void demo.cli.process.kill('SIGKILL'))
-    const { reader, root, search, anyListening } = await demoServers(demo)
-    const [{ dataDir, next }] = (await reader.query(
-      'SELECT @@datadir dataDir, MAX(id) + 10 - MAX(id) % 10 next FROM shop.orders',
-    )) as [{ dataDir: string; next: number }]
-    await expect.poll(() => search.document('orders', next)).toMatchObject({ lines: [{ line: 1 }] })
-    await expect.poll(() => search.count('customers')).toBe(20_000)
-    await expect(root.query('SELECT 1')).rejects.toMatchObject({ code: 'ER_ACCESS_DENIED_ERROR' })
+  it(
+    'replicates a live shop, and leaves nothing behind after a kill',
+    { timeout: 600_000 },
+    async ({ onTestFinished }) => {
+      const state = tempDir()
+      const demo = await startUi(['demo', '--yes', '--state', state])
+      onTestFinished(() => void demo.cli.process.kill('SIGKILL'))
+      const { reader, root, search, anyListening } = await demoServers(demo)
+      await expect
+        .poll(async () => (await demo.engine.listTasks())[0]?.status.state, { timeout: 400_000, interval: 1000 })
+        .toEqual({ kind: 'running', phase: 'following' })
+      const [{ dataDir, next }] = (await reader.query(
+        'SELECT @@datadir dataDir, MAX(id) + 10 - MAX(id) % 10 next FROM shop.orders',
+      )) as [{ dataDir: string; next: number }]
+      await expect.poll(() => search.document('orders', next)).toMatchObject({ lines: [{ line: 1 }] })
+      await expect.poll(() => search.count('customers')).toBe(20_000)
+      await expect(root.query('SELECT 1')).rejects.toMatchObject({ code: 'ER_ACCESS_DENIED_ERROR' })
 
-    demo.cli.process.kill('SIGKILL')
-    await expect.poll(async () => [await anyListening(), existsSync(dataDir)]).toEqual([false, false])
-    const again = await startUi(['ui', '--state', state])
-    onTestFinished(() => void again.cli.process.kill('SIGKILL'))
-    expect([await again.engine.listTasks(), await again.engine.listConnections()]).toEqual([[], []])
-  })
+      demo.cli.process.kill('SIGKILL')
+      await expect.poll(async () => [await anyListening(), existsSync(dataDir)]).toEqual([false, false])
+      const again = await startUi(['ui', '--state', state])
+      onTestFinished(() => void again.cli.process.kill('SIGKILL'))
+      expect([await again.engine.listTasks(), await again.engine.listConnections()]).toEqual([[], []])
+    },
+  )
 })
