@@ -163,6 +163,8 @@ kbd {
   .foot,
   .themes {
     flex-direction: column;
+  }
+  .foot {
     padding-left: 0;
   }
 }

@@ -200,4 +200,12 @@ function menuOf(table: TableStatus): MenuItem[] {
 .none {
   text-align: center;
 }
+@media (width < 1200px) {
+  .line {
+    grid-template-columns: minmax(0, 3fr) 104px minmax(40px, 1fr) 164px 84px 52px 28px;
+  }
+  .line > :nth-child(2) {
+    display: none;
+  }
+}
 </style>

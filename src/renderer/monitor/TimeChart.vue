@@ -55,7 +55,7 @@ function options(width: number): uPlot.Options {
       {
         ...axis,
         size: 22,
-        space: 100,
+        space: 80,
         grid: { show: false },
         values: (chart, ticks) => timeLabels(chart, ticks),
       },
