@@ -41,11 +41,15 @@ export function project(columns: readonly Column[], needed?: ReadonlySet<string>
     columns.flatMap((column, i) => (kinds.includes(column.kind) ? [i] : []))
   const floats = positions('float')
   const bytes = positions('binary', 'geometry')
+  const documents = positions('json').filter((i) => columns[i]!.sqlType === 'json')
   return {
     list: columns.map((column) => (!needed || needed.has(column.name) ? expressionOf(column) : 'NULL')).join(', '),
     finish(rows) {
       for (const i of floats) for (const row of rows) if (row[i] !== null) row[i] = shortestFloat(row[i] as number)
       for (const i of bytes) for (const row of rows) if (row[i] !== null) row[i] = (row[i] as Buffer).toString('base64')
+      // MySQL 5.7 leaves this one control character unescaped, which is not JSON.
+      for (const i of documents)
+        for (const row of rows) if (row[i] !== null) row[i] = (row[i] as string).replaceAll('\x1f', '\\u001f')
       return rows as Row[]
     },
   }

@@ -45,9 +45,9 @@ export class Inflow<T> {
     else resolve(undefined)
   }
 
-  /** Deferred, so that the rest of the socket's chunk joins the batch. */
+  /** Deferred, so that the rest of the socket's chunk joins the batch, but ahead of the socket's own close. */
   private notify(): void {
-    queueMicrotask(this.wake!)
+    process.nextTick(this.wake!)
     this.wake = undefined
   }
 }

@@ -44,6 +44,12 @@ export function rangeConditions(table: SqlTable, range: KeyRange): string[] {
   ]
 }
 
+export function keyEquals(table: SqlTable, key: Key): string {
+  return keyColumns(table)
+    .map((column, i) => compare(column, '=', key[i]!))
+    .join(' AND ')
+}
+
 export function whereClause(conditions: readonly string[]): string {
   return conditions.length ? ` WHERE ${conditions.join(' AND ')}` : ''
 }
@@ -63,7 +69,7 @@ function boundCondition(table: SqlTable, key: Key, bound: keyof KeyRange): strin
     const beyond = (bound === 'after') !== isDescending(table, column.name) ? '>' : '<'
     return [...equal.slice(0, i), compare(column, beyond, key[i]!)].join(' AND ')
   })
-  if (bound === 'upTo') branches.push(equal.join(' AND '))
+  if (bound === 'upTo') branches.push(keyEquals(table, key))
   return `(${branches.join(' OR ')})`
 }
 

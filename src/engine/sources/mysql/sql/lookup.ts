@@ -68,7 +68,10 @@ function isInteger(value: Value): boolean {
 function probeCell(column: Column, value: Value): string {
   const sql = literal(column, value)
   // MySQL 5.7 gives a UNION of signed and unsigned integers a type that holds only the signed ones.
-  if (column.bits === 64 && isInteger(value)) return `CAST(${sql} AS DECIMAL(20, 0))`
+  if (column.bits === 64 && isInteger(value)) {
+    const fits = (column.unsigned ? BigInt.asUintN : BigInt.asIntN)(64, BigInt(value!)) === BigInt(value!)
+    return `CAST(${fits ? sql : 'NULL'} AS ${column.unsigned ? 'UNSIGNED' : 'SIGNED'})`
+  }
   const { charset, collation } = column
   if (!charset || !collation || charset === 'binary') return sql
   const converted = `CONVERT(${sql} USING ${quoteName(charset)})`

@@ -2,7 +2,7 @@ import type { ColumnTotals, KeyRange, Selection, ServerInfo, Source } from '../.
 import { tableId, type Key, type Row, type TableRef, type TableSchema, type TableSummary } from '../../table'
 import { describeTables, listTables } from './catalog'
 import type { SqlTable } from './columns'
-import { alongKey, keyOrder, rangeConditions, whereClause } from './keys'
+import { alongKey, keyEquals, keyOrder, rangeConditions, whereClause } from './keys'
 import { lookupRows } from './lookup'
 import type { Pool } from './pool'
 import { UserQueries } from './queries'
@@ -41,16 +41,21 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     return splitTable(this.pool, table, parts)
   }
 
-  async page(selection: Selection, range: KeyRange, limit: number): Promise<{ rows: Row[]; done: boolean }> {
+  async page(selection: Selection, range: KeyRange, most: number): Promise<{ rows: Row[]; done: boolean }> {
     const table: SqlTable = selection.table
-    if (!table.keyIndex?.unordered) return this.firstRows(selection, range, limit)
-    // The server sorts every row of the range to find the first, so the range is narrowed beforehand.
+    const limit = Math.max(1, Math.min(most, Math.floor(PAGE_BYTES / (this.rowBytes.get(tableId(table)) ?? 1))))
+    if (!table.keyIndex?.unordered) {
+      const { rows, cut } = await this.readRange(selection, range, `${keyOrder(table)} LIMIT ${limit}`)
+      return { rows, done: !cut && rows.length < limit }
+    }
+    // An index on prefixes cannot sort, and MySQL 5.7 sorts TEXT otherwise than it compares it. So the index names
+    // the page's last key, and the page is every row up to that key.
     for (let { after } = range; ;) {
-      const upTo = await keyAhead(this.pool, table, { after, upTo: range.upTo }, limit)
-      const page = await this.firstRows(selection, { after, upTo: upTo ?? range.upTo }, limit)
-      if (!upTo) return page
-      if (page.rows.length) return { rows: page.rows, done: false }
-      after = upTo
+      const last = await keyAhead(this.pool, table, { after, upTo: range.upTo }, limit)
+      const order = [...(last ? [`(${keyEquals(table, last)})`] : []), keyOrder(table)].join(', ')
+      const { rows, cut } = await this.readRange(selection, { after, upTo: last ?? range.upTo }, order)
+      if (rows.length || !last) return { rows, done: !cut && !last }
+      after = last
     }
   }
 
@@ -84,22 +89,21 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     this.pool.close()
   }
 
-  private async firstRows(
+  private async readRange(
     selection: Selection,
     range: KeyRange,
-    most: number,
-  ): Promise<{ rows: Row[]; done: boolean }> {
+    order: string,
+  ): Promise<{ rows: Row[]; cut: boolean }> {
     const { table } = selection
-    const id = tableId(table)
-    const limit = Math.max(1, Math.min(most, Math.floor(PAGE_BYTES / (this.rowBytes.get(id) ?? 1))))
     const { list, finish } = projectionOf(selection)
     const where = whereClause([...rangeConditions(table, range), ...filterOf(selection)])
-    const sql = `SELECT ${list} FROM ${alongKey(table)}${where} ORDER BY ${keyOrder(table)} LIMIT ${limit}`
+    const sql = `SELECT ${list} FROM ${alongKey(table)}${where} ORDER BY ${order}`
     const { rows, bytes, cut } = await this.pool.use((session) =>
       readSelection(session, selection, sql, 2 * PAGE_BYTES),
     )
-    const done = !cut && rows.length < limit
-    if (!done) this.rowBytes.set(id, bytes / rows.length)
-    return { rows: finish(rows), done }
+    // In a short answer, the column definitions would pass for the size of its rows.
+    if (bytes > PAGE_BYTES / 16) this.rowBytes.set(tableId(table), bytes / Math.max(1, rows.length))
+    else this.rowBytes.delete(tableId(table))
+    return { rows: finish(rows), cut }
   }
 }
