@@ -44,7 +44,7 @@ function setId(way: Way, id?: string | string[]): void {
     </template>
     <ExpressionEditor
       v-if="way === 'expression'"
-      :model-value="rule.id as string | undefined"
+      :model-value="typeof rule.id === 'string' ? rule.id : undefined"
       :block="block"
       label="Id expression"
       placeholder="{{ concat('p', id, '-', $table) }}"
@@ -55,7 +55,7 @@ function setId(way: Way, id?: string | string[]): void {
       <NameList
         v-if="way === 'columns'"
         class="grow"
-        :model-value="rule.id as string[] | undefined"
+        :model-value="Array.isArray(rule.id) ? rule.id : undefined"
         label="Id columns, in order"
         placeholder="Add a column"
         :suggestions="columns"
