@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { Pool } from 'undici'
-import { encodeRows, PROTOBUF } from '../../src/engine/gateways/hbase/cell-set'
+import { PROTOBUF, rowEncoder } from '../../src/engine/gateways/hbase/cell-set'
 import { CONTENT_TYPE, decodeResponse, encodeRequest, encodeRow } from '../../src/engine/targets/phoenix/wire'
 import type { Binding, Responses } from '../../src/engine/targets/phoenix/wire'
 import type { TargetSpec } from '../../src/engine/task/schema'
@@ -62,7 +62,7 @@ async function hbase(): Promise<Contender> {
     drop: (table) => rest.drop(table),
     async ceiling(table, batches) {
       await rest.create(table, 'f')
-      const bodies = batches.map((batch) => encodeRows(batch.map(rowOf), Date.now()))
+      const bodies = batches.map((batch) => Buffer.concat(batch.map(rowOf).map(rowEncoder(Date.now()))))
       return inLanes(bodies, async (body) => {
         const reply = await pool.request({
           method: 'PUT',

@@ -36,23 +36,26 @@ const cellSet = protobuf
 
 const TAG = { row: 10, key: 10, cell: 18, column: 18, timestamp: 24, value: 34 }
 
-/** Written field by field, since this runs for every cell of a load. Without a timestamp the server's clock is used. */
-export function encodeRows(rows: readonly NewRow[], timestamp?: number): Uint8Array {
-  const stamp = protobuf.Writer.create()
-  if (timestamp !== undefined) stamp.uint32(TAG.timestamp).int64(timestamp)
-  const stampBytes = stamp.finish()
-  const out = protobuf.Writer.create()
-  for (const { key, cells } of rows) {
-    out.uint32(TAG.row).fork().uint32(TAG.key).bytes(key)
+const out = protobuf.Writer.create()
+
+/**
+ * Encodes rows that, joined, are the body of a put. Written field by field, since this runs for every cell of a load.
+ * Without a timestamp the server's clock is used.
+ */
+export function rowEncoder(timestamp?: number): (row: NewRow) => Uint8Array {
+  out.reset()
+  if (timestamp !== undefined) out.uint32(TAG.timestamp).int64(timestamp)
+  const stamp = out.finish()
+  return ({ key, cells }) => {
+    out.reset().uint32(TAG.row).fork().uint32(TAG.key).bytes(key)
     for (const { column, value } of cells) {
-      out.uint32(TAG.cell).fork().uint32(TAG.column).bytes(column).raw(stampBytes).uint32(TAG.value)
+      out.uint32(TAG.cell).fork().uint32(TAG.column).bytes(column).raw(stamp).uint32(TAG.value)
       if (typeof value === 'string') out.string(value)
       else out.bytes(value)
       out.ldelim()
     }
-    out.ldelim()
+    return out.ldelim().finish()
   }
-  return out.finish(true)
 }
 
 export function decodeRows(bytes: Buffer): CellRow[] {

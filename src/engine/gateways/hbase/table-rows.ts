@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { inParallel } from '../../pipeline/parallel'
 import type { Reply } from '../http'
 import { FIRST_PAGE_ROWS, nextPageRows } from '../page-size'
-import { decodeRows, encodeRows, PROTOBUF, sizeOf, type CellRow, type NewCell, type NewRow } from './cell-set'
+import { decodeRows, PROTOBUF, rowEncoder, sizeOf, type CellRow, type NewCell } from './cell-set'
 import { familiesOf, JSON_TYPE, tablePath, type HbaseClient } from './client'
 
 export interface Scan {
@@ -64,17 +64,23 @@ export class TableRows {
     return rows
   }
 
-  async *pages(scan: Scan): AsyncGenerator<CellRow[]> {
-    let rows = await this.page(scan)
-    while (rows.length > 0) {
-      yield rows
-      rows = await this.page({ ...scan, after: rows.at(-1)!.key })
+  /** Each page is mapped at once, so that its many small objects are collected young. */
+  async *pages<T>(scan: Scan, map: (row: CellRow) => T): AsyncGenerator<T[]> {
+    let { after } = scan
+    const take = (rows: CellRow[]): T[] => {
+      after = rows.at(-1)?.key
+      return rows.map(map)
+    }
+    for (;;) {
+      const page = await this.page({ ...scan, after }).then(take)
+      if (page.length === 0) return
+      yield page
     }
   }
 
   async count(scan: Scan): Promise<number> {
     let count = 0
-    for await (const rows of this.pages({ ...scan, only: 'keys' })) count += rows.length
+    for await (const rows of this.pages({ ...scan, only: 'keys' }, () => true)) count += rows.length
     return count
   }
 
@@ -107,8 +113,8 @@ export class TableRows {
   }
 
   /** False if the gateway refused some row, such as one with a cell over its limit. Others may have been written. */
-  async put(rows: readonly NewRow[], timestamp: number): Promise<boolean> {
-    const reply = await this.sendRows('', encodeRows(rows, timestamp))
+  async put(rows: readonly Uint8Array[]): Promise<boolean> {
+    const reply = await this.sendRows('', Buffer.concat(rows))
     if (reply.status === 400) return false
     if (reply.status !== 200) throw this.writeFailure(reply)
     return true
@@ -117,7 +123,7 @@ export class TableRows {
   /** Puts the cell if it now holds `expected`, where the empty text stands for no cell. */
   async checkAndPut(key: Buffer, cell: NewCell, expected: string): Promise<boolean> {
     const cells = [cell, { column: cell.column, value: expected }]
-    const reply = await this.sendRows('?check=put', encodeRows([{ key, cells }]))
+    const reply = await this.sendRows('?check=put', rowEncoder()({ key, cells }))
     if (reply.status !== 200 && reply.status !== 304) throw this.writeFailure(reply)
     return reply.status === 200
   }

@@ -130,7 +130,7 @@ export class PollingLog implements ChangeLog {
       // Every family is watched, since several rules may select from one table.
       for await (const page of this.tables
         .rows(table)
-        .pages({ since: Math.max(0, after - OVERLAP_MS), only: 'names' })) {
+        .pages({ since: Math.max(0, after - OVERLAP_MS), only: 'names' }, (row) => row)) {
         const changes: Change[] = []
         for (const { key, cells } of page) {
           const name = nameText(key)

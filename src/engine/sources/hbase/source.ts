@@ -119,8 +119,10 @@ export class HbaseSource implements Source, PolledTables {
 
   async *stream(selection: Selection): AsyncIterable<Row[]> {
     const decoder = this.decoder(selection)
-    for await (const page of this.rows(selection.table).pages(this.scanOf(selection, {}))) {
-      yield page.map((row) => decoder.rowOf(row)).filter((row) => row !== undefined)
+    for await (const page of this.rows(selection.table).pages(this.scanOf(selection, {}), (row) =>
+      decoder.rowOf(row),
+    )) {
+      yield page.filter((row) => row !== undefined)
     }
   }
 

@@ -90,7 +90,7 @@ export class HbaseCatalog implements Catalog<HbaseTable> {
   /** Row by row, which keeps the table's regions and rights. A delete is stamped as its row is, to hide no later put. */
   async clear(table: HbaseTable): Promise<void> {
     const rows = new TableRows(this.client, table.name)
-    for await (const page of rows.pages({ only: 'names' })) {
+    for await (const page of rows.pages({ only: 'names' }, (row) => row)) {
       await inParallel(page, DELETES_AT_ONCE, async ({ key, cells }) => {
         const newest = cells.reduce((latest, cell) => Math.max(latest, cell.timestamp), 0)
         if (!(await rows.delete(key, table.parts, newest))) throw MillraceError.from(UNADDRESSABLE)

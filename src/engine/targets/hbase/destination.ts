@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { problem, type Problem } from '../../errors'
 import { escapeBytes, unescapeBytes } from '../../gateways/hbase/byte-text'
-import { familyOf, type Cell, type CellRow, type NewRow } from '../../gateways/hbase/cell-set'
+import { familyOf, rowEncoder, type Cell, type CellRow, type NewCell, type NewRow } from '../../gateways/hbase/cell-set'
 import type { TableRows } from '../../gateways/hbase/table-rows'
 import { inParallel } from '../../pipeline/parallel'
 import type { Ledger } from '../tabular/ledger'
@@ -11,11 +11,10 @@ import type { IndexSpec, ScanOptions, Stored, WriteFailure } from '../target'
 import { Layout } from './layout'
 import type { WriteHistory } from './write-history'
 
-/** A row's new state. A delete has no cells. */
-interface Mutation extends NewRow {
-  at: number
-  id: string
-  key: Buffer
+/** A write, encoded at once: its cells would otherwise be kept for as long as the request takes. */
+interface Mutation extends Omit<NumberedWrite, 'destination'> {
+  /** Absent for a delete. */
+  row?: Uint8Array
   /** The row holds cells that the put does not replace, or a request that would add some may still land. */
   erase: boolean
 }
@@ -68,10 +67,11 @@ export class HbaseDestination implements TableDestination {
     return this.rows.count({ columns: this.columns })
   }
 
-  async *scan({ idsOnly }: ScanOptions = {}): AsyncIterable<Stored[]> {
-    for await (const page of this.rows.pages({ columns: this.columns, only: idsOnly ? 'keys' : undefined })) {
-      yield page.map(({ key, cells }) => ({ id: idOf(key), body: idsOnly ? '' : this.layout.bodyOf(cells) }))
-    }
+  scan({ idsOnly }: ScanOptions = {}): AsyncIterable<Stored[]> {
+    return this.rows.pages({ columns: this.columns, only: idsOnly ? 'keys' : undefined }, ({ key, cells }) => ({
+      id: idOf(key),
+      body: idsOnly ? '' : this.layout.bodyOf(cells),
+    }))
   }
 
   async get(ids: readonly string[]): Promise<(string | undefined)[]> {
@@ -87,7 +87,8 @@ export class HbaseDestination implements TableDestination {
 
   async write(writes: readonly NumberedWrite[], version: number): Promise<WriteFailure[]> {
     const failures: WriteFailure[] = []
-    const wanted = encodeEach(writes, failures, (write) => this.mutationOf(write))
+    const encode = rowEncoder(version)
+    const wanted = encodeEach(writes, failures, (write) => this.mutationOf(write, encode))
     const overtaken = await this.compare(wanted, version)
     failures.push(...overtaken)
 
@@ -95,29 +96,29 @@ export class HbaseDestination implements TableDestination {
       const failed = new Set(failures.map(({ at }) => at))
       return failed.size === 0 ? wanted : wanted.filter(({ at }) => !failed.has(at))
     }
-    const puts = unfailed().filter(({ cells }) => cells.length > 0)
+    const puts = unfailed().filter(({ row }) => row)
     try {
-      failures.push(...(await sendIsolating(puts, (some) => this.put(some, version))))
+      failures.push(...(await sendIsolating(puts, (some) => this.put(some))))
     } catch (error) {
       const ids = puts.map(({ id }) => id)
       this.past.history.noteUnanswered(this.rows.table, ids, this.index.lateWriteSeconds)
       throw error
     }
     const erasures = unfailed().filter(({ erase }) => erase)
-    await inParallel(erasures, DELETES_AT_ONCE, async ({ key, cells, at }) => {
-      const sent = await this.rows.delete(key, this.families, cells.length > 0 ? version - 1 : version)
+    await inParallel(erasures, DELETES_AT_ONCE, async ({ id, row, at }) => {
+      const sent = await this.rows.delete(keyOf(id), this.families, row ? version - 1 : version)
       if (!sent) failures.push({ ...UNADDRESSABLE, at })
     })
     return failures
   }
 
-  private mutationOf({ id, body, at }: NumberedWrite): Mutation {
+  private mutationOf({ id, body, at }: NumberedWrite, encode: (row: NewRow) => Uint8Array): Mutation {
     if (id === '') throw new Refusal('A row key cannot be empty.')
-    if (body === null) return { at, id, key: keyOf(id), cells: [], erase: true }
+    if (body === null) return { at, id, body, row: undefined, erase: true }
     const cells = this.layout.cellsOf(body)
     const complete = !this.index.open && cells.length === this.index.fields.length && cells.length > 1
     const erase = !complete && (this.past.ledger.haunted || this.past.history.inDoubt(this.rows.table, id))
-    return { at, id, key: keyOf(id), cells, erase }
+    return { at, id, body, row: encode({ key: keyOf(id), cells }), erase }
   }
 
   /** Marks the rows that hold leftover cells, and gives the writes that a later timestamp would hide. */
@@ -125,7 +126,7 @@ export class HbaseDestination implements TableDestination {
     const { history, ledger } = this.past
     const fresh = this.empty && ledger.exclusive && !ledger.haunted
     const known = mutations.filter(({ id }) => history.noteSent(this.rows.table, id) || !fresh)
-    const keys = known.map(({ key }) => key)
+    const keys = known.map(({ id }) => keyOf(id))
     const rows = await this.rows.get(keys, 'names')
     const overtaken: WriteFailure[] = []
     known.forEach((mutation, i) => {
@@ -133,7 +134,7 @@ export class HbaseDestination implements TableDestination {
       if (held.length === 0) return
       const newer = held.find(({ timestamp }) => timestamp > version)
       if (newer) overtaken.push({ ...this.conflict(mutation.id, newer), at: mutation.at })
-      const written = new Set(mutation.cells.map(({ column }) => column.toString()))
+      const written = new Set(this.cellsOf(mutation).map(({ column }) => column.toString()))
       mutation.erase ||= held.some(({ column }) => !written.has(column.toString()))
     })
     return overtaken
@@ -147,9 +148,9 @@ export class HbaseDestination implements TableDestination {
     )
   }
 
-  private async put(rows: readonly Mutation[], version: number): Promise<Problem | undefined> {
-    if (await this.rows.put(rows, version)) return undefined
-    const largest = rows[0]!.cells.reduce((a, b) => (b.value.length > a.value.length ? b : a))
+  private async put(mutations: readonly Mutation[]): Promise<Problem | undefined> {
+    if (await this.rows.put(mutations.map(({ row }) => row!))) return undefined
+    const largest = this.cellsOf(mutations[0]!).reduce((a, b) => (b.value.length > a.value.length ? b : a))
     const size = Buffer.byteLength(largest.value)
     if (size < 2 ** 16) return problem('document-refused', `HBase refused this row of ${this.name}.`)
     return problem(
@@ -157,6 +158,10 @@ export class HbaseDestination implements TableDestination {
       `HBase refused the cell ${largest.column.toString()}, which holds ${size} bytes.`,
       'Exclude the column, or raise hbase.client.keyvalue.maxsize and hbase.server.keyvalue.maxsize.',
     )
+  }
+
+  private cellsOf({ body }: Mutation): NewCell[] {
+    return body === null ? [] : this.layout.cellsOf(body)
   }
 
   private ownCells(row: CellRow | undefined): Cell[] {

@@ -1,5 +1,6 @@
-/** 8 MB. After ten million ids, one new id in seven is taken for a known one and costs a read. */
+/** A Bloom filter of 8 MB. After ten million ids, one new id in twenty is taken for a known one and costs a read. */
 const BITS = 2 ** 26
+const PROBES = 3
 
 /** What one target has sent to HBase, across its tables. */
 export class WriteHistory {
@@ -13,10 +14,14 @@ export class WriteHistory {
     let hash = 0x811c9dc5
     for (let i = 0; i < table.length; i++) hash = Math.imul(hash ^ table.charCodeAt(i), 0x01000193)
     for (let i = 0; i < id.length; i++) hash = Math.imul(hash ^ id.charCodeAt(i), 0x01000193)
-    const bit = (hash ^ (hash >>> 15)) & (BITS - 1)
-    const before = sent[bit >>> 3]!
-    sent[bit >>> 3] = before | (1 << (bit & 7))
-    return sent[bit >>> 3] === before
+    let known = true
+    for (let probe = 0; probe < PROBES; probe++) {
+      hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b) + 1
+      const [at, mask] = [(hash >>> 9) & (BITS / 8 - 1), 1 << ((hash >>> 6) & 7)]
+      known &&= (sent[at]! & mask) !== 0
+      sent[at] = sent[at]! | mask
+    }
+    return known
   }
 
   noteUnanswered(table: string, ids: readonly string[], lateWriteSeconds = 120): void {
