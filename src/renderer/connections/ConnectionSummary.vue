@@ -37,16 +37,6 @@ const spec = computed(() => props.connection.spec)
 .summary {
   gap: 12px;
 }
-.emblem {
-  display: grid;
-  flex: none;
-  place-items: center;
-  width: 34px;
-  height: 34px;
-  border-radius: 8px;
-  background: var(--tone-soft);
-  color: var(--tone);
-}
 .trait {
   flex: none;
   gap: 3px;

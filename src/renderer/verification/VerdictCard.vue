@@ -107,13 +107,7 @@ const reports = computed((): MenuItem[] => [
   gap: 14px;
 }
 .emblem {
-  display: grid;
-  flex: none;
-  place-items: center;
   width: 40px;
-  height: 40px;
-  border-radius: 10px;
-  background: var(--tone-soft);
 }
 h2 {
   font-size: 16px;

@@ -30,7 +30,7 @@ const start = async (): Promise<void> => void attempt(() => engine.startDemo())
 <template>
   <section v-if="visible && demo.state" class="card card-body stack" aria-label="Demo">
     <div class="row heading">
-      <span class="emblem"><FlaskConical :size="17" /></span>
+      <span class="emblem tone-retry"><FlaskConical :size="17" /></span>
       <div class="grow">
         <h2>{{ title }}</h2>
         <p class="muted">A real MariaDB and search server on this machine, with a made-up shop that keeps changing.</p>
@@ -81,16 +81,6 @@ const start = async (): Promise<void> => void attempt(() => engine.startDemo())
 }
 .heading {
   gap: 14px;
-}
-.emblem {
-  display: grid;
-  flex: none;
-  place-items: center;
-  width: 34px;
-  height: 34px;
-  border-radius: 8px;
-  background: var(--retry-soft);
-  color: var(--retry);
 }
 .steps {
   margin-left: 48px;

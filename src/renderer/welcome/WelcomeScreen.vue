@@ -40,7 +40,7 @@ const WAYS = [
       </p>
       <div class="form-grid ways">
         <RouterLink v-for="way in WAYS" :key="way.to" :to="way.to" class="card way">
-          <span class="emblem"><component :is="way.icon" :size="17" /></span>
+          <span class="emblem tone-accent"><component :is="way.icon" :size="17" /></span>
           <strong class="row">{{ way.title }}<ArrowRight :size="14" /></strong>
           <span class="muted">{{ way.text }}</span>
         </RouterLink>
@@ -131,14 +131,7 @@ h1 {
   opacity: 1;
 }
 .emblem {
-  display: grid;
-  place-items: center;
-  width: 34px;
-  height: 34px;
   margin-bottom: 10px;
-  border-radius: 8px;
-  background: var(--accent-soft);
-  color: var(--accent);
 }
 .way:first-child .emblem {
   background: var(--accent);
