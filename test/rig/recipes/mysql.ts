@@ -36,7 +36,14 @@ export async function sqlLaunch(name: SqlName, instance: SqlInstance): Promise<L
   await prepareDataDir(instance.dataDir, (draft) =>
     runProgram(
       server,
-      [...basics, '--initialize-insecure', `--datadir=${draft}`, '--innodb-use-native-aio=0', ...fixed],
+      [
+        ...basics,
+        '--initialize-insecure',
+        `--datadir=${draft}`,
+        `--tmpdir=${draft}`,
+        '--innodb-use-native-aio=0',
+        ...fixed,
+      ],
       {
         ...serverUser,
         cwd: draft,

@@ -76,7 +76,14 @@ export async function mariadbLaunch(instance: SqlInstance): Promise<Launch> {
   await prepareDataDir(instance.dataDir, (draft) =>
     runProgram(
       join(base, 'bin', 'mariadb-install-db'),
-      [...basics, `--datadir=${draft}`, '--auth-root-authentication-method=normal', '--skip-test-db'],
+      // A starting server deletes the temporary tables in its tmpdir, another server's too.
+      [
+        ...basics,
+        `--datadir=${draft}`,
+        `--tmpdir=${draft}`,
+        '--auth-root-authentication-method=normal',
+        '--skip-test-db',
+      ],
       { ...serverUser, env, cwd: draft },
     ),
   )
