@@ -1,4 +1,5 @@
 import { MillraceError } from '../../errors'
+import { generationName } from '../generation-name'
 import type { IndexSpec } from '../target'
 import { pathGroups, pathOf } from './client'
 import type { Cluster } from './cluster'
@@ -27,16 +28,14 @@ interface Described {
   data_stream?: string
 }
 
-export const numbered = (name: string, generation: number): string => `${name}-${String(generation).padStart(6, '0')}`
-
 export function generationOf(name: string, concrete: string): number | undefined {
   const generation = Number(concrete.slice(name.length + 1))
-  return numbered(name, generation) === concrete ? generation : undefined
+  return generationName(name, generation) === concrete ? generation : undefined
 }
 
 /** The name to send requests to. */
 export function addressOf({ name, generation }: Pick<IndexSpec, 'name' | 'generation'>): string {
-  return generation === undefined ? name : numbered(name, generation)
+  return generation === undefined ? name : generationName(name, generation)
 }
 
 /** Differs once the index has been created again, or emptied. */

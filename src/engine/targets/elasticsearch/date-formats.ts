@@ -1,23 +1,6 @@
+import { effectiveFormat } from '../../documents/date-patterns'
 import type { Dialect } from './dialect'
 import { DATE_TYPES, type Mapping, typeOf, walk } from './property'
-
-/** The server's named formats that do not read every ISO date, as patterns. `strict_` makes no difference here. */
-const NAMED: Record<string, string> = {
-  date: 'yyyy-MM-dd',
-  year_month_day: 'yyyy-MM-dd',
-  year_month: 'yyyy-MM',
-  year: 'yyyy',
-  date_hour: "yyyy-MM-dd'T'HH",
-  date_hour_minute: "yyyy-MM-dd'T'HH:mm",
-  date_hour_minute_second: "yyyy-MM-dd'T'HH:mm:ss",
-  date_hour_minute_second_millis: "yyyy-MM-dd'T'HH:mm:ss.SSS",
-  date_hour_minute_second_fraction: "yyyy-MM-dd'T'HH:mm:ss.SSS",
-  date_time: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
-  date_time_no_millis: "yyyy-MM-dd'T'HH:mm:ssXXX",
-  basic_date: 'yyyyMMdd',
-  basic_date_time: "yyyyMMdd'T'HHmmss.SSSZ",
-  basic_date_time_no_millis: "yyyyMMdd'T'HHmmssZ",
-}
 
 /** Replaces runs of pattern letters, and leaves quoted text alone. */
 function respell(pattern: string, letters: Record<string, string>): string {
@@ -34,10 +17,10 @@ export function serverFormat(pattern: string, dialect: Dialect): string {
 export function dateFormatsOf(mapping: Mapping, dialect: Dialect): Record<string, string> {
   const formats: [string, string][] = []
   for (const [path, property] of walk(mapping)) {
-    const first = property.format?.split('||')[0]!.trim()
-    if (!first || !DATE_TYPES.includes(typeOf(property)) || /optional_?time|^iso8601$/i.test(first)) continue
-    const own = dialect.has('javaDates') ? first.replace(/^8/, '') : respell(first, { ZZ: 'XXX' })
-    formats.push([path, NAMED[first.replace(/^strict_/, '')] ?? own])
+    const pattern = DATE_TYPES.includes(typeOf(property)) ? effectiveFormat(property.format) : undefined
+    if (!pattern) continue
+    // An 8 in front was how Elasticsearch 6 asked for java.time.
+    formats.push([path, dialect.has('javaDates') ? pattern.replace(/^8/, '') : respell(pattern, { ZZ: 'XXX' })])
   }
   return Object.fromEntries(formats)
 }

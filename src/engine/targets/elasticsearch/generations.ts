@@ -1,6 +1,7 @@
 import { MillraceError } from '../../errors'
+import { generationName } from '../generation-name'
 import type { Generations } from '../target'
-import { findIndex, generationOf, numbered } from './catalog'
+import { findIndex, generationOf } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
 
@@ -24,7 +25,7 @@ export class SearchGenerations implements Generations {
   }
 
   async swap(name: string, generation: number): Promise<void> {
-    const index = numbered(name, generation)
+    const index = generationName(name, generation)
     const [next, live] = await Promise.all([findIndex(this.cluster, index), findIndex(this.cluster, name)])
     if (!next) throw new MillraceError('not-found', `There is no index ${index}.`)
     if (live?.concrete === index) return
@@ -43,7 +44,7 @@ export class SearchGenerations implements Generations {
   }
 
   async drop(name: string, generation: number): Promise<void> {
-    const found = await findIndex(this.cluster, numbered(name, generation))
+    const found = await findIndex(this.cluster, generationName(name, generation))
     if (!found) return
     if (Object.hasOwn(found.aliases, name)) {
       throw new MillraceError('bad-request', `${found.concrete} is the index that ${name} points at.`, {

@@ -1,6 +1,7 @@
 import { MillraceError } from '../../errors'
+import { generationName } from '../generation-name'
 import type { IndexSpec } from '../target'
-import { addressOf, findEmpty, findIndex, type FoundIndex, numbered, refuseName } from './catalog'
+import { addressOf, findEmpty, findIndex, type FoundIndex, refuseName } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
 import { SearchIndex } from './destination'
@@ -27,7 +28,7 @@ export function creationOf(cluster: Cluster, index: IndexSpec, dialect: Dialect,
 
 /** The name that the index is first created under. */
 export function concreteNameOf(cluster: Cluster, { name, generation }: IndexSpec): string {
-  return cluster.spec.plainIndex && generation === undefined ? name : numbered(name, generation ?? 1)
+  return cluster.spec.plainIndex && generation === undefined ? name : generationName(name, generation ?? 1)
 }
 
 export async function attach(cluster: Cluster, spec: IndexSpec, empty?: boolean): Promise<SearchIndex | undefined> {
@@ -104,7 +105,7 @@ async function create(cluster: Cluster, spec: IndexSpec, replaced?: FoundIndex):
   if (!(await put(name, !replaced))) {
     const generations = await new SearchGenerations(cluster).list(spec.name)
     if (!replaced && generations.some(({ live }) => live)) throw appeared(spec.name)
-    name = numbered(spec.name, (generations.at(-1)?.generation ?? 1) + 1)
+    name = generationName(spec.name, (generations.at(-1)?.generation ?? 1) + 1)
     if (!(await put(name, !replaced))) throw appeared(name)
   }
   // The old index goes only once the new one stands, and in one step with the alias.

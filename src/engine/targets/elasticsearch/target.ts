@@ -2,11 +2,12 @@ import type { Finding } from '../../errors/finding'
 import { Turns } from '../../pipeline/parallel'
 import type { ServerInfo } from '../../sources/source'
 import type { IndexSettings } from '../../task/schema'
+import { generationName } from '../generation-name'
 import type { Destination, ExistingIndex, Generations, IndexSpec, LeaseRegistry, Proposal } from '../target'
 import type { Target, TargetTraits, Write, WriteFailure } from '../target'
 import { analyze } from './analyze'
 import { MAX_ID_BYTES, write } from './bulk'
-import { addressOf, findEmpty, findIndices, generationOf, identityOf, numbered, refuseName } from './catalog'
+import { addressOf, findEmpty, findIndices, generationOf, identityOf, refuseName } from './catalog'
 import { checkDisk, checkHealth, checkRights } from './check-cluster'
 import { checkIndex } from './check-indices'
 import { checkTemplates } from './check-templates'
@@ -35,7 +36,7 @@ export class SearchTarget implements Target {
       versionsPerMs: 1000,
       maxIdBytes: MAX_ID_BYTES,
       anyFieldName: false,
-      refuseName: (name) => refuseName(name, plainIndex ? 0 : numbered('', 1).length),
+      refuseName: (name) => refuseName(name, plainIndex ? 0 : generationName('', 1).length),
     }
   }
 
