@@ -1,6 +1,6 @@
 <script setup lang="ts">
-/** A checkbox without visible words, for selecting rows. */
-defineProps<{ label: string; checked: boolean; mixed?: boolean }>()
+/** A checkbox without visible words. It needs `label` unless it stands in one. */
+defineProps<{ label?: string; checked: boolean; mixed?: boolean }>()
 defineEmits<{ toggle: [checked: boolean] }>()
 </script>
 

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { NCheckbox } from 'naive-ui'
+import CheckField from '../components/CheckField.vue'
 import FormField from '../components/FormField.vue'
 import NumberInput from '../components/NumberInput.vue'
 import TextInput from '../components/TextInput.vue'
@@ -34,12 +34,12 @@ const options = defineModel<Draft['options']>({ required: true })
       <FormField label="Mapping type" hint="Elasticsearch 5 and 6 only."
         ><TextInput v-model="options.typeName"
       /></FormField>
-      <NCheckbox v-model:checked="options.discover" class="wide"
-        >Discover the other nodes and balance between them</NCheckbox
+      <CheckField v-model:checked="options.discover" class="wide"
+        >Discover the other nodes and balance between them</CheckField
       >
-      <NCheckbox v-model:checked="options.compress" class="wide">Compress requests, for a slow link</NCheckbox>
-      <NCheckbox v-model:checked="options.plainIndex" class="wide"
-        >Create plain indices, without an alias (rules out rebuilds)</NCheckbox
+      <CheckField v-model:checked="options.compress" class="wide">Compress requests, for a slow link</CheckField>
+      <CheckField v-model:checked="options.plainIndex" class="wide"
+        >Create plain indices, without an alias (rules out rebuilds)</CheckField
       >
     </template>
   </div>

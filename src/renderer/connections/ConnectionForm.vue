@@ -1,8 +1,9 @@
 <script setup lang="ts">
 import { KeyRound } from '@lucide/vue'
-import { NButton, NCheckbox } from 'naive-ui'
-import { computed, nextTick, ref, useTemplateRef, watch } from 'vue'
+import { NButton } from 'naive-ui'
+import { computed, nextTick, onBeforeUnmount, ref, useTemplateRef, watch } from 'vue'
 import type { Connection, Hop, SavedConnection, SecretName } from '../../engine/api'
+import CheckField from '../components/CheckField.vue'
 import ChoiceSelect from '../components/ChoiceSelect.vue'
 import DisclosureSection from '../components/DisclosureSection.vue'
 import FormField from '../components/FormField.vue'
@@ -75,6 +76,7 @@ function trust(hop: Hop): void {
   void submit(testing)
 }
 
+onBeforeUnmount(() => (draft.value.secrets = {}))
 defineExpose({ save: () => submit(saving) })
 </script>
 
@@ -100,8 +102,8 @@ defineExpose({ save: () => submit(saving) })
           : 'No keychain here: after a restart, Millrace asks for secrets again.'
       }}
     </p>
-    <NCheckbox v-model:checked="draft.production"
-      >Production: mark it in colour, and confirm risky actions by name</NCheckbox
+    <CheckField v-model:checked="draft.production"
+      >Production: mark it in colour, and confirm risky actions by name</CheckField
     >
 
     <div class="divided sections">

@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import { NCheckbox } from 'naive-ui'
 import type { SecretName } from '../../engine/api'
+import CheckField from '../components/CheckField.vue'
 import ChoiceSelect from '../components/ChoiceSelect.vue'
 import FormField from '../components/FormField.vue'
 import NumberInput from '../components/NumberInput.vue'
@@ -20,7 +20,7 @@ const WAYS = [
 </script>
 
 <template>
-  <NCheckbox v-model:checked="draft.useSsh">Connect through an SSH server</NCheckbox>
+  <CheckField v-model:checked="draft.useSsh">Connect through an SSH server</CheckField>
   <div v-if="draft.useSsh" class="form-grid">
     <FormField label="SSH host" :error="errors.sshHost"
       ><TextInput v-model="draft.ssh.host" placeholder="bastion.example.com"

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { NCheckbox } from 'naive-ui'
+import CheckField from '../components/CheckField.vue'
 import FormField from '../components/FormField.vue'
 import NoticeBox from '../components/NoticeBox.vue'
 import TextInput from '../components/TextInput.vue'
@@ -10,7 +10,7 @@ const draft = defineModel<Draft>({ required: true })
 </script>
 
 <template>
-  <NCheckbox v-if="isSql(draft.preset)" v-model:checked="draft.useTls">Encrypt with TLS</NCheckbox>
+  <CheckField v-if="isSql(draft.preset)" v-model:checked="draft.useTls">Encrypt with TLS</CheckField>
   <p v-else class="muted">An https:// URL is encrypted, and verified against the usual authorities.</p>
   <div v-if="draft.useTls || !isSql(draft.preset)" class="form-grid">
     <FormField label="CA file" hint="Or paste the certificate itself."
@@ -23,11 +23,11 @@ const draft = defineModel<Draft>({ required: true })
       ><PathInput v-model="draft.tls.cert" title="Choose the client certificate"
     /></FormField>
     <FormField label="Client key"><PathInput v-model="draft.tls.key" title="Choose the client key" /></FormField>
-    <NCheckbox
+    <CheckField
       class="wide"
       :checked="draft.tls.verify !== false"
       @update:checked="draft.tls.verify = $event ? undefined : false"
-      >Verify the server's certificate</NCheckbox
+      >Verify the server's certificate</CheckField
     >
     <NoticeBox v-if="draft.tls.verify === false" class="wide" tone="warn">
       Anyone on the network path can pose as this server and read the password. Pin its fingerprint instead.

@@ -1,9 +1,10 @@
 <script setup lang="ts">
-import { NButton, NCheckbox } from 'naive-ui'
+import { NButton } from 'naive-ui'
 import { computed, ref, useTemplateRef } from 'vue'
 import { useRouter } from 'vue-router'
 import type { Endpoint, ImportedTask, Task } from '../../engine/api'
 import { taskRoute } from '../app/routes'
+import CheckField from '../components/CheckField.vue'
 import ProblemNote from '../components/ProblemNote.vue'
 import { connectionOf, draftOf } from '../connections/draft'
 import SecretFields from '../connections/SecretFields.vue'
@@ -75,7 +76,7 @@ const save = useRequest(async () => {
     </section>
     <ProblemNote v-if="save.problem" :problem="save.problem" />
     <div class="row actions">
-      <NCheckbox v-if="hasCode" v-model:checked="trusted">I have read the code and SQL above</NCheckbox>
+      <CheckField v-if="hasCode" v-model:checked="trusted">I have read the code and SQL above</CheckField>
       <span class="grow" />
       <span class="muted">Nothing runs until you start it.</span>
       <NButton type="primary" attr-type="submit" :disabled="!ready" :loading="save.busy"
