@@ -1,6 +1,8 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8'
 import { CommanderError } from 'commander'
 import { MillraceError, toProblem } from '../engine/errors'
+import { HEAP_FLAG } from '../host/heap'
 import { commands } from './commands'
 import { EXIT, exitCodeOf, FileRefusal, print, tell } from './output'
 
@@ -20,6 +22,8 @@ function report(error: unknown): number {
   print({ json }, { ok: false, error: problem, ...(error instanceof FileRefusal && { problems: error.problems }) }, '')
   return exitCodeOf(problem)
 }
+
+setFlagsFromString(HEAP_FLAG)
 
 // A reader that has gone, as `head` does, is no failure.
 for (const stream of [process.stdout, process.stderr]) {

@@ -13,8 +13,11 @@ export async function built(...parts: Part[]): Promise<string> {
   mkdirSync(app, { recursive: true })
   const release = await lock(app, { stale: 60_000, retries: { retries: 2400, factor: 1, minTimeout: 100 } })
   try {
-    if (!existsSync(join(app, 'node_modules'))) symlinkSync(join(CHECKOUT, 'node_modules'), join(app, 'node_modules'))
-    copyFileSync(join(CHECKOUT, 'package.json'), join(app, 'package.json'))
+    // Only once: a command that is starting may be reading package.json.
+    if (!existsSync(join(app, 'node_modules'))) {
+      copyFileSync(join(CHECKOUT, 'package.json'), join(app, 'package.json'))
+      symlinkSync(join(CHECKOUT, 'node_modules'), join(app, 'node_modules'))
+    }
     for (const part of parts) {
       const done = join(app, `${part}.built`)
       if (existsSync(done)) continue

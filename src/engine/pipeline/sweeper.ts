@@ -112,7 +112,8 @@ export class Sweeper {
     const { destination } = outlet
     if (outlet.closed) return
     if (!where && !destination.owned) {
-      return note('info', `Left any extra documents in ${outlet.label} alone: the task does not own that index.`)
+      const remedy = 'Set target.own to have them removed, or verify to list them.'
+      return note('warning', `${outlet.label} may hold extra documents, since the task does not own it. ${remedy}`)
     }
     await this.quiesce()
     await destination.refresh()
