@@ -14,7 +14,7 @@ export async function tap(search: SearchServer, discard: boolean, acknowledged: 
       'end',
     )
     const body = Buffer.concat(chunks)
-    const bulk = request.url!.includes('/_bulk')
+    const bulk = request.url!.includes('/_bulk') && !request.url!.includes('millrace_runs')
     if (bulk && discard) {
       response.writeHead(200, { 'content-type': 'application/json' }).end('{"errors":false}')
     } else {

@@ -31,8 +31,9 @@ export function joinTexts(left: Text, right: Text): Text {
   return right === '' ? left : `${left},${right}`
 }
 
+/** Joining gives one flat string. Concatenation would keep its many parts alive for as long as the write is queued. */
 export function braced(members: Text): Text {
-  return typeof members === 'string' ? `{${members}}` : members
+  return typeof members === 'string' ? ['{', members, '}'].join('') : members
 }
 
 export async function lookUp(
@@ -99,7 +100,7 @@ async function embeddedMembers(source: Source, embed: Embedding, parents: readon
     for (const { row } of matches) rows.add(row)
   }
   const distinct = [...rows]
-  const objects = new Map((await membersOf(source, node, distinct)).map((text, at) => [distinct[at], braced(text)]))
+  const objects = new Map((await membersOf(source, node, distinct, braced)).map((text, at) => [distinct[at], text]))
   const member = (matches: Match[]): Text => {
     const list = matches.reduce<Text>((text, { row }) => joinTexts(text, objects.get(row)!), '')
     return typeof list === 'string' ? label + (many ? `[${list}]` : list || 'null') : list
@@ -111,11 +112,16 @@ async function embeddedMembers(source: Source, embed: Embedding, parents: readon
 }
 
 /** Each row's fields and embeds, as the members of a JSON object. Every table is asked once for the whole batch. */
-export async function membersOf(source: Source, node: Node, rows: readonly Row[]): Promise<Text[]> {
+export async function membersOf(
+  source: Source,
+  node: Node,
+  rows: readonly Row[],
+  finish = (members: Text): Text => members,
+): Promise<Text[]> {
   const embedded = await Promise.all(node.embeds.map((embed) => embeddedMembers(source, embed, rows)))
   return rows.map((row, at) => {
     let text = ownMembers(node, row)
     for (const members of embedded) text = joinTexts(text, members[at]!)
-    return text
+    return finish(text)
   })
 }

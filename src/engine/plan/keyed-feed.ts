@@ -154,8 +154,8 @@ export class KeyedFeed extends TreeFeed implements Feed {
     const { server, entries, members, roots } = this
     const own = members[part]!
     if (this.plain) {
-      const texts = await membersOf(server, own, rows)
-      return rows.map((row, at) => entries.of(row, braced(texts[at]!)))
+      const bodies = await membersOf(server, own, rows, braced)
+      return rows.map((row, at) => entries.of(row, bodies[at]!))
     }
     // A key that an earlier member has is built when that member is scanned.
     let left = rows.filter((row) => isWholeKey(cellsOf(row, own.link)))
