@@ -2,7 +2,7 @@
 import { setFlagsFromString } from 'node:v8'
 import { CommanderError } from 'commander'
 import { MillraceError, toProblem } from '../engine/errors'
-import { HEAP_FLAG } from '../host/heap'
+import { HEAP_FLAGS } from '../host/heap'
 import { commands } from './commands'
 import { EXIT, exitCodeOf, FileRefusal, print, tell } from './output'
 
@@ -23,7 +23,7 @@ function report(error: unknown): number {
   return exitCodeOf(problem)
 }
 
-setFlagsFromString(HEAP_FLAG)
+setFlagsFromString(HEAP_FLAGS)
 
 // A reader that has gone, as `head` does, is no failure.
 for (const stream of [process.stdout, process.stderr]) {

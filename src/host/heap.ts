@@ -1,5 +1,7 @@
-/**
- * By default V8 lets a busy heap grow to four times what is live before it collects. The engine makes garbage fast
- * and keeps little, so it trades a few more collections for half the memory.
- */
-export const HEAP_FLAG = '--heap-growing-percent=50'
+/** V8's settings for the engine, which makes garbage fast and keeps little. */
+export const HEAP_FLAGS = [
+  // By default a busy heap may grow to four times what is live before it is collected.
+  '--heap-growing-percent=50',
+  // Helper threads cost more CPU than they save time, and a local index needs that CPU.
+  '--no-parallel-scavenge',
+].join(' ')

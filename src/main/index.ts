@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { app, dialog, powerMonitor, utilityProcess } from 'electron'
 import type { ShellCommand } from '../engine/api'
 import { defaultStateDir } from '../engine/service/state-folder'
-import { HEAP_FLAG } from '../host/heap'
+import { HEAP_FLAGS } from '../host/heap'
 import { openKeychain } from '../host/keychain'
 import { Activity, notify } from './activity'
 import { bridge } from './bridge'
@@ -24,7 +24,10 @@ function run(stateDir: string): void {
     stateDir,
     keychain: openKeychain(),
     fork: () =>
-      utilityProcess.fork(join(app.getAppPath(), 'out/main/engine.js'), [], { serviceName: 'Millrace engine', execArgv: [`--js-flags=${HEAP_FLAG}`] }),
+      utilityProcess.fork(join(app.getAppPath(), 'out/main/engine.js'), [], {
+        serviceName: 'Millrace engine',
+        execArgv: [`--js-flags=${HEAP_FLAGS}`],
+      }),
   })
 
   engine.on('activity', (tasks) => {

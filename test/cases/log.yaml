@@ -9,6 +9,16 @@
   steps: ['DELETE FROM p WHERE id=1; UPDATE p SET id=3 WHERE id=2']
   expect: { c: '{"20": {"id":20, "pid":3}}', s: '{"100": {"id":100, "cid":null}}' }
 
+- title: A cascade reaches a virtual column that is computed from an excluded foreign key
+  on: [mariadb]
+  tables: [{ from: $db.c, exclude: [pid] }]
+  setup: |
+    CREATE TABLE p(id INT PRIMARY KEY);
+    CREATE TABLE c(id INT PRIMARY KEY, pid INT, twice INT AS (pid*2) VIRTUAL, FOREIGN KEY(pid) REFERENCES p(id) ON UPDATE CASCADE);
+    INSERT INTO p VALUES (1); INSERT INTO c(id,pid) VALUES (10,1)
+  steps: ['UPDATE p SET id=3']
+  expect: { c: '{"10": {"id":10, "twice":6}}' }
+
 - title: 17. A transaction far larger than a batch arrives whole
   tables: [{ from: $db.t, exclude: [pad] }]
   setup: CREATE TABLE t(id INT PRIMARY KEY, pad LONGBLOB)

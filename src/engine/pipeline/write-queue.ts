@@ -27,6 +27,9 @@ export interface Pending<Cause> extends Write {
 /** What a write takes beside its text, roughly, both in memory and in a request. */
 const OVERHEAD_BYTES = 100
 
+/** More than live traffic collapses in the time of one request. */
+const HOT_COLLAPSES = 500
+
 export function sizeOf(write: Pick<Write, 'id' | 'body'>): number {
   return OVERHEAD_BYTES + write.id.length + (write.body?.length ?? 0)
 }
@@ -40,11 +43,17 @@ export class WriteQueue<Cause> {
   heldWrites = 0
   /** A request that is not full is under way. Others gather until it returns or they fill one. */
   trickling = false
+  /** Changes that have collapsed into others since the last request was taken. */
+  collapsed = 0
   private items: (Pending<Cause> | undefined)[] = []
   private head = 0
 
   get length(): number {
     return this.items.length - this.head
+  }
+
+  get hot(): boolean {
+    return this.collapsed > Math.max(HOT_COLLAPSES, this.length)
   }
 
   get first(): Pending<Cause> | undefined {
@@ -75,6 +84,7 @@ export class WriteQueue<Cause> {
       this.items[this.head++] = undefined
     }
     this.bytes -= bytes
+    this.collapsed = 0
     if (this.head * 2 >= this.items.length) {
       this.items = this.items.slice(this.head)
       this.head = 0

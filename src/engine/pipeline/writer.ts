@@ -6,6 +6,9 @@ import { Pace } from './pace'
 import { backoffMs, type Supervisor } from './supervisor'
 import { sizeOf, WriteQueue, type Outbox, type Pending } from './write-queue'
 
+/** While the same rows change over and over, a write would be out of date before it was answered. */
+const HOT_GATHER_MS = 250
+
 export interface Versions {
   /** A version above all before it, or undefined until `renew` has succeeded. */
   next(): number | undefined
@@ -134,7 +137,8 @@ export class Writer<Cause> {
       if (!queue) return
       const now = supervisor.clock.now()
       const whole = this.fills(queue)
-      const gatherUntil = whole ? 0 : queue.first!.queuedAt + (this.pace.limits.flushSeconds ?? 0) * 1000
+      const gatherMs = Math.max((this.pace.limits.flushSeconds ?? 0) * 1000, queue.hot ? HOT_GATHER_MS : 0)
+      const gatherUntil = whole ? 0 : queue.first!.queuedAt + gatherMs
       const delay = Math.max(this.retryAt - now, this.pace.delayMs(now), gatherUntil - now)
       if (delay > 0) return void (this.cancelTimer = supervisor.clock.after(delay, () => this.flush()))
       const version = this.mustRenew ? undefined : versions.next()
@@ -256,6 +260,7 @@ export class Writer<Cause> {
     write.body = body
     write.cause = cause
     write.queue.heldBytes += growth
+    write.queue.collapsed++
     if (queued) write.queue.bytes += growth
   }
 

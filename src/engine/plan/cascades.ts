@@ -136,7 +136,10 @@ export function watchCascades(
       if (coveredByParent(node, key)) continue
       const parent = catalog.get(key.parent)
       const answers = keyed && parent ? answersOf(node, key, parent, searchable) : undefined
-      const used = overlap(placesOf(node.table, key.columns), usedBy(node))
+      // A virtual column may be computed from the key's columns.
+      const reads = usedBy(node)
+      const used =
+        overlap(placesOf(node.table, key.columns), reads) || reads.some((at) => node.table.columns[at]!.virtual)
       if (key.onDelete === 'cascade' || (key.onDelete === 'set' && used))
         watch(node.table, key, 'delete', answers?.delete)
       if (key.onUpdate !== 'none' && used) watch(node.table, key, 'update', answers?.update)

@@ -61,6 +61,8 @@ export interface Column {
   charset?: string
   collation?: string
   srid?: number
+  /** Computed as it is read, so the log's value is not to be trusted. */
+  virtual?: boolean
   /** The typed members of an `object` (an HBase family). Its other members are text, and may appear at any time. */
   members?: Column[]
 }

@@ -29,9 +29,16 @@ it.each<[Shape, string]>([
   [[{ kind: 'decimal', precision: 15, scale: 2 }], 'scaled_float, scaled by 100'],
   [[{ kind: 'decimal', precision: 16, scale: 2 }], 'double'],
   [[{ kind: 'text', length: 255 }, { sample: { longest: 40, words: false } }], 'keyword'],
-  [[{ kind: 'text', length: 255 }, words(30)], 'text, keyword sub-field'],
+  [[{ kind: 'text', length: 100 }, words(30)], 'text, keyword sub-field'],
+  [[{ kind: 'text', length: 255 }, words(30)], 'text'],
   [[{ kind: 'text', length: 255 }, words(120)], 'text'],
-  [[{ kind: 'text', length: 255 }, { ...words(120), keyed: true }], 'text, keyword sub-field'],
+  [
+    [
+      { kind: 'text', length: 255 },
+      { ...words(120), keyed: true },
+    ],
+    'text, keyword sub-field',
+  ],
   [[{ kind: 'text', length: 65_535 }, words(10)], 'text'],
   [[{ kind: 'text', length: 20 }, { options: { analyzer: 'simple', keyword: false } }], 'text, simple analyzer'],
   [[{ kind: 'json' }], 'object, stored only'],
@@ -47,7 +54,9 @@ it('falls back where the server lacks a type', () => {
   const minimal = es('9.1')
   minimal.lacks('unsigned_long')
   expect([proposed(unsigned, es('7.9')), proposed(unsigned, minimal)]).toEqual(['keyword', 'keyword'])
-  expect(proposed([{ kind: 'json' }, { options: { index: true } }], dialectOf({ product: 'OpenSearch', version: '2.7.0' }))).toBe('flat_object')
+  expect(
+    proposed([{ kind: 'json' }, { options: { index: true } }], dialectOf({ product: 'OpenSearch', version: '2.7.0' })),
+  ).toBe('flat_object')
   expect(['5.6', '6.1', '6.8', '7.0'].map((version) => es(version).typeName)).toEqual(['doc', 'doc', '_doc', undefined])
   expect(() => es('2.4')).toThrow(/too old/)
 })
@@ -85,15 +94,31 @@ it.each<[Shape, Shape, boolean]>([
 })
 
 it("lives with a user's narrow type, but not with one that takes no value", () => {
-  const against = (shape: Shape, c: Property): ProposedField => compare(spec(shape), es('9.1'), { properties: { c } }).fields[0]!
-  expect(against([{ bits: 64 }], { type: 'integer' })).toMatchObject({ type: 'integer', conflict: undefined, lossy: expect.any(String) })
+  const against = (shape: Shape, c: Property): ProposedField =>
+    compare(spec(shape), es('9.1'), { properties: { c } }).fields[0]!
+  expect(against([{ bits: 64 }], { type: 'integer' })).toMatchObject({
+    type: 'integer',
+    conflict: undefined,
+    lossy: expect.any(String),
+  })
   expect(against([{ kind: 'text' }], { type: 'date' }).conflict).toBe('date cannot take text values.')
   expect(compare(spec([{}]), es('9.1'), { dynamic: 'false' }).additions).toEqual({})
   expect(compare(spec([{}]), es('9.1'), { dynamic: 'strict' }).additions).toEqual({ c: { type: 'integer' } })
 })
 
 it('gives date formats as java.time patterns', () => {
-  const formats = { a: "yyyy'ZZ'ZZ||date", b: 'strict_date_optional_time||epoch_millis', c: 'basic_date', d: 'epoch_second' }
-  const properties = Object.fromEntries(Object.entries(formats).map(([name, format]) => [name, { type: 'date', format }]))
-  expect(dateFormatsOf({ properties: { o: { properties } } }, es('6.8'))).toEqual({ 'o.a': "yyyy'ZZ'XXX", 'o.c': 'yyyyMMdd', 'o.d': 'epoch_second' })
+  const formats = {
+    a: "yyyy'ZZ'ZZ||date",
+    b: 'strict_date_optional_time||epoch_millis',
+    c: 'basic_date',
+    d: 'epoch_second',
+  }
+  const properties = Object.fromEntries(
+    Object.entries(formats).map(([name, format]) => [name, { type: 'date', format }]),
+  )
+  expect(dateFormatsOf({ properties: { o: { properties } } }, es('6.8'))).toEqual({
+    'o.a': "yyyy'ZZ'XXX",
+    'o.c': 'yyyyMMdd',
+    'o.d': 'epoch_second',
+  })
 })

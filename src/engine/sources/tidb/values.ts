@@ -1,7 +1,7 @@
 import type { Zone } from '../../documents/zones'
 import { shortestFloat } from '../mysql/sql/cells'
-import { isLabelCertain, type SqlColumn } from '../mysql/sql/columns'
-import type { Value } from '../table'
+import { isLabelCertain } from '../mysql/sql/columns'
+import type { Column, Value } from '../table'
 
 /** Gives the canonical value, or undefined if only the server can say what it is. */
 export type CellReader = (text: string) => Value | undefined
@@ -37,7 +37,7 @@ function inUtc(text: string, zone: Zone | undefined): string | undefined {
 }
 
 /** Turns canal-json's text for a column into the value that a query of the same cell gives. */
-export function readerOf(column: SqlColumn, zone: Zone | undefined): CellReader {
+export function readerOf(column: Column, zone: Zone | undefined): CellReader {
   const { scale, labels = [] } = column
   const label = (at: number): string | undefined => {
     const text = labels[at]

@@ -12,6 +12,8 @@ export const EXACT_DIGITS = 15
 export const JSON_DEPTH = 100
 /** Text up to this long is a code, a name or a title: something to sort or group by. */
 const SHORT_TEXT = 64
+/** Words in a wider column that the source does not index are searched rather than sorted. */
+const WIDEST_NAME = 128
 /** A column that may hold more than this is prose, whatever a few rows hold today. */
 const LONGEST_LABEL = 1024
 
@@ -106,7 +108,7 @@ function text({ column, options, keyed, sample }: FieldSpec): Property {
   const label = length <= LONGEST_LABEL
   const words = seen ? seen.words : length > SHORT_TEXT / 2
   if (!words && (label || keyed) && !options.analyzer) return KEYWORD
-  const sortable = keyed || (label && (seen ? seen.longest <= SHORT_TEXT : length <= 255))
+  const sortable = keyed || (length <= WIDEST_NAME && (seen?.longest ?? 0) <= SHORT_TEXT)
   return sortable ? { type: 'text', fields: { keyword: KEYWORD } } : { type: 'text' }
 }
 

@@ -1,6 +1,6 @@
-import type { Value } from '../../table'
+import type { Column, Value } from '../../table'
 import { shortestFloat } from '../sql/cells'
-import { isLabelCertain, type SqlColumn } from '../sql/columns'
+import { isLabelCertain } from '../sql/columns'
 import type { Charsets } from './charsets'
 import type { Cursor } from './cursor'
 import { readDecimal } from './decimal'
@@ -50,7 +50,7 @@ const OLD_FRACTIONAL_BYTES = {
 }
 
 /** Undefined if the logged column cannot be this one. */
-export function cellReader(logged: LoggedColumn, column: SqlColumn, dialect: Dialect): CellReader | undefined {
+export function cellReader(logged: LoggedColumn, column: Column, dialect: Dialect): CellReader | undefined {
   const { type, first, second } = logged
   switch (column.kind) {
     case 'integer':
@@ -114,7 +114,7 @@ function bitReader(bytes: number): CellReader {
   }
 }
 
-function certainLabels(column: SqlColumn): (string | undefined)[] {
+function certainLabels(column: Column): (string | undefined)[] {
   // The server does not print a set that holds an empty label as the plain list of its labels.
   return column.labels!.map((label) =>
     isLabelCertain(column, label) && (label || column.kind === 'enum') ? label : undefined,

@@ -1,6 +1,6 @@
 import type { RowChange } from '../../source'
-import type { Row, Value } from '../../table'
-import type { SqlColumn, SqlTable } from '../sql/columns'
+import type { Column, Row, Value } from '../../table'
+import type { SqlTable } from '../sql/columns'
 import { cellReader, type CellReader, type Dialect } from './cell-readers'
 import { Cursor } from './cursor'
 import { HEADER, inflate, typeOf } from './events'
@@ -28,7 +28,7 @@ for (const [insert, extra, compressed] of [
 }
 ROWS_LAYOUTS[39] = { before: true, after: true, extra: true, partial: true }
 
-const HIDDEN: SqlColumn[] = [
+const HIDDEN: Column[] = [
   { name: '', kind: 'integer', sqlType: 'bigint', nullable: true, bits: 64 },
   { name: '', kind: 'timestamp', sqlType: 'timestamp(6)', nullable: true, scale: 6 },
 ]

@@ -1,14 +1,8 @@
 import type { FieldPacket } from 'mysql2'
 import type { Column, ColumnKind, TableSchema } from '../../table'
 
-export interface SqlColumn extends Column {
-  /** Computed as it is read, so the log's value is not to be trusted. */
-  virtual?: boolean
-}
-
 /** A schema with what only this source needs. Plain data: the pipeline stores it and hands it back. */
 export interface SqlTable extends TableSchema {
-  columns: SqlColumn[]
   /** The index behind `key`. `descending` names the columns that run against its first. */
   keyIndex?: { name: string; descending: string[]; unordered: boolean }
   /** Columns at the end of a logged row that no query shows (MariaDB's hashes and row periods). */
@@ -31,11 +25,11 @@ function kindOf(type: string): ColumnKind {
 }
 
 /** From a row of `information_schema.COLUMNS`. */
-export function columnOf(record: Partial<Record<string, string>>): SqlColumn {
+export function columnOf(record: Partial<Record<string, string>>): Column {
   const type = record.DATA_TYPE!.toLowerCase()
   const kind = kindOf(type)
   const sqlType = record.COLUMN_TYPE!
-  const column: SqlColumn = { name: record.COLUMN_NAME!, kind, sqlType, nullable: record.IS_NULLABLE === 'YES' }
+  const column: Column = { name: record.COLUMN_NAME!, kind, sqlType, nullable: record.IS_NULLABLE === 'YES' }
   if (kind === 'integer') Object.assign(column, { bits: INTEGER_BITS[type], unsigned: sqlType.includes('unsigned') })
   if (kind === 'bit') Object.assign(column, { bits: Number(record.NUMERIC_PRECISION), unsigned: true })
   if (kind === 'decimal') {
@@ -93,7 +87,7 @@ const BINARY_CHARSET = 63
 const NULL_TYPE = 6
 
 /** From a result's metadata, for a user's query. */
-export function columnOfField(field: FieldPacket & { extendedFormat?: string }): SqlColumn {
+export function columnOfField(field: FieldPacket & { extendedFormat?: string }): Column {
   const has = (flag: number): boolean => (Number(field.flags) & flag) !== 0
   const { columnType = NULL_TYPE, columnLength = 0, decimals } = field
   const binary = field.characterSet === BINARY_CHARSET && columnType !== NULL_TYPE
