@@ -62,7 +62,10 @@ export function searchServer(name: string, address: URL, ca?: string): SearchSer
       if (!prefix) throw new Error('dropIndices needs a prefix.')
       // Elasticsearch 8 and 9 refuse to delete by wildcard.
       for (const index of Object.keys(await request<object>('GET', `${prefix}*/_alias`))) {
-        await request('DELETE', `${encodeURIComponent(index)}?ignore_unavailable=true`)
+        // A killed task's own delete may still be under way, and then `ignore_unavailable` does not prevent a 404.
+        await request('DELETE', encodeURIComponent(index)).catch((error: Error) => {
+          if (!error.message.includes('index_not_found_exception')) throw error
+        })
       }
     },
   }
