@@ -1,24 +1,8 @@
 // Builds the named parts (default: all) into `out`, or into MILLRACE_OUT.
-import { rmSync } from 'node:fs'
-import { join } from 'node:path'
-
-const out = process.env.MILLRACE_OUT ?? 'out'
-
 const PARTS = {
   async cli() {
-    const { build } = await import('esbuild')
-    rmSync(join(out, 'cli'), { recursive: true, force: true })
-    await build({
-      entryPoints: { millrace: 'src/cli/index.ts' },
-      outdir: join(out, 'cli'),
-      bundle: true,
-      splitting: true,
-      packages: 'external',
-      platform: 'node',
-      target: 'node20.19',
-      format: 'esm',
-      logLevel: 'warning',
-    })
+    const { build } = await import('vite')
+    await build({ configFile: 'vite.cli.config.ts', logLevel: 'warn' })
   },
   async renderer() {
     const { build } = await import('vite')

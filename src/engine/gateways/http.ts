@@ -1,7 +1,8 @@
 import type { Dispatcher } from 'undici'
 import type { ConnectionTest } from '../api/connections'
 import { MillraceError } from '../errors'
-import { addressOf, basicAuth, httpDispatcher, networkError, parseUrl, Route, testConnection } from '../net'
+import { addressOf, networkError, parseUrl, Route, testConnection } from '../net'
+import { basicAuth, httpDispatcher } from '../net/http'
 import type { ServerInfo } from '../sources/source'
 import type { TargetSpecOf } from '../task/schema'
 

@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module'
 import type { Socket } from 'node:net'
-import type { Dispatcher } from 'undici'
+import { Agent, type Dispatcher } from 'undici'
 import { MillraceError } from '../errors'
 import { addressOf } from './address'
 import type { Route } from './route'
@@ -9,8 +8,6 @@ const REPLY_SECONDS = 60
 
 /** An undici dispatcher whose sockets come from the route. `connections` is the most for each server. */
 export function httpDispatcher(route: Route, options: { connections?: number; timeoutMs?: number } = {}): Dispatcher {
-  // Loaded here, so that a command that only speaks to MySQL starts without it.
-  const { Agent } = createRequire(import.meta.url)('undici') as typeof import('undici')
   const timeoutMs = options.timeoutMs ?? (route.spec.timeoutSeconds ?? REPLY_SECONDS) * 1000
   const open = async (url: Parameters<typeof addressOf>[0]): Promise<Socket> => {
     const address = addressOf(url)

@@ -1,5 +1,4 @@
 export { type Address, addressOf, formatAddress, parseUrl } from './address'
 export { type ConnectionProbe, testConnection } from './connection-test'
 export { networkError, UntrustedError } from './errors'
-export { basicAuth, httpDispatcher } from './http'
 export { Route, type RouteSpec } from './route'

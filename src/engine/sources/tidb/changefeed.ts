@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto'
 import { parse, stringify } from 'lossless-json'
 import type { Dispatcher } from 'undici'
 import { MillraceError } from '../../errors'
-import { addressOf, httpDispatcher, networkError, parseUrl, Route, type RouteSpec } from '../../net'
+import { addressOf, networkError, parseUrl, Route, type RouteSpec } from '../../net'
+import { httpDispatcher } from '../../net/http'
 import { notHeld, type Tso } from './position'
 
 export interface Feed {
