@@ -1,7 +1,7 @@
 /** V8's settings for the engine, which makes garbage fast and keeps little. */
 export const HEAP_FLAGS = [
   // By default a busy heap may grow to four times what is live before it is collected.
-  '--heap-growing-percent=50',
+  '--heap-growing-percent=120',
   // Helper threads cost more CPU than they save time, and a local index needs that CPU.
   '--no-parallel-scavenge',
 ].join(' ')

@@ -1,6 +1,6 @@
 import type { ColumnKind } from '../sources/table'
 import { compilePattern, offsetText, type Moment } from './date-patterns'
-import { quote } from './json-text'
+import { inQuotes, quote, type Encoder } from './json-text'
 import { within } from './rule-error'
 import { zoneOf } from './zones'
 
@@ -47,12 +47,12 @@ function momentReader(kind: ColumnKind, zoneName: string | undefined): (text: st
 }
 
 /** Writes a real date, in canonical form, as JSON text. */
-export function dateEncoder(kind: ColumnKind, { format, timeZone, wallZone }: DateForm): (text: string) => string {
+export function dateEncoder(kind: ColumnKind, { format, timeZone, wallZone }: DateForm): Encoder<string> {
   const zone = timeZone ?? (kind === 'datetime' || (kind === 'date' && format) ? wallZone : undefined)
   if (!format && !zone) {
-    if (kind === 'date') return (text) => `"${text}"`
-    const end = kind === 'timestamp' ? 'Z"' : '"'
-    return (text) => `"${text.slice(0, 10)}T${text.slice(11)}${end}`
+    if (kind === 'date') return inQuotes((text) => text)
+    const end = kind === 'timestamp' ? 'Z' : ''
+    return inQuotes((text) => `${text.slice(0, 10)}T${text.slice(11)}${end}`)
   }
   const read = momentReader(kind, zone)
   if (format === 'epoch_millis' || format === 'epoch_second') {

@@ -8,9 +8,9 @@ import { datumEncoder, type Datum } from './datum'
 import { compileExpression, type Expression, type Origin } from './expression'
 import type { NameRequest } from './field-names'
 import type { ResultType } from './functions'
-import { quote } from './json-text'
+import type { Encoder } from './json-text'
 import { within } from './rule-error'
-import { cellEncoder, formOfType, type Counters, type Encoder } from './values'
+import { cellEncoder, formOfType, type Counters } from './values'
 
 export type Shape = Pick<Rule, 'include' | 'exclude' | 'fields'>
 
@@ -149,27 +149,4 @@ export function compileFields(
   return drafts.map((draft, at) =>
     within(['fields', draft.key ?? draft.name], () => compileField(table, draft, names[at]!, context)),
   )
-}
-
-/** Writes a row's fields as the members of a JSON object, without the braces. This is the engine's hottest loop. */
-export function memberWriter(fields: readonly Field[]): (row: Row) => string {
-  const steps = fields.map((field, place) => ({
-    label: `${place === 0 ? '' : ','}${quote(field.spec.name)}:`,
-    at: field.at ?? -1,
-    encode: field.at === undefined ? undefined : field.encode,
-    compute: field.compute,
-  }))
-  return (row) => {
-    let text = ''
-    for (let place = 0; place < steps.length; place++) {
-      const { label, at, encode, compute } = steps[place]!
-      if (encode === undefined) {
-        text += label + compute!(row)
-      } else {
-        const value = row[at]
-        text += label + (value === null || value === undefined ? 'null' : encode(value))
-      }
-    }
-    return text
-  }
 }

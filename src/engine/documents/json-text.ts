@@ -4,8 +4,37 @@ const ESCAPES = /\\./g
 const STRINGS = /"[^"]*"/g
 const LINE_BREAKS = /[\r\n]/g
 
+/** What goes between the quotes of a JSON string. */
+export function escaped(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text).slice(1, -1) : text
+}
+
 export function quote(text: string): string {
-  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`
+  return `"${escaped(text)}"`
+}
+
+const SMALL = Array.from({ length: 10_000 }, (_, number) => String(number))
+const PADDED = SMALL.map((digits) => digits.padStart(4, '0'))
+
+/** As `String` gives it. That puts each number's text in a cache, where only a full collection can free it. */
+export function cellText(value: string | number): string {
+  if (typeof value === 'string') return value
+  if (value >>> 0 !== value) return String(value)
+  return value < SMALL.length
+    ? SMALL[value]!
+    : cellText(Math.floor(value / SMALL.length)) + PADDED[value % SMALL.length]
+}
+
+/** Writes a value as JSON text. */
+export interface Encoder<Value = string | number> {
+  (value: Value): string
+  /** The same without its quotes, if that is a string. It spares the writer of a document two joins a cell. */
+  inside?(value: Value): string | undefined
+}
+
+/** An encoder of strings, from what goes between their quotes. */
+export function inQuotes<Value>(inside: (value: Value) => string): Encoder<Value> {
+  return Object.assign((value: Value) => `"${inside(value)}"`, { inside })
 }
 
 function keysIn(value: unknown): number {
@@ -40,4 +69,9 @@ export function embedJson(text: string): string {
   }
   // In valid JSON a raw line break can only be white space.
   return text.includes('\n') || text.includes('\r') ? text.replace(LINE_BREAKS, ' ') : text
+}
+
+/** The same for text that a server printed. That is valid, but for the line breaks in a long binary value. */
+export function embedParsedJson(text: string): string {
+  return text.includes('\n') ? embedJson(text) : text
 }

@@ -4,10 +4,7 @@ import { MillraceError } from '../errors'
 import type { Column } from '../sources/table'
 import { isNumeric, isTemporal } from './columns'
 import { dateEncoder, isRealDate, type DateForm } from './dates'
-import { embedJson, quote } from './json-text'
-
-/** Writes a cell that is not NULL as JSON text. */
-export type Encoder = (value: string | number) => string
+import { cellText, embedJson, embedParsedJson, escaped, inQuotes, quote, type Encoder } from './json-text'
 
 /** The kind of JSON value that a field's `type` calls for. */
 export type ValueForm = 'text' | 'number' | 'boolean' | 'json'
@@ -28,7 +25,7 @@ export function formOfType(type: string | undefined): ValueForm | undefined {
 }
 
 /** Text in the form that a type calls for. Text that has no such form stays a string, for the target to judge. */
-export function textEncoder(form: ValueForm | undefined): (text: string) => string {
+export function textEncoder(form: ValueForm | undefined): Encoder<string> {
   switch (form) {
     case 'number':
       return (text) => (isNumber(text) ? text : quote(text))
@@ -40,7 +37,7 @@ export function textEncoder(form: ValueForm | undefined): (text: string) => stri
     case 'json':
       return embedJson
     default:
-      return quote
+      return inQuotes(escaped)
   }
 }
 
@@ -60,31 +57,34 @@ export function setLabels(value: string): string[] {
   return value === '' ? [] : value.split(',')
 }
 
-const digits: Encoder = (value) => `${value}`
-
 function numberEncoder(column: Column, form: ValueForm | undefined): Encoder {
-  if (form === 'text') return (value) => `"${value}"`
+  if (form === 'text') return inQuotes(cellText)
   const flag = form === 'boolean' || (column.kind === 'bit' && column.bits === 1 && form !== 'number')
-  return flag ? (value) => (Number(value) === 0 ? 'false' : 'true') : digits
+  return flag ? (value) => (Number(value) === 0 ? 'false' : 'true') : cellText
 }
 
-/** Compiles the value table's rule for one column. */
+function realDatesOnly(encode: Encoder<string>, counters: Counters): Encoder<string> {
+  const { inside } = encode
+  const whole = (text: string): string => {
+    if (isRealDate(text)) return encode(text)
+    counters.impossibleDates++
+    return 'null'
+  }
+  return Object.assign(whole, inside && { inside: (text: string) => (isRealDate(text) ? inside(text) : undefined) })
+}
+
+/** Compiles the value table's rule for the cells of one column that are not NULL. */
 export function cellEncoder(column: Column, form: ValueForm | undefined, dates: DateForm, counters: Counters): Encoder {
   if (isNumeric(column)) return numberEncoder(column, form)
   if (isTemporal(column)) {
     const format = dates.format ?? (form === 'number' ? 'epoch_millis' : undefined)
-    const encode = dateEncoder(column.kind, { ...dates, format })
-    return (value) => {
-      if (isRealDate(value as string)) return encode(value as string)
-      counters.impossibleDates++
-      return 'null'
-    }
+    return realDatesOnly(dateEncoder(column.kind, { ...dates, format }), counters) as Encoder
   }
   const text = textEncoder(form)
   switch (column.kind) {
     case 'json':
     case 'object':
-      return (form === 'text' ? quote : embedJson) as Encoder
+      return (form === 'text' ? text : column.parsed ? embedParsedJson : embedJson) as Encoder
     case 'geometry':
       return (value) => (form === 'text' ? quote(geoJson(value as string)) : geoJson(value as string))
     case 'set':
@@ -94,7 +94,7 @@ export function cellEncoder(column: Column, form: ValueForm | undefined, dates: 
           .join(',')}]`
     case 'binary':
     case 'time':
-      return (value) => `"${value}"`
+      return inQuotes(cellText)
     default:
       return text as Encoder
   }

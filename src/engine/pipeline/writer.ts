@@ -288,6 +288,8 @@ export class Writer<Cause> {
   private release(write: Pending<Cause>): void {
     write.queue.heldWrites--
     write.queue.heldBytes -= sizeOf(write)
+    // A map's discarded tables still point here, and would keep the text until the next full collection.
+    write.body = null
     this.ledger.release(write.ticket)
   }
 }

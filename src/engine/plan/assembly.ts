@@ -17,9 +17,9 @@ export function rowProblem(error: unknown): Problem {
   throw error
 }
 
-export function ownMembers(node: Pick<Node, 'write'>, row: Row): Text {
+export function ownMembers(node: Pick<Node, 'write'>, row: Row, before?: string, after?: string): Text {
   try {
-    return node.write(row)
+    return node.write(row, before, after)
   } catch (error) {
     return rowProblem(error)
   }
@@ -31,7 +31,7 @@ export function joinTexts(left: Text, right: Text): Text {
   return right === '' ? left : `${left},${right}`
 }
 
-/** Joining gives one flat string. Concatenation would keep its many parts alive for as long as the write is queued. */
+/** Joining gives one flat string. Concatenation would keep its parts alive for as long as the write is queued. */
 export function braced(members: Text): Text {
   return typeof members === 'string' ? ['{', members, '}'].join('') : members
 }
@@ -92,17 +92,18 @@ async function matchesOf(
 
 /** One member, `"name":value`, for each of the parent's rows. */
 async function embeddedMembers(source: Source, embed: Embedding, parents: readonly Row[]): Promise<Text[]> {
-  const { name, many, node, order } = embed
+  const { name, many, node, order, through } = embed
   const { groups, groupOf } = await matchesOf(source, embed, parents)
-  const rows = new Set<Row>()
+  const rows: Row[] = []
   for (const matches of groups) {
     if (matches.length > 1) matches.sort(order).splice(many ? matches.length : 1)
-    for (const { row } of matches) rows.add(row)
+    for (const { row } of matches) rows.push(row)
   }
-  const distinct = [...rows]
-  const objects = new Map((await membersOf(source, node, distinct, braced)).map((text, at) => [distinct[at], text]))
+  const objects = await (through ? sharedObjectsOf : objectsOf)(source, node, rows)
+  let next = 0
   const member = (matches: Match[]): Text => {
-    const list = matches.reduce<Text>((text, { row }) => joinTexts(text, objects.get(row)!), '')
+    let list: Text = ''
+    for (let left = matches.length; left > 0; left--) list = joinTexts(list, objects[next++]!)
     return typeof list === 'string' ? label + (many ? `[${list}]` : list || 'null') : list
   }
   const label = `${quote(name)}:`
@@ -111,17 +112,32 @@ async function embeddedMembers(source: Source, embed: Embedding, parents: readon
   return groupOf.map((group) => members[group] ?? empty)
 }
 
+/** For rows that many links lead to. Each is written once. */
+async function sharedObjectsOf(source: Source, node: Node, rows: readonly Row[]): Promise<Text[]> {
+  const distinct = [...new Set(rows)]
+  const objects = new Map((await objectsOf(source, node, distinct)).map((text, at) => [distinct[at], text]))
+  return rows.map((row) => objects.get(row)!)
+}
+
+/** Each row's fields and embeds, as a JSON object. */
+export function objectsOf(source: Source, node: Node, rows: readonly Row[]): Promise<Text[]> {
+  return membersOf(source, node, rows, '{', '}')
+}
+
 /** Each row's fields and embeds, as the members of a JSON object. Every table is asked once for the whole batch. */
 export async function membersOf(
   source: Source,
   node: Node,
   rows: readonly Row[],
-  finish = (members: Text): Text => members,
+  before = '',
+  after = '',
 ): Promise<Text[]> {
+  if (node.embeds.length === 0) return rows.map((row) => ownMembers(node, row, before, after))
   const embedded = await Promise.all(node.embeds.map((embed) => embeddedMembers(source, embed, rows)))
+  const comma = node.fields.length > 0 ? ',' : ''
   return rows.map((row, at) => {
-    let text = ownMembers(node, row)
-    for (const members of embedded) text = joinTexts(text, members[at]!)
-    return finish(text)
+    let rest: Text = ''
+    for (const members of embedded) rest = joinTexts(rest, members[at]!)
+    return typeof rest === 'string' ? ownMembers(node, row, before, comma + rest + after) : rest
   })
 }

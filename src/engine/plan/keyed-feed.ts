@@ -1,9 +1,9 @@
-import { memberWriter } from '../documents/fields'
 import { cellsOf, isWholeKey } from '../documents/keys'
+import { memberWriter } from '../documents/member-writer'
 import { problem } from '../errors'
 import type { Selection } from '../sources/source'
 import { tableLabel, type Key, type Row, type TableSchema } from '../sources/table'
-import { braced, joinTexts, lookUp, membersOf, ownMembers, type Text } from './assembly'
+import { braced, joinTexts, lookUp, membersOf, objectsOf, ownMembers, type Text } from './assembly'
 import { Entries } from './entries'
 import type { Entry, Feed, Page, Probe, Range, Sample, Slot } from './plan'
 import { resolveProbes } from './probes'
@@ -67,7 +67,7 @@ export class KeyedFeed extends TreeFeed implements Feed {
       const entries = await this.entriesOfPage(range.part, rows)
       if (done) return yield { entries }
       if (rows.length > 0) rest = { ...range, after: cellsOf(rows.at(-1)!, key) as Key }
-      limit = nextLimit(rows.length, entries)
+      limit = nextLimit(rows.length, entries, this.server)
       yield { entries, rest }
     }
   }
@@ -154,7 +154,7 @@ export class KeyedFeed extends TreeFeed implements Feed {
     const { server, entries, members, roots } = this
     const own = members[part]!
     if (this.plain) {
-      const bodies = await membersOf(server, own, rows, braced)
+      const bodies = await objectsOf(server, own, rows)
       return rows.map((row, at) => entries.of(row, bodies[at]!))
     }
     // A key that an earlier member has is built when that member is scanned.

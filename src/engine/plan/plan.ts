@@ -84,7 +84,7 @@ export interface Feed {
   readonly impossibleDates: number
   /** Ranges that cover the feed, about `parts` for each table. */
   split(parts: number): Promise<Range[]>
-  /** Reads nothing ahead: each page is queried when it is asked for. Pages are about a megabyte. */
+  /** Reads nothing ahead: each page is queried when it is asked for. Pages are two megabytes at most. */
   scan(range: Range): AsyncIterableIterator<Page>
   /** An entry for each slot, and for each row that the server matched under another spelling. */
   read(slots: readonly Slot[]): Promise<Entry[]>

@@ -2,7 +2,7 @@ import { findColumn } from '../documents/columns'
 import { cellsOf } from '../documents/keys'
 import type { RowChange } from '../sources/source'
 import { tableId, tableLabel, type Row, type TableSchema } from '../sources/table'
-import { braced, ownMembers } from './assembly'
+import { ownMembers } from './assembly'
 import type { Entries } from './entries'
 import type { Effects } from './plan'
 import { touchLink, touchRows } from './probes'
@@ -77,7 +77,7 @@ export function rowReaction(node: Node, entries?: Entries): Reaction {
     const { before, after } = change
     if (!entries || change.doubtful || (before && !hasAll(before, link))) return ask(change, effects)
     if (after && !(selfContained && hasAll(after, reads))) return ask(change, effects)
-    const entry = after && entries.of(after, braced(ownMembers(node, after)))
+    const entry = after && entries.of(after, ownMembers(node, after, '{', '}'))
     if (before) {
       const old = entries.slots.of(before)
       if (entry?.slot === old) return effects.write(entries.replacing(entry, before))

@@ -2,7 +2,7 @@ import { fitted, hasAffixes, sha256 } from '../documents/ids'
 import { MillraceError, type Problem } from '../errors'
 import type { Row } from '../sources/table'
 import { createTally } from '../store/tally'
-import { braced, membersOf, rowProblem, type Text } from './assembly'
+import { objectsOf, rowProblem, type Text } from './assembly'
 import { codeDocs, collision } from './entries'
 import type { Entry, Feed, Page, Range, Sample, Slot, Tally } from './plan'
 import { rescanReaction } from './reactions'
@@ -62,7 +62,7 @@ export class StreamedFeed extends TreeFeed implements Feed {
           const drafts = await this.draft(part, rows)
           const rivals = [...this.latest].flatMap(([other, theirs]) => (other === part ? [] : theirs))
           const entries = this.numbered(drafts, tally, rivals)
-          limit = nextLimit(rows.length, entries)
+          limit = nextLimit(rows.length, entries, this.server)
           yield { entries, rest: range }
         }
       }
@@ -142,7 +142,7 @@ export class StreamedFeed extends TreeFeed implements Feed {
   private async draft(part: number, rows: readonly Row[]): Promise<Draft[]> {
     const { trees, ids, code, separator, maxIdBytes } = this.blueprint
     const scheme = ids?.[part]
-    const texts = await membersOf(this.server, trees[part]!, rows)
+    const texts = await objectsOf(this.server, trees[part]!, rows)
     // Each query counts its own rows, so the same row from two of them must not get one name.
     const hashed = (content: string, body: Text, row: Row): Draft => {
       return { name: sha256(`${part}:${content}`).slice(0, HASH_DIGITS), chosen: false, body, row }
@@ -151,7 +151,7 @@ export class StreamedFeed extends TreeFeed implements Feed {
       return hashed(JSON.stringify([...trees[part]!.reads].map((at) => row[at])), problem, row)
     }
     return rows.flatMap((row, at) => {
-      const whole = braced(texts[at]!)
+      const whole = texts[at]!
       if (typeof whole !== 'string') return failed(whole, row)
       try {
         const result = code?.(whole) ?? { many: false, documents: [{ id: null, body: whole }] }

@@ -11,7 +11,10 @@ import { nodesOf, selectionOf, signatureOf, type Node } from './tree'
 
 /** Raise it when a release writes other text for the same rows, so that every index is loaded again. */
 const DOCUMENT_FORMAT = 1
-const PAGE_BYTES = 1 << 20
+/** A small page is garbage before a collection has to copy it. A far server needs large ones to keep its link full. */
+const PAGE_BYTES = { least: 1 << 17, most: 2 << 20, byMs: 1 << 15 }
+/** Taken for a source that does not know its own. */
+const ROUND_TRIP_MS = 25
 const MAX_PAGE_ROWS = 5000
 
 /** A rule, compiled for one table, one view or one list of queries. */
@@ -33,10 +36,11 @@ export interface Blueprint extends Omit<Identity, 'ids' | 'shared'> {
 }
 
 /** How many rows to take next, so that their documents come to about a page. */
-export function nextLimit(rows: number, entries: readonly Entry[]): number {
+export function nextLimit(rows: number, entries: readonly Entry[], { roundTripMs = ROUND_TRIP_MS }: Source): number {
+  const page = Math.min(PAGE_BYTES.most, PAGE_BYTES.least + roundTripMs * PAGE_BYTES.byMs)
   let bytes = 1
   for (const { docs } of entries) for (const { body } of docs) bytes += body?.length ?? 0
-  return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.floor((rows * PAGE_BYTES) / bytes)))
+  return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.floor((rows * page) / bytes)))
 }
 
 /** What feeds with and without a key have in common. */

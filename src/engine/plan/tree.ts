@@ -1,13 +1,7 @@
 import { findColumn, requireColumn, sameColumns } from '../documents/columns'
 import { FieldNames } from '../documents/field-names'
-import {
-  compileFields,
-  draftFields,
-  memberWriter,
-  type Field,
-  type FieldContext,
-  type Shape,
-} from '../documents/fields'
+import { compileFields, draftFields, type Field, type FieldContext, type Shape } from '../documents/fields'
+import { memberWriter, type MemberWriter } from '../documents/member-writer'
 import { cellOrder } from '../documents/order'
 import { RuleError, within } from '../documents/rule-error'
 import type { Selection } from '../sources/source'
@@ -30,7 +24,7 @@ export interface Node {
   /** The columns that documents are made from, those that tie rows together included. */
   readonly reads: Set<number>
   fields: Field[]
-  write: (row: Row) => string
+  write: MemberWriter
   readonly embeds: Embedding[]
 }
 
@@ -91,7 +85,7 @@ export function newNode(id: string, table: TableSchema, link: number[], where?: 
   const filter = where === undefined ? undefined : within(['where'], () => compileFilter(where, table.columns))
   parent?.columns.forEach((at) => parent.node.reads.add(at))
   const reads = new Set([...keyOf(table), ...link])
-  return { id, table, filter, link, parent, reads, fields: [], write: () => '', embeds: [] }
+  return { id, table, filter, link, parent, reads, fields: [], write: memberWriter([]), embeds: [] }
 }
 
 function joinedNode(

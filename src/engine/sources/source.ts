@@ -44,6 +44,8 @@ export interface SourceCheck {
 export interface Source {
   /** Absent if the source cannot be followed. */
   readonly log?: ChangeLog
+  /** The least that a question has taken so far. */
+  readonly roundTripMs?: number
   info(): Promise<ServerInfo>
   check(request: SourceCheck): Promise<Finding[]>
   /** Every base table that the user may read, without the server's own. */

@@ -61,6 +61,8 @@ export interface Column {
   charset?: string
   collation?: string
   srid?: number
+  /** Of JSON: the server stores it parsed, so its text repeats no key. */
+  parsed?: boolean
   /** Computed as it is read, so the log's value is not to be trusted. */
   virtual?: boolean
   /** The typed members of an `object` (an HBase family). Its other members are text, and may appear at any time. */

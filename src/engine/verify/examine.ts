@@ -96,6 +96,9 @@ export async function examine(examination: Examination): Promise<void> {
   }
 
   verdict.owned = subject.destination.owned
+  // The servers work out their totals while this thread compares.
+  const totals = options.level === 'counts' || !!options.slice || checkTotals(task, subject, bench, verdict)
+  if (totals !== true) totals.catch(() => undefined)
   let counts: IndexVerdict['outcome'] = 'agree'
   if (options.slice) {
     await subject.destination.refresh()
@@ -112,8 +115,7 @@ export async function examine(examination: Examination): Promise<void> {
     }
   }
   Object.assign(verdict, history.tally(id, verdict.index))
-  const totalsAgree =
-    options.level === 'counts' || !!options.slice || (await checkTotals(task, subject, bench, verdict))
+  const totalsAgree = await totals
   if (wrongIn(verdict) > 0 || !totalsAgree) verdict.outcome = 'differ'
   else verdict.outcome = counts === 'agree' || options.level === 'full' ? 'agree' : 'changing'
 }

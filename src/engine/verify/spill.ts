@@ -4,7 +4,8 @@ import { join } from 'node:path'
 
 const DIGEST_LENGTH = 16
 /** Of all buckets together. */
-const BUFFERED_CHARACTERS = 2_000_000
+const BUFFERED_BYTES = 1 << 20
+const LEAST_BUFFER = 2048
 const NEEDS_ESCAPE = /[\t\n\\\ud800-\udfff]/
 
 export function digestOf(body: string): string {
@@ -28,8 +29,8 @@ export function unescape(text: string): string {
 
 /** One side's documents as lines on disk, in buckets by id, so that two sides can be joined a bucket at a time. */
 export class Spill {
-  private readonly buffers: string[]
-  private buffered = 0
+  private readonly buffers: Buffer[]
+  private readonly filled: number[]
 
   /** `sizes` are the bytes of each bucket to keep from an earlier attempt; it is kept up to date by `flush`. */
   constructor(
@@ -37,7 +38,10 @@ export class Spill {
     readonly sizes: number[],
   ) {
     mkdirSync(folder, { recursive: true, mode: 0o700 })
-    this.buffers = sizes.map(() => '')
+    this.buffers = sizes.map(() =>
+      Buffer.allocUnsafe(Math.max(LEAST_BUFFER, Math.floor(BUFFERED_BYTES / sizes.length))),
+    )
+    this.filled = sizes.map(() => 0)
     sizes.forEach((size, bucket) => {
       appendFileSync(this.file(bucket), '')
       truncateSync(this.file(bucket), size)
@@ -47,19 +51,16 @@ export class Spill {
   /** `rest` is free of line breaks. */
   add(id: string, rest: string): void {
     const line = `${escape(id)}\t${rest}\n`
-    this.buffers[bucketOf(id, this.buffers.length)] += line
-    if ((this.buffered += line.length) > BUFFERED_CHARACTERS) this.flush()
+    const bucket = bucketOf(id, this.buffers.length)
+    const buffer = this.buffers[bucket]!
+    const most = line.length * 3
+    if (this.filled[bucket]! + most > buffer.length) this.empty(bucket)
+    if (most > buffer.length) this.append(bucket, Buffer.from(line))
+    else this.filled[bucket]! += buffer.write(line, this.filled[bucket]!)
   }
 
   flush(): void {
-    this.buffers.forEach((text, bucket) => {
-      if (text === '') return
-      const bytes = Buffer.from(text)
-      appendFileSync(this.file(bucket), bytes)
-      this.sizes[bucket]! += bytes.length
-    })
-    this.buffers.fill('')
-    this.buffered = 0
+    for (const bucket of this.buffers.keys()) this.empty(bucket)
   }
 
   /** Calls `visit` with each line's id, still escaped, and the rest. */
@@ -71,6 +72,16 @@ export class Spill {
       visit(text.slice(start, tab), text.slice(tab + 1, end))
       start = end + 1
     }
+  }
+
+  private empty(bucket: number): void {
+    if (this.filled[bucket]) this.append(bucket, this.buffers[bucket]!.subarray(0, this.filled[bucket]))
+    this.filled[bucket] = 0
+  }
+
+  private append(bucket: number, bytes: Buffer): void {
+    appendFileSync(this.file(bucket), bytes)
+    this.sizes[bucket]! += bytes.length
   }
 
   private file(bucket: number): string {

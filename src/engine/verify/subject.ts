@@ -1,7 +1,7 @@
 import { ownerFinder } from '../pipeline/owners'
 import type { Entry, Feed, IndexPlan, Range, Slot } from '../plan/plan'
 import type { Links } from '../store/links'
-import type { Destination } from '../targets/target'
+import type { Destination, Stored } from '../targets/target'
 
 /** A document that may be wrong, with the row that makes it where that is known. */
 export interface Suspect {
@@ -54,11 +54,12 @@ export class Subject {
   }
 
   /** The entry's documents as the target would hold them. */
-  documents(entry: Entry): { id: string; body: string }[] {
+  documents(entry: Entry): Stored[] {
     const { destination } = this
-    return entry.docs.flatMap(({ id, body }) =>
-      body === null ? [] : { id, body: destination.asStored?.(body) ?? body },
-    )
+    const stored: Stored[] = []
+    for (const { id, body } of entry.docs)
+      if (body !== null) stored.push({ id, body: destination.asStored?.(body) ?? body })
+    return stored
   }
 
   async *entries(feed: Feed, ranges?: Range[]): AsyncIterable<Entry[]> {

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { encode } from '../../../src/engine/targets/elasticsearch/bulk'
+import { encode } from '../../../src/engine/targets/elasticsearch/bulk-body'
 import { refuseName, requireWhole } from '../../../src/engine/targets/elasticsearch/catalog'
 import { pathGroups, pathOf } from '../../../src/engine/targets/elasticsearch/client'
 import type { SearchIndex } from '../../../src/engine/targets/elasticsearch/destination'
@@ -14,9 +14,16 @@ it('takes any _source out of a reply exactly as it lies there', () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(text, source)), (documents) => {
       const hits = documents.map(([id, [value, indent]]) => ({ id, body: JSON.stringify(value, null, indent) }))
-      const lines = hits.map(({ id, body }) => `{"_id":${JSON.stringify(id)},"_score":null, "_source" : ${body},"sort":[0]}`)
+      const lines = hits.map(
+        ({ id, body }) => `{"_id":${JSON.stringify(id)},"_score":null, "_source" : ${body},"sort":[0]}`,
+      )
       const reply = `{"_scroll_id":"s","took":1,"hits":{"total":{"value":3},"hits":[${lines}]},"timed_out":false}`
-      expect(readPage(Buffer.from(reply))).toEqual({ _scroll_id: 's', took: 1, hits: { total: { value: 3 }, hits }, timed_out: false })
+      expect(readPage(Buffer.from(reply))).toEqual({
+        _scroll_id: 's',
+        took: 1,
+        hits: { total: { value: 3 }, hits },
+        timed_out: false,
+      })
     }),
     { seed: 1 },
   )
@@ -33,16 +40,28 @@ it('encodes a bulk whole, however many bytes its characters take', () => {
     { address: 'a', found: {}, guarded: true },
     { address: 'b', found: { typeName: 'doc' }, guarded: false },
   ] as SearchIndex[]
-  const body = fc.tuple(fc.constantFrom('a', 'é', '界', '😀'), fc.nat(90_000)).map(([unit, count]) => `"${unit.repeat(count)}"`)
+  const body = fc
+    .tuple(fc.constantFrom('a', 'é', '界', '😀'), fc.nat(90_000))
+    .map(([unit, count]) => `"${unit.repeat(count)}"`)
   fc.assert(
-    fc.property(fc.array(fc.record({ destination: fc.constantFrom(...indices), id: text, body: fc.option(body) })), (writes) => {
-      const expected = writes.flatMap(({ destination: { address, found, guarded }, id, body }) => {
-        const guard = guarded && body !== null ? { require_alias: true } : {}
-        const action = { _index: address, _type: found.typeName, ...guard, _id: id, version: 7, version_type: 'external' }
-        return body === null ? [JSON.stringify({ delete: action })] : [JSON.stringify({ index: action }), body]
-      })
-      expect(encode(writes, 7).equals(Buffer.from(expected.map((line) => `${line}\n`).join('')))).toBe(true)
-    }),
+    fc.property(
+      fc.array(fc.record({ destination: fc.constantFrom(...indices), id: text, body: fc.option(body) })),
+      (writes) => {
+        const expected = writes.flatMap(({ destination: { address, found, guarded }, id, body }) => {
+          const guard = guarded && body !== null ? { require_alias: true } : {}
+          const action = {
+            _index: address,
+            _type: found.typeName,
+            ...guard,
+            _id: id,
+            version: 7,
+            version_type: 'external',
+          }
+          return body === null ? [JSON.stringify({ delete: action })] : [JSON.stringify({ index: action }), body]
+        })
+        expect(encode(writes, 7).equals(Buffer.from(expected.map((line) => `${line}\n`).join('')))).toBe(true)
+      },
+    ),
     { seed: 1, numRuns: 40 },
   )
 })
@@ -63,7 +82,8 @@ it.each([
 })
 
 it('refuses names that would mean other indices, and keeps paths short', () => {
-  for (const name of ['a*', 'a,b', '_all', '-a', '<a>', 'a:b', 'A', '..', '.kibana', 'a b', 'é'.repeat(128)]) expect(refuseName(name)).toBeDefined()
+  for (const name of ['a*', 'a,b', '_all', '-a', '<a>', 'a:b', 'A', '..', '.kibana', 'a b', 'é'.repeat(128)])
+    expect(refuseName(name)).toBeDefined()
   expect(refuseName('商店_a.b-%')).toBeUndefined()
   const names = Array.from({ length: 1000 }, (_, n) => `商店${n}`)
   expect(pathGroups(names).flat()).toEqual(names)

@@ -1,6 +1,7 @@
 import { MillraceError, problem, toProblem } from '../../errors'
 import type { Write, WriteFailure } from '../target'
 import { findUuids } from './catalog'
+import { encode, recycle } from './bulk-body'
 import type { Call } from './client'
 import type { Cluster } from './cluster'
 import { indexGone, type SearchIndex } from './destination'
@@ -8,8 +9,6 @@ import { classify, type ServerError } from './failures'
 
 export const MAX_ID_BYTES = 512
 
-/** Strings are joined up to this many characters, then encoded: few calls, and no string for the large-object heap. */
-const PIECE = 32_768
 const ALL_WELL = Buffer.from('{"errors":false')
 
 export interface Item {
@@ -46,42 +45,6 @@ export async function sendBulk(
   )
 }
 
-/** The body of a bulk. With `only`, the path names the index and the lines need not. */
-export function encode(writes: readonly Write[], version: number, only?: SearchIndex): Buffer {
-  const tail = `,"version":${version},"version_type":"external"}}\n`
-  let estimate = PIECE * 3
-  for (const { id, body } of writes) estimate += id.length + (body?.length ?? 0) + tail.length + 24
-  let buffer = Buffer.allocUnsafe(estimate + (estimate >> 4))
-  let length = 0
-  const append = (piece: string): void => {
-    if (length + piece.length * 3 > buffer.length) {
-      const needed = length + Buffer.byteLength(piece)
-      if (needed > buffer.length) buffer = Buffer.concat([buffer.subarray(0, length)], Math.ceil(needed * 1.5))
-    }
-    length += buffer.write(piece, length)
-  }
-
-  let piece = ''
-  let current: unknown = only
-  let put = '{"index":{"_id":'
-  let remove = '{"delete":{"_id":'
-  for (const { destination, id, body } of writes) {
-    if (destination !== current) {
-      const { address, found, guarded } = (current = destination as SearchIndex)
-      const where = JSON.stringify({ _index: address, _type: found.typeName }).slice(0, -1)
-      put = `{"index":${where}${guarded ? ',"require_alias":true' : ''},"_id":`
-      remove = `{"delete":${where},"_id":`
-    }
-    piece += body === null ? remove + JSON.stringify(id) + tail : put + JSON.stringify(id) + tail + body + '\n'
-    if (piece.length >= PIECE) {
-      append(piece)
-      piece = ''
-    }
-  }
-  append(piece)
-  return buffer.subarray(0, length)
-}
-
 /** One bad id makes the server refuse the whole request. */
 const badId = ({ id }: Write): boolean =>
   id === '' || (id.length * 3 > MAX_ID_BYTES && Buffer.byteLength(id) > MAX_ID_BYTES)
@@ -108,6 +71,7 @@ export async function write(cluster: Cluster, writes: readonly Write[], version:
   const query = only?.guarded ? { require_alias: true } : {}
   const call = { path: `${only?.path ?? ''}/_bulk`, query, lines: encode(writes, version, only) }
   const failures = await sendBulk(cluster, call, writes.length)
+  recycle(call.lines)
   const unguarded = [...guarded.keys()].filter((index) => !guarded.get(index))
   return unguarded.length ? noticeReplaced(cluster, unguarded, writes, failures) : failures
 }

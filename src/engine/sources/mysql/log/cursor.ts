@@ -1,3 +1,6 @@
+/** Up to this length a loop is quicker than a call into Node. */
+const SHORT_BYTES = 64
+
 /** Reads an event from front to back. Reading past the end throws a RangeError. */
 export class Cursor {
   constructor(
@@ -10,6 +13,20 @@ export class Cursor {
     const start = this.at
     if ((this.at += length) > this.buffer.length) throw new RangeError('The event ends early.')
     return start
+  }
+
+  /** Moves past the next bytes if they are the same as those from `start` to `end`. */
+  skipRepeat(start: number, end: number): boolean {
+    const { buffer, at } = this
+    const length = end - start
+    if (at + length > buffer.length) return false
+    if (length > SHORT_BYTES) {
+      if (buffer.compare(buffer, start, end, at, at + length) !== 0) return false
+    } else {
+      for (let i = 0; i < length; i++) if (buffer[start + i] !== buffer[at + i]) return false
+    }
+    this.at += length
+    return true
   }
 
   /** Little-endian, up to six bytes. */

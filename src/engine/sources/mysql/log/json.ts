@@ -1,3 +1,4 @@
+import { quote } from '../../../documents/json-text'
 import { Cursor } from './cursor'
 import { readDecimal } from './decimal'
 import { packedClock, packedDatetime } from './temporal'
@@ -34,10 +35,14 @@ export function jsonText(stored: Buffer, pointZero: boolean): string | undefined
         return String(stored.readBigUInt64LE(at))
       case DOUBLE:
         return doubleText(stored.readDoubleLE(at), pointZero)
-      case STRING:
-        return JSON.stringify(sized(stored, at).toString())
-      default:
-        return opaqueText(stored[at]!, sized(stored, at + 1))
+      case STRING: {
+        const cursor = new Cursor(stored, at)
+        return quote(cursor.text(sizeAt(cursor)))
+      }
+      default: {
+        const cursor = new Cursor(stored, at + 1)
+        return opaqueText(stored[at]!, cursor.bytes(sizeAt(cursor)))
+      }
     }
   }
 
@@ -52,7 +57,7 @@ export function jsonText(stored: Buffer, pointZero: boolean): string | undefined
       if (isObject) {
         const start = base + stored.readUIntLE(keys + i * (width + 2), width)
         const length = stored.readUInt16LE(keys + i * (width + 2) + width)
-        text += `${JSON.stringify(stored.toString('utf8', start, start + length))}: `
+        text += `${quote(new Cursor(stored, start).text(length))}: `
       }
       const entry = values + i * (width + 1)
       const type = stored[entry]!
@@ -70,12 +75,11 @@ export function jsonText(stored: Buffer, pointZero: boolean): string | undefined
   }
 }
 
-/** Bytes that follow their length, which has seven bits in each byte. */
-function sized(stored: Buffer, at: number): Buffer {
-  const cursor = new Cursor(stored, at)
+/** A length that has seven bits in each byte. */
+function sizeAt(cursor: Cursor): number {
   let length = 0
   for (let unit = 1, byte = 0x80; byte & 0x80; unit *= 128) length += ((byte = cursor.uint(1)) & 0x7f) * unit
-  return cursor.bytes(length)
+  return length
 }
 
 function doubleText(number: number, pointZero: boolean): string {

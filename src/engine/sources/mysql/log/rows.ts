@@ -42,6 +42,9 @@ const bit = (buffer: Buffer, start: number, index: number): number => buffer[sta
 export class RowDecoder {
   private readonly jsonColumns: number[]
   private readonly virtualColumns: number[]
+  /** Where each cell of the row's before-image lies in the event. */
+  private readonly starts: number[]
+  private readonly ends: number[]
   private uncertain = false
 
   private constructor(
@@ -50,6 +53,8 @@ export class RowDecoder {
     private readonly readers: CellReader[],
   ) {
     this.jsonColumns = logged.flatMap(({ type }, i) => (type === TYPE.json ? [i] : []))
+    this.starts = logged.map(() => 0)
+    this.ends = logged.map(() => 0)
     this.virtualColumns = table.columns.flatMap(({ virtual }, i) => (virtual ? [i] : []))
   }
 
@@ -82,7 +87,7 @@ export class RowDecoder {
       this.uncertain = false
       const before = layout.before ? this.readImage(cursor, first) : undefined
       const after = layout.after
-        ? this.readImage(cursor, second, layout.partial ? this.editedColumns(cursor) : undefined)
+        ? this.readImage(cursor, second, before, layout.partial ? this.editedColumns(cursor) : undefined)
         : undefined
       if (cursor.at === start) throw new RangeError('The event has a row without columns.')
       changes.push({ kind: 'row', table: this.table, before, after, doubtful: this.uncertain || this.table.versioned })
@@ -104,7 +109,9 @@ export class RowDecoder {
     return this.jsonColumns.filter((_, i) => bit(cursor.buffer, bitmap, i))
   }
 
-  private readImage(cursor: Cursor, present: number[], edited?: number[]): Row {
+  /** Most cells of an update are as they were `before`, and are not decoded twice. */
+  private readImage(cursor: Cursor, present: number[], before?: Row, edited?: number[]): Row {
+    const { starts, ends } = this
     const width = this.table.columns.length
     const row = new Array<Value | undefined>(width)
     if (present.length < this.readers.length) row.fill(undefined)
@@ -114,7 +121,12 @@ export class RowDecoder {
       let value: Value | undefined
       if (bit(cursor.buffer, nulls, n)) value = null
       else if (edited?.includes(i)) cursor.skip(cursor.uint(4))
-      else value = this.readers[i]!(cursor)
+      else if ((before?.[i] ?? null) !== null && cursor.skipRepeat(starts[i]!, ends[i]!)) value = before![i]
+      else {
+        starts[i] = cursor.at
+        value = this.readers[i]!(cursor)
+        ends[i] = cursor.at
+      }
       if (value === undefined) this.uncertain = true
       if (i < width) row[i] = value
     }

@@ -48,8 +48,12 @@ export function project(columns: readonly Column[], needed?: ReadonlySet<string>
       for (const i of floats) for (const row of rows) if (row[i] !== null) row[i] = shortestFloat(row[i] as number)
       for (const i of bytes) for (const row of rows) if (row[i] !== null) row[i] = (row[i] as Buffer).toString('base64')
       // MySQL 5.7 leaves this one control character unescaped, which is not JSON.
-      for (const i of documents)
-        for (const row of rows) if (row[i] !== null) row[i] = (row[i] as string).replaceAll('\x1f', '\\u001f')
+      for (const i of documents) {
+        for (const row of rows) {
+          const text = row[i] as string | null
+          if (text?.includes('\x1f')) row[i] = text.replaceAll('\x1f', '\\u001f')
+        }
+      }
       return rows as Row[]
     },
   }

@@ -41,6 +41,7 @@ export function columnOf(record: Partial<Record<string, string>>): Column {
   if (kind === 'text' || kind === 'binary') {
     column.length = PRINTED_LENGTHS[type] ?? Number(record.CHARACTER_MAXIMUM_LENGTH ?? 0)
   }
+  if (kind === 'json') column.parsed = true
   if (kind === 'enum' || kind === 'set') column.labels = labelsOf(sqlType)
   if (record.CHARACTER_SET_NAME) {
     Object.assign(column, { charset: record.CHARACTER_SET_NAME, collation: record.COLLATION_NAME })
@@ -97,7 +98,7 @@ export function columnOfField(field: FieldPacket & { extendedFormat?: string }):
   type ??= columnType >= 249 && columnType <= 252 ? (binary ? 'blob' : 'text') : binary ? 'varbinary' : 'varchar'
   const numeric = /int|decimal/.test(type)
   const unsigned = numeric && has(FLAGS.unsigned)
-  return columnOf({
+  const column = columnOf({
     COLUMN_NAME: field.name,
     DATA_TYPE: type,
     COLUMN_TYPE: type + (unsigned ? ' unsigned' : '') + (numeric && has(FLAGS.zerofill) ? ' zerofill' : ''),
@@ -108,4 +109,6 @@ export function columnOfField(field: FieldPacket & { extendedFormat?: string }):
     DATETIME_PRECISION: String(Math.min(decimals, 6)),
     CHARACTER_MAXIMUM_LENGTH: String(binary ? columnLength : Math.ceil(columnLength / 4)),
   })
+  // MariaDB's JSON is text under another name.
+  return field.extendedFormat === 'json' ? { ...column, parsed: false } : column
 }

@@ -25,6 +25,8 @@ interface Pooled extends Login {
 export class Pool {
   /** Called when a new connection finds another server behind the address. */
   onServerChange?: () => void
+  /** The quickest that the server has answered. */
+  roundTripMs = Infinity
   private readonly spec: SqlSpec & { port: number }
   private readonly route: Route
   private readonly idle: Pooled[] = []
@@ -78,7 +80,9 @@ export class Pool {
       const names = VARIABLES.map((name) => `'${name}'`).join(', ')
       const rows = await session.query(`SHOW GLOBAL VARIABLES WHERE Variable_name IN (${names})`)
       const server = serverOf(Object.fromEntries(rows as [string, string][]))
+      const sentAt = performance.now()
       await session.query(sessionSettings(server))
+      this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sentAt)
       session.stillWorking = () => this.isWorking(session)
       if (this.latest && this.latest.identity !== server.identity) {
         this.retire()

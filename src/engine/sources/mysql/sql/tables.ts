@@ -24,6 +24,10 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     this.sql = new UserQueries(pool)
   }
 
+  get roundTripMs(): number {
+    return this.pool.roundTripMs
+  }
+
   async info(): Promise<ServerInfo> {
     const { product, version } = await this.pool.server()
     return { product, version }

@@ -1,3 +1,4 @@
+import { isTemporal } from '../../../documents/columns'
 import type { ColumnTotals, Selection } from '../../source'
 import type { Column } from '../../table'
 import { columnNamed, whereClause } from './keys'
@@ -12,23 +13,35 @@ export async function columnTotals(
   selection: Selection,
   names: readonly string[],
 ): Promise<ColumnTotals[]> {
+  const ask = async (aggregates: string[]): Promise<(number | undefined)[]> => {
+    const sql = `SELECT ${aggregates.join(', ')} FROM ${quoteTable(selection.table)}${whereClause(filterOf(selection))}`
+    const { rows } = await pool.use((session) => readSelection(session, selection, sql))
+    return rows[0]!.map((cell) => (cell === null ? undefined : Number(cell)))
+  }
   const totals: ColumnTotals[] = []
   for (let from = 0; from < names.length; from += COLUMNS_A_QUERY) {
     const columns = names.slice(from, from + COLUMNS_A_QUERY).map((name) => columnNamed(selection.table, name))
-    const sql = `SELECT ${columns.flatMap(aggregatesOf).join(', ')} FROM ${quoteTable(selection.table)}`
-    const { rows } = await pool.use((session) =>
-      readSelection(session, selection, sql + whereClause(filterOf(selection))),
-    )
-    const figures = rows[0]!.map((cell) => (cell === null ? undefined : Number(cell)))
-    for (let i = 0; i < figures.length; i += 4) {
-      totals.push({ present: figures[i]!, sum: figures[i + 1], min: figures[i + 2], max: figures[i + 3] })
+    const read = async (wary: boolean): Promise<ColumnTotals[]> => {
+      const figures = await ask(columns.flatMap((column) => aggregatesOf(column, wary)))
+      return columns.map((_, at) => {
+        const [present, sum, min, max] = figures.slice(at * 4)
+        return { present: present!, sum, min, max }
+      })
     }
+    const quick = await read(false)
+    const spoilt = quick.some(
+      ({ present, min, max }, at) => isTemporal(columns[at]!) && present && !isFinite(min! + max!),
+    )
+    totals.push(...(spoilt ? await read(true) : quick))
   }
   return totals
 }
 
-/** Count, sum, minimum and maximum. A zero or impossible date counts as absent, as it is in a document. */
-function aggregatesOf(column: Column): string[] {
+/**
+ * Count, sum, minimum and maximum. A zero or impossible date counts as absent, as it is in a document. Only a `wary`
+ * minimum or maximum passes over one, at three times the cost. Any other is then NULL.
+ */
+function aggregatesOf(column: Column, wary: boolean): string[] {
   const name = quoteName(column.name)
   switch (column.kind) {
     case 'integer':
@@ -49,9 +62,12 @@ function aggregatesOf(column: Column): string[] {
     case 'date':
     case 'datetime':
     case 'timestamp': {
-      const real = `MONTH(${name}) > 0 AND DAY(${name}) BETWEEN 1 AND DAY(LAST_DAY(${name}))`
-      const millis = `IF(${real}, FLOOR(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', ${name}) / 1000), NULL)`
-      return [`COUNT(IF(${real}, 1, NULL))`, 'NULL', `MIN(${millis})`, `MAX(${millis})`]
+      const ifReal = (date: string, value: string): string =>
+        `IF(MONTH(${date}) > 0 AND DAY(${date}) BETWEEN 1 AND DAY(LAST_DAY(${date})), ${value}, NULL)`
+      const millis = (date: string): string =>
+        ifReal(date, `FLOOR(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', ${date}) / 1000)`)
+      const extremes = ['MIN', 'MAX'].map((most) => (wary ? `${most}(${millis(name)})` : millis(`${most}(${name})`)))
+      return [`COUNT(${ifReal(name, '1')})`, 'NULL', ...extremes]
     }
     default:
       return [`COUNT(${name})`, 'NULL', 'NULL', 'NULL']
