@@ -15,7 +15,7 @@ import { chart } from './chart'
 import { benchTable } from './tables'
 
 const USUAL = ['load', 'backlog', 'latency', 'engine', 'link', 'shaping']
-const LONG = ['many', 'memory', 'ui', 'hadoop']
+const LONG = ['app', 'many', 'memory', 'ui', 'hadoop']
 
 const asked = process.argv.slice(2).flatMap((name) => (name === 'all' ? [...USUAL, ...LONG] : name))
 const unknown = asked.find((name) => ![...USUAL, ...LONG].includes(name))

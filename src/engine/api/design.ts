@@ -156,8 +156,10 @@ export interface IndexChange {
 
 /** What the wizard and the mapping visualiser ask. None of it writes to a server. */
 export interface DesignCalls {
-  /** Always asks the server, and makes the calls below forget what they remember of it. */
+  /** Always asks the server, and makes the calls below forget what they remember of it. Sizes may be zero. */
   listTables(source: SourceSpec): Promise<TableSummary[]>
+  /** The same tables with their sizes, for which a server may have to open every one. */
+  measureTables(source: SourceSpec): Promise<TableSummary[]>
   outlineTask(task: Task): Promise<Outline>
   /** The task's rules after the edit, and the places of those that take the edit's tables. */
   editSelection(task: Task, edit: SelectionEdit): Promise<{ tables: Rule[]; places: number[]; outline: Outline }>

@@ -6,6 +6,9 @@ const LARGEST_BATCH = 2 * MB
 const MOST_IN_FLIGHT = 8
 /** A request that the target works on for longer than this holds up the changes behind it. */
 const WORK_MS = 60
+/** While live changes go to a near target, both that time and the usual request are cut to this share. */
+const SHARE_WHILE_LIVE = 1 / 3
+const LIVE_FOR_MS = 2000
 const DEFAULT_MEMORY = 16 * MB
 
 /** How much to send, and when. It follows the target's answers, within the user's caps. */
@@ -19,6 +22,8 @@ export class Pace {
   private roundTripMs = Infinity
   private bestMsPerByte = Infinity
   private nextSendAt = 0
+  private trickledAt = -Infinity
+  private live = false
 
   get batchBytes(): number {
     const { batchMb = Infinity } = this.limits
@@ -50,7 +55,10 @@ export class Pace {
     this.nextSendAt = 0
   }
 
-  sent(writes: number, now: number): void {
+  /** `trickle`: a few changes from the log, which nothing should hold up. */
+  sent(writes: number, now: number, trickle: boolean): void {
+    if (trickle) this.trickledAt = now
+    this.live = now - this.trickledAt < LIVE_FOR_MS
     const { rowsPerSecond, pauseSeconds = 0 } = this.limits
     const gapMs = Math.max(pauseSeconds, rowsPerSecond ? writes / rowsPerSecond : 0) * 1000
     if (gapMs > 0) this.nextSendAt = now + gapMs
@@ -61,8 +69,9 @@ export class Pace {
     this.roundTripMs = Math.min(this.roundTripMs * 1.002, Math.max(ms, 1))
     if (bytes < this.batchBytes * 0.8) return
     const workMs = ms - Math.min(this.roundTripMs, ms / 2)
-    const step = workMs < WORK_MS ? 1.1 : workMs > 2 * WORK_MS ? 0.95 : 1
-    this.size = Math.min(LARGEST_BATCH, Math.max(SMALLEST_BATCH * 4, this.size * step))
+    const share = this.live && this.roundTripMs < WORK_MS * SHARE_WHILE_LIVE ? SHARE_WHILE_LIVE : 1
+    const step = workMs < WORK_MS * share ? 1.1 : workMs > 2 * WORK_MS * share ? 0.95 : 1
+    this.size = Math.min(LARGEST_BATCH, Math.max(SMALLEST_BATCH * 4 * share, this.size * step))
     if (!crowded) return
     // As in TCP Vegas: the time above the best tells how many requests only wait in the target's queue.
     const msPerByte = Math.max(ms, 1) / bytes

@@ -185,7 +185,7 @@ export class Writer<Cause> {
     if (!whole) queue.trickling = true
     this.flights.add(flight)
     const crowded = this.flights.size >= Math.floor(this.pace.concurrency)
-    this.pace.sent(flight.length, now)
+    this.pace.sent(flight.length, now, !whole && queue === this.changes && this.loads.heldWrites > 0)
 
     let failures: WriteFailure[]
     try {

@@ -9,7 +9,7 @@ import type { Entry, Feed, Page, Probe, Range, Sample, Slot } from './plan'
 import { resolveProbes } from './probes'
 import { rowReaction } from './reactions'
 import { isUnique, keyOf, namesOf, type Node } from './tree'
-import { nextLimit, TreeFeed, type Blueprint } from './tree-feed'
+import { TreeFeed, type Blueprint } from './tree-feed'
 
 const FIRST_PAGE_ROWS = 1000
 /** How much a row embeds is not known before the first page. */
@@ -67,7 +67,7 @@ export class KeyedFeed extends TreeFeed implements Feed {
       const entries = await this.entriesOfPage(range.part, rows)
       if (done) return yield { entries }
       if (rows.length > 0) rest = { ...range, after: cellsOf(rows.at(-1)!, key) as Key }
-      limit = nextLimit(rows.length, entries, this.server)
+      limit = this.nextLimit(rows.length, entries)
       yield { entries, rest }
     }
   }

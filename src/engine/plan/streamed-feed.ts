@@ -6,7 +6,7 @@ import { objectsOf, rowProblem, type Text } from './assembly'
 import { codeDocs, collision } from './entries'
 import type { Entry, Feed, Page, Range, Sample, Slot, Tally } from './plan'
 import { rescanReaction } from './reactions'
-import { nextLimit, TreeFeed, type Blueprint } from './tree-feed'
+import { TreeFeed, type Blueprint } from './tree-feed'
 
 const FIRST_PAGE_ROWS = 100
 const HASH_DIGITS = 32
@@ -62,7 +62,7 @@ export class StreamedFeed extends TreeFeed implements Feed {
           const drafts = await this.draft(part, rows)
           const rivals = [...this.latest].flatMap(([other, theirs]) => (other === part ? [] : theirs))
           const entries = this.numbered(drafts, tally, rivals)
-          limit = nextLimit(rows.length, entries, this.server)
+          limit = this.nextLimit(rows.length, entries)
           yield { entries, rest: range }
         }
       }

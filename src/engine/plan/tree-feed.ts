@@ -35,14 +35,6 @@ export interface Blueprint extends Omit<Identity, 'ids' | 'shared'> {
   counters: Counters
 }
 
-/** How many rows to take next, so that their documents come to about a page. */
-export function nextLimit(rows: number, entries: readonly Entry[], { roundTripMs = ROUND_TRIP_MS }: Source): number {
-  const page = Math.min(PAGE_BYTES.most, PAGE_BYTES.least + roundTripMs * PAGE_BYTES.byMs)
-  let bytes = 1
-  for (const { docs } of entries) for (const { body } of docs) bytes += body?.length ?? 0
-  return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.floor((rows * page) / bytes)))
-}
-
 /** What feeds with and without a key have in common. */
 export abstract class TreeFeed {
   readonly id: string
@@ -83,6 +75,16 @@ export abstract class TreeFeed {
 
   apply(change: RowChange, effects: Effects): void {
     this.reactions.apply(change, effects)
+  }
+
+  /** How many rows to take next, so that their documents come to about a page. Each table of a join costs a query. */
+  protected nextLimit(rows: number, entries: readonly Entry[]): number {
+    const { roundTripMs = ROUND_TRIP_MS } = this.server
+    const queries = this.blueprint.queries ? 1 : this.blueprint.trees.flatMap(nodesOf).length
+    const page = Math.min(PAGE_BYTES.most, (PAGE_BYTES.least + roundTripMs * PAGE_BYTES.byMs) * queries)
+    let bytes = 1
+    for (const { docs } of entries) for (const { body } of docs) bytes += body?.length ?? 0
+    return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.floor((rows * page) / bytes)))
   }
 
   protected watch(reactionOf: (node: Node) => Reaction): void {

@@ -12,7 +12,8 @@ import { carryOut } from './requests'
 import { blankStatus, Gauge } from './status'
 
 const STATUS_MS = 1000
-const MAILBOX_MS = 200
+/** Requests come in bursts, as when a verification looks again. Between those an idle task should cost nothing. */
+const MAILBOX_MS = { busy: 100, idle: 500, busyFor: 5000 }
 const RETRY_PAUSED_MS = 60_000
 
 type LogMethod = (fields: object, message: string) => void
@@ -213,9 +214,11 @@ export class Run {
     }
     take({ kind: 'retry-rejects' }, () => this.note('info', 'Caught up.'))
     let retryAt = Date.now() + RETRY_PAUSED_MS
-    for (let last = 0; ; await supervisor.sleep(MAILBOX_MS)) {
+    let busyUntil = 0
+    for (let last = 0; ; await supervisor.sleep(Date.now() < busyUntil ? MAILBOX_MS.busy : MAILBOX_MS.idle)) {
       for (const { n, request } of this.store.mailbox.after(last)) {
         last = n
+        busyUntil = Date.now() + MAILBOX_MS.busyFor
         take(request, () => this.store.mailbox.remove(n))
       }
       if (Date.now() < retryAt) continue

@@ -36,7 +36,7 @@ export class PreviewSource {
       })()
     }
     const remembered: Partial<Source> = {
-      listTables: () => this.remember('tables', () => this.server.listTables()),
+      listTables: (sizes) => this.remember(['tables', sizes], () => this.server.listTables(sizes)),
       describe: (tables) => this.remember(['describe', tables], () => this.server.describe(tables)),
       page: (...args) => this.remember(['page', args], () => this.promptly(this.server.page(...args))),
       lookup: (...args) => this.remember(['lookup', args], () => this.promptly(this.server.lookup(...args))),

@@ -36,6 +36,8 @@ export function designCalls(context: ServiceContext): Omit<DesignCalls, 'prechec
       return server.source.listTables()
     },
 
+    measureTables: async (spec) => (await servers.source(spec)).source.listTables(true),
+
     outlineTask: async (task) => outline(task, await listing(task)),
 
     async editSelection(task, edit) {

@@ -48,8 +48,8 @@ export interface Source {
   readonly roundTripMs?: number
   info(): Promise<ServerInfo>
   check(request: SourceCheck): Promise<Finding[]>
-  /** Every base table that the user may read, without the server's own. */
-  listTables(): Promise<TableSummary[]>
+  /** Every base table that the user may read, without the server's own. Without `sizes`, which can take a server seconds, they may all be zero. */
+  listTables(sizes?: boolean): Promise<TableSummary[]>
   /** Today's schemas, once any DDL under way on them has ended. A table that does not exist is left out. */
   describe(tables: readonly (TableRef & Pick<Rule, 'cells'>)[]): Promise<TableSchema[]>
   /** Up to `parts - 1` ascending keys that cut the table into roughly equal ranges. */

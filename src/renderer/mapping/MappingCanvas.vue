@@ -98,7 +98,7 @@ watch(
 </script>
 
 <template>
-  <div ref="viewport" class="viewport" @scroll.passive="top = viewport!.scrollTop">
+  <div ref="viewport" class="viewport" @scroll.passive="top = viewport!.scrollTop" @wheel.passive="pointed = undefined">
     <div
       class="canvas"
       :style="{ height: `${bottom(rows.at(-1))}px`, '--edge': `${EDGE}px`, '--between': `${GUTTER}px` }"
@@ -130,7 +130,7 @@ watch(
           :data-field="row.path"
           @click="click(row, $event)"
           @focusin="current = row.key"
-          @pointerenter="pointed = row.key"
+          @pointermove="pointed = row.key"
         >
           <SourceCell
             class="left"
@@ -155,7 +155,7 @@ watch(
 <style scoped>
 .viewport {
   overflow: auto;
-  background: radial-gradient(var(--border) 1px, transparent 1px) 0 0 / 16px 16px local var(--sunken);
+  background: var(--sunken);
 }
 .canvas,
 .line {

@@ -12,10 +12,14 @@ export interface Placement {
 
 export const tableKey = (source: string, { database, name }: TableRef): string => `${source}\0${database}\0${name}`
 
+/** Every table, by source. */
+type Listing = Request<[], Map<string, TableSummary[]>>
+
 /** The tables that the sources hold, and which of them the task takes. The engine alone knows what a pattern means. */
 export interface Selection {
-  /** Every table, by source. */
-  listing: Request<[], Map<string, TableSummary[]>>
+  listing: Listing
+  /** The same tables with their sizes, which come later. */
+  measured: ComputedRef<Listing['value']>
   outline: Ref<Outline | undefined>
   /** By `tableKey`. */
   placements: ComputedRef<Map<string, Placement[]>>
@@ -50,12 +54,17 @@ export function useSelection(task: Ref<DraftTask>, wanted: () => boolean): Selec
     problem.value = undefined
   }
 
-  const listing = useRequest(async () => {
-    const sources = Object.entries(task.value.sources)
-    return new Map(
-      await Promise.all(sources.map(async ([name, spec]) => [name, await engine.listTables(spec)] as const)),
-    )
-  })
+  const ofEverySource = (call: 'listTables' | 'measureTables'): Listing =>
+    useRequest(async () => {
+      const sources = Object.entries(task.value.sources)
+      return new Map(await Promise.all(sources.map(async ([name, spec]) => [name, await engine[call](spec)] as const)))
+    })
+  const listing = ofEverySource('listTables')
+  const sizes = ofEverySource('measureTables')
+  watch(
+    () => listing.value,
+    (tables) => (tables ? sizes.run() : sizes.reset()),
+  )
 
   watch(
     () => wanted() && JSON.stringify(task.value.sources),
@@ -86,6 +95,7 @@ export function useSelection(task: Ref<DraftTask>, wanted: () => boolean): Selec
 
   return {
     listing,
+    measured: computed(() => (sizes.busy ? undefined : sizes.value)),
     outline,
     placements,
     problem,

@@ -8,7 +8,8 @@ import { built } from '../../rig/builds'
 import { electronDist } from '../../rig/recipes/electron'
 import { CHECKOUT } from '../../rig/workspace'
 import { expect, freePort, hasSakila, orSkip, tempDir } from '../fixtures'
-import { ELECTRON_FLAGS, test } from './fixtures'
+import { ELECTRON_FLAGS } from '../../rig/desktop'
+import { test } from './fixtures'
 import { expectSakila, pasteUrl, readerOf, sakila, startDatabase, testAndSave } from './steps'
 
 /** Gives the packaged program. */

@@ -7,7 +7,8 @@ import { systemPrograms } from '../../rig/system'
 import { CHECKOUT } from '../../rig/workspace'
 import { button, chooseFromMenu, dialog, health } from '../browser/shop'
 import { expect, needs, orSkip, uniqueName } from '../fixtures'
-import { type Desktop, test } from './fixtures'
+import type { Desktop } from '../../rig/desktop'
+import { test } from './fixtures'
 import { pasteUrl, readerOf, smallTask, startDatabase, testAndSave } from './steps'
 
 /** Answers the native dialog with a path in the profile, where the search for secrets will come across the file. */

@@ -1,11 +1,12 @@
 import type { Locator, Page } from '@playwright/test'
 import { stringify } from 'yaml'
 import type { Task } from '../../../src/engine/api'
+import type { Desktop } from '../../rig/desktop'
 import type { SearchServer } from '../../rig/search'
 import { button, health } from '../browser/shop'
 import { tick } from '../browser/wizard-steps'
 import { expect, loadSakila, SAKILA_COUNTS } from '../fixtures'
-import type { Desktop, Servers } from './fixtures'
+import type { Servers } from './fixtures'
 
 export async function importTask({ page, menu }: Desktop, task: Task): Promise<void> {
   await menu('import')

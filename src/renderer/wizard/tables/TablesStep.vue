@@ -16,7 +16,7 @@ import TableTree from './TableTree.vue'
 import { searchFor, sortTables, treeOf } from './tree'
 
 const { task, step, selection } = useWizard()
-const { listing, placements } = selection
+const { listing, measured, placements } = selection
 
 const SHOWS = [
   { value: 'all', label: 'All' },
@@ -41,7 +41,7 @@ const isSpecial = (table: TableSummary, source: string): boolean =>
     ?.some(({ rule }) => task.value.tables[rule]?.where ?? task.value.tables[rule]?.id)
 
 const sorted = computed((): BySource =>
-  [...(listing.value ?? [])].map(([source, tables]) => [source, sortTables(tables)]),
+  [...(measured.value ?? listing.value ?? [])].map(([source, tables]) => [source, sortTables(tables)]),
 )
 const narrowed = computed(() => search.value.trim() !== '' || show.value !== 'all')
 const shown = computed(() => {
@@ -58,7 +58,8 @@ const summary = computed(() => {
   const chosen = narrow(sorted.value, isChosen).flatMap(([, tables]) => tables)
   const total = (of: 'rows' | 'bytes'): number => chosen.reduce((sum, table) => sum + table[of], 0)
   if (chosen.length === 0) return selection.outline.value ? 'No tables chosen' : ''
-  return `${plural(chosen.length, 'table')} chosen · about ${formatCompact(total('rows'))} rows · ${formatBytes(total('bytes'))}`
+  const size = measured.value ? ` · about ${formatCompact(total('rows'))} rows · ${formatBytes(total('bytes'))}` : ''
+  return `${plural(chosen.length, 'table')} chosen${size}`
 })
 const pattern = computed(() => {
   const text = search.value.trim()

@@ -100,8 +100,8 @@ function regroup(): void {
         {{ state === 'mixed' ? `${formatCount(placed.length)} of ` : '' }}{{ plural(node.tables.length, 'table') }}
       </span>
     </span>
-    <span class="amount muted small num">{{ formatCompact(node.rows) }}</span>
-    <span class="amount muted small num">{{ formatBytes(node.bytes) }}</span>
+    <span class="amount muted small num">{{ selection.measured.value && formatCompact(node.rows) }}</span>
+    <span class="amount muted small num">{{ selection.measured.value && formatBytes(node.bytes) }}</span>
   </div>
 </template>
 

@@ -19,6 +19,8 @@ export interface Place extends Coordinates {
   gtids?: string
   /** `gtids` may also hold later transactions, so it serves as a mark to reach, but not as a start. */
   ahead?: boolean
+  /** A dump has read up to here, so the coordinates say the same as `gtids`. */
+  level?: boolean
   /** The XA transactions that are prepared here, with the tables that each changes; null if those are unknown. */
   prepared?: Record<string, TableRef[] | null>
 }

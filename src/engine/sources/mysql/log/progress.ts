@@ -12,6 +12,8 @@ export class Progress implements Coordinates {
   /** Known once the dump has sent its first file's header. */
   born?: number
   private boundary: number
+  /** A dump by GTIDs starts at the top of a file, and is known to have skipped the old ones once it sends a new one. */
+  private level?: boolean
   private readonly gtids?: Gtids
   private gtidEvent?: Buffer
 
@@ -22,6 +24,7 @@ export class Progress implements Coordinates {
     private readonly exactAt?: Coordinates,
   ) {
     this.file = start.file
+    this.level = start.level
     this.offset = this.boundary = start.offset
     if (start.gtids !== undefined) this.gtids = gtidsFrom(start.gtids, mariadb)
   }
@@ -53,7 +56,10 @@ export class Progress implements Coordinates {
 
   /** The open transaction ended with the last event. */
   close(): void {
-    if (this.gtidEvent) this.gtids?.add(this.gtidEvent)
+    if (this.gtidEvent && this.gtids) {
+      this.gtids.add(this.gtidEvent)
+      this.level = true
+    }
     this.gtidEvent = undefined
     this.open = false
     // Past this no dump can start. The file ends within a few transactions, and the place moves on then.
@@ -64,6 +70,7 @@ export class Progress implements Coordinates {
     const place: Place = { server: this.start.server, file: this.file, offset: this.boundary, born: this.born }
     place.gtids = this.gtids?.toString()
     if (this.exactAt && compareCoordinates(place, this.exactAt) < 0) place.ahead = true
+    else if (this.level && this.offset <= MAX_OFFSET) place.level = true
     return place
   }
 }

@@ -28,15 +28,16 @@ export async function resumeFrom(pool: Pool, login: Login, saved: Place): Promis
     throw lost(`The binary log has been reset, or belongs to another server: ${saved.file} is not the same.`)
 
   const exact = saved.ahead ? undefined : saved.gtids
-  // MySQL's coordinates may be a little past the GTIDs that were saved with them, so there the GTIDs decide.
-  if (exact !== undefined && gtids !== undefined && !(mariadb && held)) {
+  // To find a place by GTIDs the server reads its file from the top, up to a gigabyte, so coordinates come first.
+  // But those that MySQL was asked for may be a little past the GTIDs that it gave with them.
+  if (exact !== undefined && gtids !== undefined && !(held && (mariadb || saved.level))) {
     if (!sameServer && !exact) throw lost('Another server now answers at this address.')
     // A commit can reach us before MySQL counts it as executed.
     if (!covers(gtids, exact)) await awaitLogged(login)
     if (!covers(gtids, exact) && !covers((await currentGtids(login)) ?? '', exact)) {
       throw lost('The server lacks transactions that were already copied: its log was reset, or it is another server.')
     }
-    return { from: { gtids: exact }, progress: new Progress({ ...saved, server: identity }, mariadb) }
+    return { from: { gtids: exact }, progress: new Progress({ ...saved, server: identity, level: undefined }, mariadb) }
   }
 
   if (!sameServer)

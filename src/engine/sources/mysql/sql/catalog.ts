@@ -16,7 +16,8 @@ export const SYSTEM_DATABASES = [
   '__recycle_bin__',
 ]
 const BASE_TABLE = "TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')"
-const SUMMARY = 'TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS, DATA_LENGTH'
+const NAMES = 'TABLE_SCHEMA, TABLE_NAME'
+const SUMMARY = `${NAMES}, TABLE_ROWS, DATA_LENGTH`
 const TABLES_A_BATCH = 2000
 const TABLES_A_TOUCH = 250
 
@@ -24,9 +25,9 @@ function summaryOf(row: CatalogRow): TableSummary {
   return { ...refOf(row), rows: Number(row.TABLE_ROWS ?? 0), bytes: Number(row.DATA_LENGTH ?? 0) }
 }
 
-export async function listTables(pool: Pool): Promise<TableSummary[]> {
+export async function listTables(pool: Pool, sizes: boolean): Promise<TableSummary[]> {
   const rows = await pool.records(
-    `SELECT ${SUMMARY} FROM information_schema.TABLES
+    `SELECT ${sizes ? SUMMARY : NAMES} FROM information_schema.TABLES
      WHERE ${BASE_TABLE} AND LOWER(TABLE_SCHEMA) NOT IN (${SYSTEM_DATABASES.map(quoteText).join(', ')})`,
   )
   const order = (a: string, b: string): number => (a < b ? -1 : Number(a > b))

@@ -33,8 +33,8 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     return { product, version }
   }
 
-  listTables(): Promise<TableSummary[]> {
-    return listTables(this.pool)
+  listTables(sizes = false): Promise<TableSummary[]> {
+    return listTables(this.pool, sizes)
   }
 
   describe(tables: readonly TableRef[]): Promise<TableSchema[]> {
