@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import wkx from 'wkx'
-import { embedJson, quote } from '../../../src/engine/documents/json-text'
+import { cellText, embedJson, quote } from '../../../src/engine/documents/json-text'
 import { cellOrder } from '../../../src/engine/documents/order'
 import type { Column, Value } from '../../../src/engine/sources/table'
 import type { FieldOptions, Task } from '../../../src/engine/task/schema'
@@ -16,6 +16,34 @@ async function writer(one: Column, options: FieldOptions = {}, task: Partial<Tas
 const of = (kind: Column['kind'], more?: Partial<Column>) => column('v', kind, more)
 const stored = (wkt: string) =>
   Buffer.concat([Buffer.from([0xe6, 0x10, 0, 0]), wkx.Geometry.parse(wkt).toWkb()]).toString('base64')
+
+it('prints a number as the language does', () => {
+  const number = fc.oneof(fc.nat(120_000), fc.maxSafeInteger(), fc.integer({ min: 0, max: 2 ** 33 }), fc.double())
+  fc.assert(
+    fc.property(number, (value) => cellText(value) === String(value)),
+    { seed: 1, numRuns: 5000, examples: [[-0], [10_000], [100_000_000], [2 ** 32 - 1], [2 ** 32]] },
+  )
+})
+
+it('closes every string of a document, whatever stands beside it', async () => {
+  const kinds = ['text', 'date', 'integer', 'text', 'datetime', 'date'] as const
+  const schema = table('db.t', ['id', ...kinds.map((kind, at) => column(`c${at}`, kind))])
+  const feed = await feedOver([schema], { from: 'db.t', exclude: ['id'] })
+  const values = {
+    text: fc.string({ unit: 'binary' }),
+    integer: fc.integer(),
+    date: fc.constantFrom('2024-02-29', '0000-00-00'),
+    datetime: fc.constantFrom('2024-02-29 01:02:03', '0000-00-00 00:00:00'),
+  }
+  fc.assert(
+    fc.property(fc.tuple(...kinds.map((kind) => fc.option<Value>(values[kind], { freq: 3 }))), (row) => {
+      const dated = (value: string) => (value.startsWith('0000') ? null : value.replace(' ', 'T'))
+      const expected = row.map((value, at) => (value && kinds[at]!.startsWith('date') ? dated(`${value}`) : value))
+      expect(Object.values(JSON.parse(entryOf(feed, schema, [1, ...row]).docs[0]!.body!))).toEqual(expected)
+    }),
+    { seed: 1 },
+  )
+})
 
 describe('the value table', () => {
   it.each<[Column, Value, string, FieldOptions?]>([
@@ -37,6 +65,8 @@ describe('the value table', () => {
     [of('json'), '{"ref":\n 9007199254740995, "at": "10:30"}', '{"ref":  9007199254740995, "at": "10:30"}'],
     [of('json'), '{broken', '"{broken"'],
     [of('json'), '{"a":1,"a":2}', '"{\\"a\\":1,\\"a\\":2}"'],
+    [of('json', { parsed: true }), '{"a": [1, 2]}', '{"a": [1, 2]}'],
+    [of('json', { parsed: true }), '["base64:type252:AA\nAA"]', '"[\\"base64:type252:AA\\nAA\\"]"'],
     [of('binary'), 'AP8=', '"AP8="'],
     [of('geometry'), stored('POINT(60 10)'), '{"type":"Point","coordinates":[60,10]}'],
     [of('integer'), 2, 'true', { type: 'boolean' }],

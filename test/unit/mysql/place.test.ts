@@ -33,6 +33,17 @@ describe('a place in the log', () => {
     expect(offsetAfter(2 ** 33 + 5, 30, 39)).toBe(2 ** 33 + 39)
   })
 
+  it('is level only once a dump by GTIDs has sent a new transaction', () => {
+    const progress = new Progress(at('bin.000001', 9000, { gtids: `${UUID}:1-4` }), false)
+    const rotation = Buffer.concat([Buffer.from([4, 0, 0, 0, 0, 0, 0, 0]), Buffer.from('bin.000001')])
+    progress.pass(event(EVENT.rotate, 0, rotation))
+    progress.pass(event(EVENT.heartbeat, 5000, Buffer.from('bin.000001')))
+    expect(progress.place()).not.toHaveProperty('level')
+    progress.pass(event(EVENT.gtid, 9044, Buffer.from(`00${UUID.replaceAll('-', '')}0500000000000000`, 'hex')))
+    progress.close()
+    expect(progress.place()).toMatchObject({ offset: 9044, gtids: `${UUID}:1-5`, level: true })
+  })
+
   it('waits for the next file after a transaction that ends beyond 4 GB', () => {
     const progress = new Progress(at('bin.000001', 1000), false)
     progress.pass(event(EVENT.anonymousGtid, 1044))

@@ -1,0 +1,62 @@
+// Each folder here holds what one release stored, for the same small task. Add one for a release that changes a
+// format, and never edit one.
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, it, onTestFinished } from 'vitest'
+import { readSlicePlan } from '../../../src/engine/scale-out/slice-plan'
+import { createService } from '../../../src/engine/service'
+import { unpack } from '../../../src/engine/service/hand-over'
+import { Database } from '../../../src/engine/store/database'
+import { tempDir } from '../../rig/workspace'
+
+async function open(dump = '') {
+  const stateDir = tempDir()
+  const db = new Database(join(stateDir, 'millrace.db'))
+  db.exec(dump)
+  db.close()
+  const service = await createService({ stateDir })
+  onTestFinished(() => service.close())
+  return service
+}
+
+async function expectShop({ calls, context }: Awaited<ReturnType<typeof open>>) {
+  const rule = { from: 'stored_shop.orders', to: 'stored_orders', id: ['code'], where: 'total > 0' }
+  expect(await calls.listTasks()).toMatchObject([{ task: { name: 'shop', tables: [rule] } }])
+  expect(await calls.listRejects('shop', 0, 10)).toMatchObject({ items: [{ key: '3', code: 'transform-failed' }] })
+  const { checkpoint, links, tenure } = context.store.task('shop')
+  const { sources, indices } = checkpoint.get()!
+  expect(JSON.parse(sources.main!.position)).toMatchObject({ file: expect.stringMatching(/^bin\.\d+$/) })
+  expect(Object.values(indices).flatMap(({ feeds }) => Object.values(feeds))).toMatchObject([{ loaded: true }])
+  expect(links.dump().map(({ id, slot }) => `${slot}:${id}`)).toEqual(['1:a', '2:b'])
+  expect(tenure.get()!.runs).toHaveLength(1)
+}
+
+describe.each(readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name)))('what %s stored', (release) => {
+  const read = (name: string) => readFileSync(join(import.meta.dirname, release, name), 'utf8')
+
+  it('opens the state folder', async () => {
+    const service = await open(read('state.sql'))
+    const { calls } = service
+    await expectShop(service)
+    expect(await calls.listConnections()).toMatchObject([{ name: 'Shop', spec: { kind: 'mysql' } }])
+    expect(await calls.listDrafts()).toMatchObject([{ step: 'mapping', task: { name: 'next' } }])
+    expect((await calls.timeline('shop')).map(({ message }) => message)).toContain('Handed over.')
+    const [{ id }] = await calls.listVerifications('shop')
+    expect(await calls.listDifferences(id, 0, 10)).toMatchObject({ items: [{ kind: 'missing', id: 'b' }] })
+    expect(await calls.renderReport(id, 'html', false)).toContain('stored_orders')
+  })
+
+  it('imports the task file with its hand-over', async () => {
+    const service = await open()
+    const text = read('hand-over.yaml')
+    const { tasks } = await service.calls.previewImport(text)
+    await service.calls.importTasks(text, [tasks[0]!.task])
+    await expectShop(service)
+  })
+
+  it('reads the slice plan', () => {
+    const plan = readSlicePlan(read('plan.json'), 'sliced')
+    expect(plan).toMatchObject({ slices: 2, feeds: [{ index: 'stored_sliced', ranges: [{ range: { part: 0 } }] }] })
+    expect(Object.keys(unpack(plan.handOver, 'sliced').checkpoint.sources)).toEqual(['main'])
+  })
+})
