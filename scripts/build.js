@@ -1,8 +1,46 @@
 // Builds the named parts (default: all) into `out`, or into MILLRACE_OUT.
+import { chmodSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+
+/** These hold native code, read their own files, or are seldom needed. */
+const UNBUNDLED = [
+  '@jitl/quickjs-wasmfile-release-sync',
+  '@photostructure/sqlite',
+  '@platformatic/kafka',
+  'apache-arrow',
+  'keytar',
+  'open',
+  'pino',
+  'prom-client',
+  'protobufjs',
+  'quickjs-emscripten-core',
+  'ssh2',
+  'ws',
+]
+
 const PARTS = {
+  // With its libraries: finding and reading their many files would take much of a short command's time.
   async cli() {
     const { build } = await import('vite')
-    await build({ configFile: 'vite.cli.config.ts', logLevel: 'warn' })
+    const outDir = resolve(process.env.MILLRACE_OUT ?? 'out', 'cli')
+    await build({
+      configFile: false,
+      logLevel: 'warn',
+      ssr: { noExternal: true, external: UNBUNDLED },
+      build: {
+        ssr: true,
+        target: 'node20.19',
+        outDir,
+        emptyOutDir: true,
+        license: { fileName: 'LICENSES.md' },
+        rolldownOptions: {
+          input: { millrace: 'src/cli/index.ts' },
+          output: { chunkFileNames: '[name]-[hash].js', comments: false },
+          checks: { pluginTimings: false },
+        },
+      },
+    })
+    chmodSync(join(outDir, 'millrace.js'), 0o755)
   },
   async renderer() {
     const { build } = await import('vite')

@@ -1,5 +1,5 @@
 import { type Bench, median } from './bench'
-import { ceiling, readyMade } from './ceiling'
+import { bareCopy, ceiling, readyMade } from './ceiling'
 import { debezium } from './debezium/peer'
 import { benchTable, type Shape, SHAPES } from './tables'
 import { BenchTask } from './timed'
@@ -18,11 +18,13 @@ export default async function (bench: Bench) {
         runs.push(await new BenchTask(bench, [{ from: table.from }]).load())
         return table.rows / runs.at(-1)!.load.seconds
       },
+      ...(shape === 'narrow' && { bare: () => bareCopy(bench.mysql, bench.search, table) }),
       ...Object.fromEntries(peers.map((peer) => [peer.name, () => peer.timeLoad(table)])),
     } as Record<string, () => Promise<number>>)
 
     const load = { name: `Load, ${shape}`, value: rates.ours!, unit: 'rows/s' }
     bench.record({ ...load, against: { name: 'ceiling', value: rates.ceiling! }, goal: { atLeast: 0.85 } })
+    if (rates.bare) bench.record({ ...load, against: { name: 'bare copy', value: rates.bare } })
     for (const { name, tuned } of peers)
       bench.record({ ...load, against: { name, value: rates[name]! }, goal: { atLeast: tuned ? 1 : 2 } })
     bench.record({

@@ -4,7 +4,7 @@ import { MillraceError } from '../errors'
 import type { Column } from '../sources/table'
 import { isNumeric, isTemporal } from './columns'
 import { dateEncoder, isRealDate, type DateForm } from './dates'
-import { cellText, embedJson, embedParsedJson, escaped, inQuotes, quote, type Encoder } from './json-text'
+import { printCell, embedJson, embedParsedJson, escaped, inQuotes, quote, type Encoder } from './json-text'
 
 /** The kind of JSON value that a field's `type` calls for. */
 export type ValueForm = 'text' | 'number' | 'boolean' | 'json'
@@ -58,9 +58,9 @@ export function setLabels(value: string): string[] {
 }
 
 function numberEncoder(column: Column, form: ValueForm | undefined): Encoder {
-  if (form === 'text') return inQuotes(cellText)
+  if (form === 'text') return inQuotes(printCell)
   const flag = form === 'boolean' || (column.kind === 'bit' && column.bits === 1 && form !== 'number')
-  return flag ? (value) => (Number(value) === 0 ? 'false' : 'true') : cellText
+  return flag ? (value) => (Number(value) === 0 ? 'false' : 'true') : printCell
 }
 
 function realDatesOnly(encode: Encoder<string>, counters: Counters): Encoder<string> {
@@ -94,7 +94,7 @@ export function cellEncoder(column: Column, form: ValueForm | undefined, dates: 
           .join(',')}]`
     case 'binary':
     case 'time':
-      return inQuotes(cellText)
+      return inQuotes(printCell)
     default:
       return text as Encoder
   }

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import wkx from 'wkx'
-import { cellText, embedJson, quote } from '../../../src/engine/documents/json-text'
+import { printCell, embedJson, quote } from '../../../src/engine/documents/json-text'
 import { cellOrder } from '../../../src/engine/documents/order'
 import type { Column, Value } from '../../../src/engine/sources/table'
 import type { FieldOptions, Task } from '../../../src/engine/task/schema'
@@ -20,7 +20,7 @@ const stored = (wkt: string) =>
 it('prints a number as the language does', () => {
   const number = fc.oneof(fc.nat(120_000), fc.maxSafeInteger(), fc.integer({ min: 0, max: 2 ** 33 }), fc.double())
   fc.assert(
-    fc.property(number, (value) => cellText(value) === String(value)),
+    fc.property(number, (value) => printCell(value) === String(value)),
     { seed: 1, numRuns: 5000, examples: [[-0], [10_000], [100_000_000], [2 ** 32 - 1], [2 ** 32]] },
   )
 })
