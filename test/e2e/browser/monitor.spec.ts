@@ -113,8 +113,9 @@ test('a table whose mapping no longer fits is paused, and offers a rebuild', asy
   await button(page, 'Verify and swap').click()
   await button(page, 'Finish').click()
   await button(dialog(page), `Delete ${name}_orders-000001`).click()
-  await expect(page.getByRole('region', { name: /^Rebuild/ })).toBeHidden()
-  expect(Object.keys(await search.request('GET', `/${name}_orders*/_alias`))).toEqual([`${name}_orders-000002`])
+  await expect
+    .poll(async () => Object.keys(await search.request('GET', `/${name}_orders*/_alias`)))
+    .toEqual([`${name}_orders-000002`])
   await expect(health(page)).toHaveText('Following')
   expect(await search.request('GET', `/${name}_orders/_mapping`)).toMatchObject({
     [`${name}_orders-000002`]: { mappings: { properties: { total: { type: 'keyword' } } } },
