@@ -13,6 +13,7 @@ import { Bench, row } from './bench'
 import { ceiling, readyMade } from './ceiling'
 import { chart } from './chart'
 import { benchTable } from './tables'
+import { BenchTask } from './timed'
 
 const USUAL = ['load', 'backlog', 'latency', 'engine', 'link', 'shaping']
 const LONG = ['app', 'many', 'memory', 'ui', 'hadoop']
@@ -27,7 +28,11 @@ const bench = new Bench(mysql, search)
 await mysql.query('SET GLOBAL innodb_buffer_pool_size = GREATEST(@@innodb_buffer_pool_size, 2147483648)')
 const warmUp = await benchTable(mysql, 'narrow', bench.rows / 5)
 const bulks = await readyMade(mysql, warmUp)
-for (let round = 0; round < bench.rounds; round++) await ceiling(search, warmUp.properties, bulks)
+// The server compiles its code as it runs, and versioned writes through an alias take other paths than plain ones.
+for (let round = 0; round < bench.rounds; round++) {
+  await ceiling(search, warmUp.properties, bulks)
+  await new BenchTask(bench, [{ from: warmUp.from }]).load('--counts')
+}
 
 for (const part of asked.length > 0 ? asked : USUAL) await (await import(`./${part}.ts`)).default(bench)
 

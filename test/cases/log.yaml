@@ -111,6 +111,7 @@
 - title: Rows that were logged and then rolled back to a savepoint leave nothing
   on: [mariadb, mysql8]
   alone: true
+  mixesEngines: true
   setup: &mixed |
     CREATE TABLE t(id INT PRIMARY KEY, v VARCHAR(500)); INSERT INTO t VALUES (1,'a'),(2,'b');
     CREATE TABLE m(id INT) ENGINE=MyISAM

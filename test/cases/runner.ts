@@ -15,6 +15,8 @@ interface Case {
   short?: boolean
   /** Would disturb other tasks on its server, so it runs only on a private one, with nothing beside it. */
   alone?: boolean
+  /** Writes a MyISAM and an InnoDB table in one transaction, which MySQL refuses while it has GTIDs. */
+  mixesEngines?: boolean
   /** Default: table `t`. */
   tables?: Rule[]
   /** Run before the load. */
@@ -47,7 +49,12 @@ export function declareCases(
     (entry) => (entry.on?.includes(product) ?? true) && (entry.alone ? isPrivate : !only || entry.short),
   )
   for (const entry of chosen.sort((a, b) => Number(a.alone ?? false) - Number(b.alone ?? false))) {
-    it(entry.title, { concurrent: !entry.alone }, () => Scene.play(mysql(), search, (scene) => run(entry, scene)))
+    it(entry.title, { concurrent: !entry.alone }, async ({ skip }) => {
+      const refused =
+        entry.mixesEngines && (await mysql().query("SHOW VARIABLES WHERE Variable_name = 'gtid_mode' AND Value = 'ON'"))
+      skip(!!refused && refused.length > 0, 'With GTIDs, MySQL refuses this transaction.')
+      await Scene.play(mysql(), search, (scene) => run(entry, scene))
+    })
   }
 }
 
