@@ -77,12 +77,14 @@
   setup: |
     CREATE TABLE t(id INT PRIMARY KEY, j JSON);
     INSERT INTO t VALUES (1, JSON_ARRAY(1.50, DATE'2020-02-29', TIME'-11:02:03.5', TIMESTAMP'2020-02-29 01:02:03'))
-  steps: ["INSERT INTO t SELECT 2, j FROM t; INSERT INTO t VALUES (3, JSON_ARRAY(UNHEX('CAFE')))"]
+  steps:
+    - INSERT INTO t SELECT 2, j FROM t
+    - CREATE TABLE raw(b BLOB); INSERT INTO raw VALUES (X'CAFE'); INSERT INTO t SELECT 3, JSON_ARRAY(b) FROM raw
   expect:
     t: |
       {"1": {"id":1, "j":[1.50, "2020-02-29", "-11:02:03.500000", "2020-02-29 01:02:03.000000"]},
        "2": {"id":2, "j":[1.50, "2020-02-29", "-11:02:03.500000", "2020-02-29 01:02:03.000000"]},
-       "3": {"id":3, "j":["base64:type15:yv4="]}}
+       "3": {"id":3, "j":["base64:type252:yv4="]}}
 
 - title: 6. Zero and impossible dates are null
   short: true
