@@ -1,6 +1,7 @@
 import type { TimelineEvent } from '../api/status'
 import type { TaskStore } from '../store/task-store'
 import type { Agenda } from './agenda'
+import type { FirstLoads } from './first-loads'
 import type { Cause, Lane } from './lane'
 import type { Reads } from './reads'
 import type { Stage } from './stage'
@@ -13,6 +14,7 @@ export interface Context {
   /** Stops the reading. The writer has its own, and goes on until it has drained. */
   readonly supervisor: Supervisor
   readonly agenda: Agenda
+  readonly firstLoads: FirstLoads
   readonly reads: Reads
   readonly stage: Stage
   readonly writer: Writer<Cause>

@@ -11,6 +11,7 @@ import { Agenda } from './agenda'
 import { Checkpointer } from './checkpointer'
 import { Bell, type Clock } from './clock'
 import type { Context } from './context'
+import { FirstLoads } from './first-loads'
 import type { Cause, Lane, Outlet } from './lane'
 import { Layout } from './layout'
 import { Lease } from './lease'
@@ -60,6 +61,7 @@ export class Pipeline implements Context {
   readonly writer: Writer<Cause>
   readonly lease: Lease
   readonly layout = new Layout(this)
+  readonly firstLoads = new FirstLoads(this)
   readonly planning: Planning
   readonly sweeper: Sweeper
   readonly checkpointer: Checkpointer
@@ -201,7 +203,8 @@ export class Pipeline implements Context {
     this.supervisor.stop()
     this.writer.pace.setLimits({})
     this.writer.wake()
-    await inTime(this.keeping && this.planning.ready ? this.checkpointer.save() : this.writer.barrier())
+    const drained = this.keeping && this.planning.ready ? this.checkpointer.save() : this.writer.barrier()
+    await Promise.all([drained, this.firstLoads.ended()].map(inTime))
     this.writing.stop()
     if (this.writer.idle) await inTime(this.lease.release())
   }

@@ -68,6 +68,7 @@ export class Scanner {
   }
 
   private queue(lane: Lane, pass: Pass): void {
+    this.context.firstLoads.notice(lane.outlet)
     for (const rest of pass.ranges!) this.jobs.push({ lane, pass, rest })
     if (pass.ranges!.size === 0) this.finish(lane, pass)
     this.context.agenda.bell.ring()

@@ -95,6 +95,8 @@ export interface Destination {
   readonly empty: boolean
   /** Makes acknowledged writes visible to `scan` and `count`. */
   refresh(): Promise<void>
+  /** Says that a large load begins, or ends. The target may put off work in between, but no durability. */
+  loading?(on: boolean): Promise<void>
   count(): Promise<number>
   /** Every document once, in any order, in pages of bounded size. Fails rather than give a partial answer. */
   scan(options?: ScanOptions): AsyncIterable<Stored[]>

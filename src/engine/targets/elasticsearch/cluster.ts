@@ -56,6 +56,17 @@ export class Cluster {
     await this.client.bytes({ method: 'POST', path: `${pathOf(names)}/_refresh`, what: `to refresh ${names}` })
   }
 
+  async putSettings(index: string, body: object): Promise<void> {
+    const path = `${pathOf(index)}/_settings`
+    await this.client.bytes({
+      method: 'PUT',
+      path,
+      body,
+      what: `the settings of ${index}`,
+      invalid: 'mapping-conflict',
+    })
+  }
+
   async drop(name: string): Promise<void> {
     await this.client.bytes({ method: 'DELETE', path: pathOf(name), what: `to delete ${name}` })
   }

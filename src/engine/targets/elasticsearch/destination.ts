@@ -9,6 +9,7 @@ import { ifOffered, Refusal } from './failures'
 import { LONGEST_KEYWORD } from './field-types'
 import { fitOf } from './fit'
 import { readDocuments, readPage, scroll } from './hits'
+import { IDLE_IN_LOAD } from './mapping'
 import { childOf, DATE_TYPES, type Mark, NUMBER_TYPES, typeOf } from './property'
 
 const PAGE_BYTES = 2_000_000
@@ -56,6 +57,7 @@ export class SearchIndex implements Destination {
   /** The server can be told to refuse a write once the alias has gone. */
   readonly guarded: boolean
   readonly sample?: Destination['sample']
+  readonly loading?: Destination['loading']
   private pageSize?: number
 
   constructor(
@@ -72,6 +74,9 @@ export class SearchIndex implements Destination {
     this.path = pathOf(this.address) + (found.typeName ? pathOf(found.typeName) : '')
     this.guarded = dialect.has('requireAlias') && this.address !== found.concrete
     if (dialect.has('cheapRandom')) this.sample = (count) => this.draw(count)
+    const chosen = [IDLE_IN_LOAD.setting, 'index.refresh_interval'].some((name) => name in found.settings)
+    const ours = found.mark.owner === cluster.task
+    if (dialect.has('searchIdle') && ours && !chosen) this.loading = (on) => this.idleEarly(on)
   }
 
   async refresh(): Promise<void> {
@@ -132,6 +137,11 @@ export class SearchIndex implements Destination {
       const date = DATE_TYPES.includes(typeOf(childOf(this.found.mapping, field)!))
       return { present: count, ...(!date && { sum: sum! }), min: min!, max: max! }
     })
+  }
+
+  private async idleEarly(on: boolean): Promise<void> {
+    const body = { [IDLE_IN_LOAD.setting]: on ? IDLE_IN_LOAD.value : null }
+    await ifOffered(this.cluster.putSettings(this.found.concrete, body))
   }
 
   private get mostInPage(): number {

@@ -22,6 +22,8 @@ const SINCE = {
   javaDates: [700, 100],
   /** Compare-and-set goes by sequence number, not by version. */
   sequenceNumbers: [607, 100],
+  /** A shard that nobody searches skips its refreshes. */
+  searchIdle: [700, 100],
   requireAlias: [710, 100],
   nestedObjectsLimit: [700, 100],
   /** A `geo_point` reads GeoJSON. */

@@ -55,6 +55,13 @@ export function liveSettingsOf({ replicas, refreshInterval }: IndexSettings): Se
   }
 }
 
+/**
+ * During a large load, a shard that nobody has searched for this long stops refreshing, which spares it many small
+ * segments. A search wakes it, so an index that a crash leaves like this still shows every write. The odd value tells
+ * it from a user's own.
+ */
+export const IDLE_IN_LOAD = { setting: 'index.search.idle.after', value: '1001ms' }
+
 export function definitionOf(index: IndexSpec, dialect: Dialect): IndexDefinition {
   const { shards, analysis } = index.settings
   const mappings: Mapping = {

@@ -8,7 +8,16 @@ import { SearchIndex } from './destination'
 import type { Dialect } from './dialect'
 import { Refusal } from './failures'
 import { changeAliases, SearchGenerations } from './generations'
-import { analysisDigest, compare, definitionOf, limitsOf, liveSettingsOf, tombstoneSeconds } from './mapping'
+import {
+  type Settings,
+  analysisDigest,
+  compare,
+  definitionOf,
+  IDLE_IN_LOAD,
+  limitsOf,
+  liveSettingsOf,
+  tombstoneSeconds,
+} from './mapping'
 import { deleteDocuments, entryInto, holdsOnlyOurWrites, isGuessed, occupied } from './occupancy'
 import type { Mapping, Mark } from './property'
 
@@ -149,21 +158,13 @@ async function extend(cluster: Cluster, { found, address }: SearchIndex, spec: I
     const chosen = Object.entries(liveSettingsOf(spec.settings)).filter(
       ([name, value]) => `${value}` !== found.settings[name],
     )
-    const settings = Object.fromEntries([...raised, ...chosen])
+    const settings: Settings = Object.fromEntries([...raised, ...chosen])
     if (keptTombstoneSeconds(found) < tombstoneSeconds(spec))
       settings['index.gc_deletes'] = `${tombstoneSeconds(spec)}s`
+    if (found.settings[IDLE_IN_LOAD.setting] === IDLE_IN_LOAD.value) settings[IDLE_IN_LOAD.setting] = null
 
     const sets = Object.keys(settings).length > 0
-    if (sets) {
-      const path = `${pathOf(found.concrete)}/_settings`
-      await cluster.client.bytes({
-        method: 'PUT',
-        path,
-        body: settings,
-        what: `the settings of ${address}`,
-        invalid: 'mapping-conflict',
-      })
-    }
+    if (sets) await cluster.putSettings(found.concrete, settings)
     if (adds) await putMapping(cluster, found, { properties: additions, ...(opens && { dynamic: true }) })
     return adds || sets
   })

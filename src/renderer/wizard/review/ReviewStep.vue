@@ -87,6 +87,9 @@ const figures = computed(() => {
             </li>
             <li>Each index gets a longer <code>gc_deletes</code>, so that a late write cannot undo a delete.</li>
             <li>
+              During a large load, a new index refreshes only when it is searched (<code>search.idle.after</code>).
+            </li>
+            <li>
               One document in <code>{{ target.leaseIndex ?? 'millrace_runs' }}</code> records which run may write.
             </li>
           </template>

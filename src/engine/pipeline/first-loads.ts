@@ -1,0 +1,50 @@
+import { toProblem } from '../errors'
+import type { Context } from './context'
+import type { Outlet } from './lane'
+
+/** Fewer rows do not repay two requests. The last so many of a load give the target time to catch up. */
+const LEAST_ROWS = 50_000
+const LOOK_MS = 250
+
+/** The rows still to come of the index's tables that have never been read whole, by the source's estimate. */
+function rowsLeft({ lanes, closed }: Outlet): number {
+  let rows = 0
+  for (const { loaded, retired, feed, rowsRead } of closed ? [] : lanes.values()) {
+    if (!loaded && !retired) rows += Math.max(0, feed.estimatedRows - rowsRead)
+  }
+  return rows
+}
+
+/** Tells an index while a large first load runs, so that it can put off work. No result depends on it. */
+export class FirstLoads {
+  private readonly told = new Map<Outlet, Promise<void> | undefined>()
+
+  constructor(private readonly context: Pick<Context, 'supervisor' | 'note'>) {}
+
+  /** Call it as a scan begins. */
+  notice(outlet: Outlet): void {
+    if (this.told.has(outlet)) return
+    this.told.set(outlet, rowsLeft(outlet) > LEAST_ROWS ? this.accompany(outlet) : undefined)
+  }
+
+  /** Resolves once every index has been told that its load is over or stopped. */
+  async ended(): Promise<void> {
+    await Promise.all(this.told.values())
+  }
+
+  private async accompany(outlet: Outlet): Promise<void> {
+    const { supervisor, note } = this.context
+    const { destination } = outlet
+    if (!destination.loading) return
+    const tell = (on: boolean) => (): Promise<void> => destination.loading!(on)
+    try {
+      await supervisor.persist(tell(true))
+      while (rowsLeft(outlet) > LEAST_ROWS) await supervisor.sleep(LOOK_MS)
+      await supervisor.persist(tell(false))
+    } catch {
+      await tell(false)().catch((error: unknown) => {
+        note('warning', `${outlet.label} keeps its setting for a load until the next run. ${toProblem(error).message}`)
+      })
+    }
+  }
+}
