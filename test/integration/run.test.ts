@@ -40,6 +40,23 @@ describeWith('a run', ['mariadb', 'opensearch'], (mysql, search) => {
     expect(await search.document(index, 7)).toEqual({ id: 7, v: 307 })
   })
 
+  it('lets the index idle during a large load, and neither after a stop nor after its end', async () => {
+    const { from, index } = await table(70_000)
+    await mysql.query(`ANALYZE TABLE ${from}`)
+    const idles = async () =>
+      JSON.stringify(await search.request('GET', `${index}*/_settings/index.search.idle.after`)).includes('1001ms')
+    const slow = replicate([{ from }], { limits: { rowsPerSecond: 100 } })
+    const run = await slow.start()
+    await expect.poll(idles, { timeout: 30_000 }).toBe(true)
+    await slow.stop()
+    expect([(await run.ended).state.kind, await idles()]).toEqual(['stopped', false])
+
+    await search.dropIndices(index)
+    await replicate([{ from }]).clean()
+    await expect.poll(idles, { timeout: 30_000 }).toBe(false)
+    expect(await search.count(index)).toBe(70_000)
+  })
+
   it('in load mode ends by itself, and loads afresh the next time', async () => {
     const { from, index } = await table(10)
     const replication = replicate([{ from }], { mode: 'load' })

@@ -13,18 +13,6 @@ export function quote(text: string): string {
   return `"${escaped(text)}"`
 }
 
-const SMALL = Array.from({ length: 10_000 }, (_, number) => String(number))
-const PADDED = SMALL.map((digits) => digits.padStart(4, '0'))
-
-/** As `String` gives it. That puts each number's text in a cache, where only a full collection can free it. */
-export function printCell(value: string | number): string {
-  if (typeof value === 'string') return value
-  if (value >>> 0 !== value) return String(value)
-  return value < SMALL.length
-    ? SMALL[value]!
-    : printCell(Math.floor(value / SMALL.length)) + PADDED[value % SMALL.length]
-}
-
 /** Writes a value as JSON text. */
 export interface Encoder<Value = string | number> {
   (value: Value): string

@@ -1,5 +1,4 @@
 import type { Column, Key, Row, Value } from '../sources/table'
-import { printCell } from './json-text'
 
 export const DEFAULT_SEPARATOR = '_'
 
@@ -58,7 +57,7 @@ export class KeyText {
   /** The cells must not be null. */
   of(row: Row): string {
     const { places } = this
-    if (places.length === 1) return printCell(row[places[0]!]!)
+    if (places.length === 1) return `${row[places[0]!]}`
     let text = this.escaped(`${row[places[0]!]}`)
     for (let at = 1; at < places.length; at++) text += this.separator + this.escaped(`${row[places[at]!]}`)
     return text

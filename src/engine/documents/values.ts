@@ -4,7 +4,7 @@ import { MillraceError } from '../errors'
 import type { Column } from '../sources/table'
 import { isNumeric, isTemporal } from './columns'
 import { dateEncoder, isRealDate, type DateForm } from './dates'
-import { printCell, embedJson, embedParsedJson, escaped, inQuotes, quote, type Encoder } from './json-text'
+import { embedJson, embedParsedJson, escaped, inQuotes, quote, type Encoder } from './json-text'
 
 /** The kind of JSON value that a field's `type` calls for. */
 export type ValueForm = 'text' | 'number' | 'boolean' | 'json'
@@ -56,6 +56,8 @@ export function geoJson(stored: string): string {
 export function setLabels(value: string): string[] {
   return value === '' ? [] : value.split(',')
 }
+
+const printCell = (value: string | number): string => `${value}`
 
 function numberEncoder(column: Column, form: ValueForm | undefined): Encoder {
   if (form === 'text') return inQuotes(printCell)

@@ -31,7 +31,7 @@ export class Stage {
         const cause = { lane, slot: entry.slot, linked: entry.linked === true, tick: ++this.tick }
         if (entry.problem) this.reject(cause, undefined, entry.problem, false)
         else if (entry.linked) this.link(entry, cause, urgent, ticket)
-        else for (const doc of entry.docs) writer.put(lane.outlet, doc.id, doc.body, cause, urgent)
+        else for (const doc of entry.docs) writer.put(lane.outlet, doc, cause, urgent)
       }
     }
     // A link is on disk before its document is sent, or a crash would leave a document that no row knows of.
@@ -41,7 +41,7 @@ export class Stage {
 
   /** Deletes a document that no row makes. */
   putOrphan(lane: Lane, id: string): void {
-    this.writer().put(lane.outlet, id, null, { lane, slot: id, linked: true, tick: ++this.tick }, false)
+    this.writer().put(lane.outlet, { id, body: null }, { lane, slot: id, linked: true, tick: ++this.tick }, false)
   }
 
   /** Records what the target made of some writes. */
@@ -103,12 +103,12 @@ export class Stage {
     for (const { id, body } of entry.docs) {
       if (body === null) continue
       stale.delete(id)
-      if (links.claim(identity, id, feed.id, entry.slot)) writer.put(outlet, id, body, cause, urgent)
+      if (links.claim(identity, id, feed.id, entry.slot)) writer.put(outlet, { id, body }, cause, urgent)
       else this.collide(cause, id, ticket)
     }
     for (const id of stale) {
       links.giveUp(identity, id)
-      writer.put(outlet, id, null, cause, urgent)
+      writer.put(outlet, { id, body: null }, cause, urgent)
       if (outlet.rejects === 0) continue
       for (const waiting of rejects.waitingFor(identity, id)) this.reread(outlet, waiting, ticket)
     }

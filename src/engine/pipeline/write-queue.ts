@@ -1,3 +1,4 @@
+import type { Doc } from '../plan/plan'
 import type { Destination, Write } from '../targets/target'
 import type { Ticket } from './ledger'
 
@@ -13,6 +14,9 @@ export interface Outbox<Cause> {
 export interface Pending<Cause> extends Write {
   destination: Destination
   body: string | null
+  /** Holds a newer body than `body`, which is made only as the write is sent. */
+  deferred: Doc | undefined
+  bytes: number
   cause: Cause
   readonly outbox: Outbox<Cause>
   readonly ticket: Ticket
@@ -30,8 +34,8 @@ const OVERHEAD_BYTES = 100
 /** More than live traffic collapses in the time of one request. */
 const HOT_COLLAPSES = 500
 
-export function sizeOf(write: Pick<Write, 'id' | 'body'>): number {
-  return OVERHEAD_BYTES + write.id.length + (write.body?.length ?? 0)
+export function sizeOf(id: string, bodyBytes = 0): number {
+  return OVERHEAD_BYTES + id.length + bodyBytes
 }
 
 /** Writes that wait to be sent, oldest first. */
@@ -62,24 +66,25 @@ export class WriteQueue<Cause> {
 
   push(write: Pending<Cause>): void {
     this.items.push(write)
-    this.bytes += sizeOf(write)
+    this.bytes += write.bytes
   }
 
   putBack(writes: Pending<Cause>[]): void {
     if (writes.length === 0) return
     this.items = (writes as typeof this.items).concat(this.items.slice(this.head))
     this.head = 0
-    for (const write of writes) this.bytes += sizeOf(write)
+    for (const write of writes) this.bytes += write.bytes
   }
 
-  /** At least one write, however large. */
+  /** At least one write, however large. Each has its newest body. */
   take(mostBytes: number, mostWrites: number): Pending<Cause>[] {
     const taken: Pending<Cause>[] = []
     let bytes = 0
     for (let write = this.first; write && taken.length < mostWrites; write = this.first) {
-      const size = sizeOf(write)
-      if (taken.length > 0 && bytes + size > mostBytes) break
-      bytes += size
+      if (taken.length > 0 && bytes + write.bytes > mostBytes) break
+      bytes += write.bytes
+      if (write.deferred) write.body = write.deferred.body
+      write.deferred = undefined
       taken.push(write)
       this.items[this.head++] = undefined
     }

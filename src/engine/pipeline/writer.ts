@@ -1,4 +1,5 @@
 import { ERRORS, MillraceError, toProblem, type Problem } from '../errors'
+import type { Doc } from '../plan/plan'
 import type { Target, WriteFailure } from '../targets/target'
 import { Bell } from './clock'
 import { Ledger } from './ledger'
@@ -74,16 +75,20 @@ export class Writer<Cause> {
   }
 
   /** Queues a document, or its deletion. Call `flush` after the last of a batch. */
-  put(outbox: Outbox<Cause>, id: string, body: string | null, cause: Cause, urgent: boolean): void {
+  put(outbox: Outbox<Cause>, doc: Doc, cause: Cause, urgent: boolean): void {
+    const { id } = doc
     const current = outbox.pending.get(id)
     const waiting = current?.flying ? current.next : current
-    if (waiting) return this.collapse(waiting, body, cause, waiting === current)
+    if (waiting) return this.collapse(waiting, doc, cause, waiting === current)
     if (this.now === 0) this.now = this.options.supervisor.clock.now()
     const queue = urgent ? this.changes : this.loads
+    const { body } = doc
     const write: Pending<Cause> = {
       destination: outbox.destination,
       id,
       body,
+      deferred: undefined,
+      bytes: sizeOf(id, body?.length),
       cause,
       outbox,
       ticket: this.ledger.hold(),
@@ -94,7 +99,7 @@ export class Writer<Cause> {
       next: undefined,
     }
     queue.heldWrites++
-    queue.heldBytes += sizeOf(write)
+    queue.heldBytes += write.bytes
     if (current) return void (current.next = write)
     outbox.pending.set(id, write)
     queue.push(write)
@@ -255,9 +260,11 @@ export class Writer<Cause> {
     }
   }
 
-  private collapse(write: Pending<Cause>, body: string | null, cause: Cause, queued: boolean): void {
-    const growth = (body?.length ?? 0) - (write.body?.length ?? 0)
-    write.body = body
+  private collapse(write: Pending<Cause>, doc: Doc, cause: Cause, queued: boolean): void {
+    write.deferred = doc.deferredBytes === undefined ? undefined : doc
+    write.body = write.deferred ? '' : doc.body
+    const growth = sizeOf(write.id, doc.deferredBytes ?? write.body?.length) - write.bytes
+    write.bytes += growth
     write.cause = cause
     write.queue.heldBytes += growth
     write.queue.collapsed++
@@ -270,7 +277,7 @@ export class Writer<Cause> {
     write.flying = false
     if (!next) return
     write.next = undefined
-    this.collapse(write, next.body, next.cause, false)
+    this.collapse(write, next.deferred ?? next, next.cause, false)
     this.release(next)
   }
 
@@ -287,7 +294,7 @@ export class Writer<Cause> {
 
   private release(write: Pending<Cause>): void {
     write.queue.heldWrites--
-    write.queue.heldBytes -= sizeOf(write)
+    write.queue.heldBytes -= write.bytes
     // A map's discarded tables still point here, and would keep the text until the next full collection.
     write.body = null
     this.ledger.release(write.ticket)

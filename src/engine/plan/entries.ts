@@ -5,7 +5,9 @@ import type { CodeResult } from '../documents/sandbox'
 import { problem, type Problem } from '../errors'
 import type { Column, Row } from '../sources/table'
 import { rowProblem, type Text } from './assembly'
+import { deferredBytesOf, DeferredDoc } from './deferred'
 import type { Doc, Entry, Slot } from './plan'
+import type { Node } from './tree'
 
 export type Code = (body: string) => CodeResult
 
@@ -50,10 +52,8 @@ export class Entries {
     const slot = this.slots.of(row)
     if (typeof body !== 'string') return { ...this.gone(slot), problem: body }
     const { ids, maxIdBytes, code, separator } = this.identity
-    if (this.reversible) {
-      const id = ids.of(row)
-      if (fits(id, maxIdBytes)) return { slot, docs: [{ id, body }] }
-    }
+    const id = this.plainId(row)
+    if (id !== undefined) return { slot, docs: [{ id, body }] }
     try {
       const made = code ? codeDocs(code(body), () => ids.of(row), separator) : [{ id: ids.of(row), body }]
       const docs = made.map((doc) => ({ id: fitted(doc.id, maxIdBytes), body: doc.body }))
@@ -65,11 +65,18 @@ export class Entries {
     }
   }
 
+  /** As `of`, with a body that is made later. Undefined if the entry needs it now. */
+  deferred(row: Row, node: Node): Entry | undefined {
+    const id = this.plainId(row)
+    const bytes = deferredBytesOf(row)
+    if (id === undefined || bytes === undefined) return undefined
+    return { slot: this.slots.of(row), docs: [new DeferredDoc(id, bytes, node, row)] }
+  }
+
   gone(slot: Slot): Entry {
     const key = this.reversible ? this.slots.parse(slot) : undefined
-    const id = key && this.identity.ids.of(this.slots.rowOf(key))
-    if (id === undefined || !fits(id, this.identity.maxIdBytes)) return { slot, docs: [], linked: true }
-    return { slot, docs: [{ id, body: null }] }
+    const id = key && this.plainId(this.slots.rowOf(key))
+    return id === undefined ? { slot, docs: [], linked: true } : { slot, docs: [{ id, body: null }] }
   }
 
   /**
@@ -92,5 +99,11 @@ export class Entries {
     const { ids, maxIdBytes } = this.identity
     const values = this.reversible && fits(id, maxIdBytes) ? ids.parse?.(id) : undefined
     return values && this.slots.of(sparseRow(this.columns.length, ids.inputs, values))
+  }
+
+  /** The row's id, if it needs no link. */
+  private plainId(row: Row): string | undefined {
+    const id = this.reversible ? this.identity.ids.of(row) : undefined
+    return id !== undefined && fits(id, this.identity.maxIdBytes) ? id : undefined
   }
 }

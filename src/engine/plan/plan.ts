@@ -12,7 +12,9 @@ export type Slot = string
 export interface Doc {
   id: string
   /** JSON text on one line; null if the document must not exist. */
-  body: string | null
+  readonly body: string | null
+  /** Present if `body` is made anew each time it is read: about how large it will be. */
+  readonly deferredBytes?: number
 }
 
 /** What the target must hold for one slot. */

@@ -3,6 +3,7 @@ import { cellsOf } from '../documents/keys'
 import type { RowChange } from '../sources/source'
 import { tableId, tableLabel, type Row, type TableSchema } from '../sources/table'
 import { ownMembers } from './assembly'
+import { canDefer } from './deferred'
 import type { Entries } from './entries'
 import type { Effects } from './plan'
 import { touchLink, touchRows } from './probes'
@@ -72,12 +73,14 @@ export function rowReaction(node: Node, entries?: Entries): Reaction {
   const { link } = node
   const reads = [...node.reads]
   const selfContained = !node.filter && node.embeds.length === 0
+  const defers = canDefer(node)
   return (change, effects) => {
     if (skips(change)) return
     const { before, after } = change
     if (!entries || change.doubtful || (before && !hasAll(before, link))) return ask(change, effects)
     if (after && !(selfContained && hasAll(after, reads))) return ask(change, effects)
-    const entry = after && entries.of(after, ownMembers(node, after, '{', '}'))
+    const deferred = after && defers ? entries.deferred(after, node) : undefined
+    const entry = deferred ?? (after && entries.of(after, ownMembers(node, after, '{', '}')))
     if (before) {
       const old = entries.slots.of(before)
       if (entry?.slot === old) return effects.write(entries.replacing(entry, before))

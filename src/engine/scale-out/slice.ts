@@ -138,7 +138,7 @@ export class Slice {
         for (const { slot, docs, linked, problem } of page.entries) {
           const cause = { feed: at, slot: feed.keyed ? slot : undefined }
           if (linked || problem) this.leave(at, cause.slot)
-          else for (const { id, body } of docs) if (body !== null) writer.put(outbox, id, body, cause, false)
+          else for (const doc of docs) if (doc.body !== null) writer.put(outbox, doc, cause, false)
         }
         rest = page.rest ?? rest
         writer.flush()

@@ -48,6 +48,25 @@ export function existingSuite(search: SearchServer): void {
     await expect(bench.open({}, 'other').prepare(spec)).rejects.toMatchObject({ code: 'index-occupied' })
   })
 
+  it('tells only an index of its own of a load, and undoes that after a crash', async ({ skip }) => {
+    const idleAfter = async (name: string) =>
+      JSON.stringify(await search.request('GET', `${name}/_settings/index.search.idle.after`))
+    const [ours, chosen, theirs] = [1, 2, 3].map(() => indexSpec(bench.name(), [field('n')]))
+    const target = bench.open({ existing: 'keep' })
+    const index = await target.prepare(ours!)
+    if (!index.loading) skip('This server has no idle shards.')
+    await index.loading!(true)
+    expect(await idleAfter(ours!.name)).toContain('1001ms')
+    await put(target, index, { a: '{"n":1}' })
+    await expect.poll(() => index.count(), { timeout: 30_000 }).toBe(1)
+    expect((await bench.open().prepare(ours!)).loading).toBeDefined()
+    expect(await idleAfter(ours!.name)).not.toContain('1001ms')
+
+    await bench.plant(theirs!.name, THEIRS, [{ n: 1 }])
+    for (const spec of [theirs!, { ...chosen!, settings: { refreshInterval: '5s' } }])
+      expect((await target.prepare(spec)).loading).toBeUndefined()
+  })
+
   it('keeps the old index if the one to replace it is refused', async () => {
     const spec = indexSpec(bench.name(), [field('n', { kind: 'text' }, { options: { analyzer: 'nope' } })])
     await bench.plant(spec.name, THEIRS, [{ n: 1 }])

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import wkx from 'wkx'
-import { printCell, embedJson, quote } from '../../../src/engine/documents/json-text'
+import { embedJson, quote } from '../../../src/engine/documents/json-text'
 import { cellOrder } from '../../../src/engine/documents/order'
 import type { Column, Value } from '../../../src/engine/sources/table'
 import type { FieldOptions, Task } from '../../../src/engine/task/schema'
@@ -16,14 +16,6 @@ async function writer(one: Column, options: FieldOptions = {}, task: Partial<Tas
 const of = (kind: Column['kind'], more?: Partial<Column>) => column('v', kind, more)
 const stored = (wkt: string) =>
   Buffer.concat([Buffer.from([0xe6, 0x10, 0, 0]), wkx.Geometry.parse(wkt).toWkb()]).toString('base64')
-
-it('prints a number as the language does', () => {
-  const number = fc.oneof(fc.nat(120_000), fc.maxSafeInteger(), fc.integer({ min: 0, max: 2 ** 33 }), fc.double())
-  fc.assert(
-    fc.property(number, (value) => printCell(value) === String(value)),
-    { seed: 1, numRuns: 5000, examples: [[-0], [10_000], [100_000_000], [2 ** 32 - 1], [2 ** 32]] },
-  )
-})
 
 it('closes every string of a document, whatever stands beside it', async () => {
   const kinds = ['text', 'date', 'integer', 'text', 'datetime', 'date'] as const
