@@ -28,9 +28,7 @@ export function tell(text: string): void {
   process.stderr.write(`${harmless(text)}\n`)
 }
 
-export const count = (value: number): string => Math.round(value).toLocaleString('en')
-
-export const plural = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? '' : 's'}`
+export { count, plural } from '../engine/words'
 
 export function duration(seconds: number): string {
   if (seconds < 90) return `${Math.ceil(seconds)} s`

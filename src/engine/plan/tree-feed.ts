@@ -49,6 +49,7 @@ export abstract class TreeFeed {
   abstract readonly keyed: boolean
   abstract readonly linked: boolean
   protected readonly server: Source
+  private readonly queriesInPage: number
   private readonly reactions = new Reactions()
 
   /** `shared` means that another feed of the index may produce the same ids. */
@@ -63,6 +64,7 @@ export abstract class TreeFeed {
     this.rule = blueprint.rule
     this.server = blueprint.catalog.source
     this.roots = queries ? [] : trees.map(selectionOf)
+    this.queriesInPage = queries ? 1 : trees.flatMap(nodesOf).length
     this.estimatedRows = Math.max(...trees.map(({ table }) => table.rows))
     const naming = [ids?.map(({ signature }) => signature) ?? suffix, shared, maxIdBytes]
     const code = codeText && [codeText, separator]
@@ -80,8 +82,7 @@ export abstract class TreeFeed {
   /** How many rows to take next, so that their documents come to about a page. Each table of a join costs a query. */
   protected nextLimit(rows: number, entries: readonly Entry[]): number {
     const { roundTripMs = ROUND_TRIP_MS } = this.server
-    const queries = this.blueprint.queries ? 1 : this.blueprint.trees.flatMap(nodesOf).length
-    const page = Math.min(PAGE_BYTES.most, (PAGE_BYTES.least + roundTripMs * PAGE_BYTES.byMs) * queries)
+    const page = Math.min(PAGE_BYTES.most, (PAGE_BYTES.least + roundTripMs * PAGE_BYTES.byMs) * this.queriesInPage)
     let bytes = 1
     for (const { docs } of entries) for (const { body } of docs) bytes += body?.length ?? 0
     return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.floor((rows * page) / bytes)))

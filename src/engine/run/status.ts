@@ -2,12 +2,11 @@ import type { TableStatus, TaskState, TaskStatus } from '../api/status'
 import { problem } from '../errors'
 import type { Lane } from '../pipeline/lane'
 import type { Pipeline } from '../pipeline/pipeline'
+import { plural } from '../words'
 
 /** Above this lag a task is catching up rather than following. */
 const CAUGHT_UP_MS = 3000
 const RATE_WINDOW_MS = 3000
-
-const plural = (count: number, noun: string): string => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`
 
 export function blankStatus(name: string, state: TaskState): TaskStatus {
   const counters = { read: 0, changes: 0, written: 0, rate: 0, pendingWrites: 0, pendingBytes: 0, rejects: 0 }

@@ -1,9 +1,10 @@
 import type { Rebuild, TaskCalls, TaskStatus } from '../api'
-import { MillraceError } from '../errors'
+import { MillraceError, toProblem } from '../errors'
 import { type Ends, withEnds } from '../plan/ends'
 import { generationName } from '../targets/generation-name'
 import type { Generations } from '../targets/target'
 import { checkTask } from '../task/check'
+import { plural } from '../words'
 import { type RebuildRecord, reshaped, same, shapeOf } from './catalog'
 import type { ServiceParts } from './context'
 import { planIndex, reverted } from './rebuild-shape'
@@ -37,9 +38,7 @@ function blockersOf(record: RebuildRecord, { state, tables, lagMs = 0 }: TaskSta
       .map((table) => `${table.label} is paused. ${table.problem?.message}`),
     ...(loaded ? [] : ['The standby is still loading.']),
     ...(forward && lagMs > MAX_SWAP_LAG_MS ? [`The task is ${Math.round(lagMs / 1000)} s behind the source.`] : []),
-    ...(forward && rejects > 0
-      ? [`The standby has ${rejects.toLocaleString('en')} rejected ${rejects === 1 ? 'row' : 'rows'}.`]
-      : []),
+    ...(forward && rejects > 0 ? [`The standby has ${plural(rejects, 'rejected row')}.`] : []),
   ]
 }
 
@@ -191,7 +190,13 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
         })
         // A run that still wrote to the standby would create it again.
         await supervisor.settle(name)
-        await alias.drop(index, dropped)
+        await alias.drop(index, dropped).catch((error: unknown) => {
+          const { code, message } = toProblem(error)
+          const left = `The rebuild has ended, but ${generationName(index, dropped)} is still there. ${message}`
+          const remedy = 'Nothing writes to that index any more: delete it yourself.'
+          store.task(name).timeline.add('warning', `${left} ${remedy}`)
+          throw new MillraceError(code, left, { remedy })
+        })
       }),
   }
 }

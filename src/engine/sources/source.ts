@@ -48,7 +48,7 @@ export interface Source {
   readonly roundTripMs?: number
   info(): Promise<ServerInfo>
   check(request: SourceCheck): Promise<Finding[]>
-  /** Every base table that the user may read, without the server's own. Without `sizes`, which can take a server seconds, they may all be zero. */
+  /** Every base table that the user may read, but the server's own. Sizes can take seconds, and are optional. */
   listTables(sizes?: boolean): Promise<TableSummary[]>
   /** Today's schemas, once any DDL under way on them has ended. A table that does not exist is left out. */
   describe(tables: readonly (TableRef & Pick<Rule, 'cells'>)[]): Promise<TableSchema[]>

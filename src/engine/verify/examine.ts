@@ -97,8 +97,10 @@ export async function examine(examination: Examination): Promise<void> {
 
   verdict.owned = subject.destination.owned
   // The servers work out their totals while this thread compares.
-  const totals = options.level === 'counts' || !!options.slice || checkTotals(task, subject, bench, verdict)
-  if (totals !== true) totals.catch(() => undefined)
+  const summed = options.level !== 'counts' && !options.slice
+  const totals = summed ? checkTotals(task, subject, bench, verdict) : Promise.resolve(true)
+  // Its failure is thrown where it is awaited, unless the comparison has failed first.
+  totals.catch(() => undefined)
   let counts: IndexVerdict['outcome'] = 'agree'
   if (options.slice) {
     await subject.destination.refresh()

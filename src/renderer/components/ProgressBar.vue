@@ -29,7 +29,6 @@ const percent = computed(() => Math.min(100, Math.max(0, props.value * 100 || 0)
   height: 100%;
   background: var(--tone);
   transform-origin: left;
-  transition: scale 0.4s;
 }
 .tone-ok > div {
   opacity: 0.7;

@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import {
+  CircleArrowRight,
   CircleCheck,
   CircleDashed,
   CircleDot,
@@ -25,7 +26,8 @@ const health = useHealth(() => props.status)
 const ICONS: Record<HealthKind, Component> = {
   new: CircleDashed,
   starting: LoaderCircle,
-  busy: LoaderCircle,
+  // A load lasts hours, and a spinner would have the window drawn anew for every frame of them.
+  busy: CircleArrowRight,
   running: CircleDot,
   retrying: RefreshCw,
   attention: TriangleAlert,

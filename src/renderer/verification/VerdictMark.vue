@@ -1,11 +1,11 @@
 <script setup lang="ts">
-import { LoaderCircle, ShieldAlert, ShieldCheck, ShieldEllipsis, ShieldX } from '@lucide/vue'
+import { ShieldAlert, ShieldCheck, ShieldEllipsis, ShieldHalf, ShieldX } from '@lucide/vue'
 import type { Component } from 'vue'
 import type { Tone } from '../theme/tokens'
 
 defineProps<{ tone: Tone; size: number }>()
 const ICONS: Partial<Record<Tone, Component>> = {
-  accent: LoaderCircle,
+  accent: ShieldHalf,
   ok: ShieldCheck,
   warn: ShieldAlert,
   danger: ShieldX,
@@ -13,10 +13,5 @@ const ICONS: Partial<Record<Tone, Component>> = {
 </script>
 
 <template>
-  <component
-    :is="ICONS[tone] ?? ShieldEllipsis"
-    :size="size"
-    class="toned"
-    :class="[`tone-${tone}`, { spin: tone === 'accent' }]"
-  />
+  <component :is="ICONS[tone] ?? ShieldEllipsis" :size="size" class="toned" :class="`tone-${tone}`" />
 </template>

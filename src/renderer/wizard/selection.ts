@@ -19,6 +19,8 @@ type Listing = Request<[], Map<string, TableSummary[]>>
 export interface Selection {
   listing: Listing
   /** The same tables with their sizes, which come later. */
+  sizes: Listing
+  /** Those, unless they are being asked for again. */
   measured: ComputedRef<Listing['value']>
   outline: Ref<Outline | undefined>
   /** By `tableKey`. */
@@ -95,6 +97,7 @@ export function useSelection(task: Ref<DraftTask>, wanted: () => boolean): Selec
 
   return {
     listing,
+    sizes,
     measured: computed(() => (sizes.busy ? undefined : sizes.value)),
     outline,
     placements,

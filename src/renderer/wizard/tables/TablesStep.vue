@@ -5,6 +5,7 @@ import { computed, onMounted, ref, useTemplateRef } from 'vue'
 import type { TableSummary } from '../../../engine/api'
 import EmptyState from '../../components/EmptyState.vue'
 import IconButton from '../../components/IconButton.vue'
+import NoticeBox from '../../components/NoticeBox.vue'
 import ProblemNote from '../../components/ProblemNote.vue'
 import SegmentedChoice from '../../components/SegmentedChoice.vue'
 import { formatBytes, formatCompact, plural } from '../../format'
@@ -16,7 +17,7 @@ import TableTree from './TableTree.vue'
 import { searchFor, sortTables, treeOf } from './tree'
 
 const { task, step, selection } = useWizard()
-const { listing, measured, placements } = selection
+const { listing, sizes, measured, placements } = selection
 
 const SHOWS = [
   { value: 'all', label: 'All' },
@@ -51,15 +52,18 @@ const shown = computed(() => {
 const nodes = computed(() =>
   shown.value.filter(([, tables]) => tables.length).map(([source, tables]) => treeOf(source, tables)),
 )
-const editable = computed(() => narrow(shown.value, isChosen).filter(([, tables]) => tables.length))
+const chosen = computed(() => new Set(narrow(sorted.value, isChosen).flatMap(([, tables]) => tables)))
+const editable = computed(() =>
+  narrow(shown.value, (table) => chosen.value.has(table)).filter(([, tables]) => tables.length),
+)
 const editableCount = computed(() => editable.value.reduce((sum, [, tables]) => sum + tables.length, 0))
 
 const summary = computed(() => {
-  const chosen = narrow(sorted.value, isChosen).flatMap(([, tables]) => tables)
-  const total = (of: 'rows' | 'bytes'): number => chosen.reduce((sum, table) => sum + table[of], 0)
-  if (chosen.length === 0) return selection.outline.value ? 'No tables chosen' : ''
+  const tables = [...chosen.value]
+  const total = (of: 'rows' | 'bytes'): number => tables.reduce((sum, table) => sum + table[of], 0)
+  if (tables.length === 0) return selection.outline.value ? 'No tables chosen' : ''
   const size = measured.value ? ` · about ${formatCompact(total('rows'))} rows · ${formatBytes(total('bytes'))}` : ''
-  return `${plural(chosen.length, 'table')} chosen${size}`
+  return `${plural(tables.length, 'table')} chosen${size}`
 })
 const pattern = computed(() => {
   const text = search.value.trim()
@@ -113,6 +117,10 @@ const pattern = computed(() => {
       </div>
 
       <ProblemNote v-if="selection.problem.value" class="failure" :problem="selection.problem.value" />
+      <NoticeBox v-else-if="sizes.problem" class="failure" tone="warn" title="The sizes of the tables are not known">
+        {{ sizes.problem.message }}
+        <template #actions><NButton size="small" @click="sizes.run()">Try again</NButton></template>
+      </NoticeBox>
       <div class="row bar foot">
         <span class="grow truncate small" role="status">{{ summary }}</span>
         <NButton size="small" :disabled="!editableCount" @click="bulk = true">

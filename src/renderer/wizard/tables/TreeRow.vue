@@ -14,11 +14,11 @@ defineEmits<{ toggle: []; expand: [] }>()
 const ICONS = { server: Server, database: Database, shards: Layers, table: Table2 }
 const { task, selection } = useWizard()
 const node = computed(() => props.line.node)
-const placed = computed(() =>
-  node.value.tables
-    .map((table) => selection.placements.value.get(tableKey(node.value.source, table)))
-    .filter((one) => !!one),
-)
+const placed = computed(() => {
+  const { source, tables } = node.value
+  const placements = selection.placements.value
+  return tables.map((table) => placements.get(tableKey(source, table))).filter((one) => !!one)
+})
 const state = computed(() =>
   placed.value.length === 0 ? false : placed.value.length === node.value.tables.length || 'mixed',
 )

@@ -31,43 +31,55 @@ export function sortTables(tables: readonly TableSummary[]): TableSummary[] {
   )
 }
 
+function nodeOf(kind: TreeNode['kind'], label: string, source: string, tables: TableSummary[]): TreeNode {
+  const key = [kind, source, kind === 'server' ? '' : tables[0]!.database, label].join('\0')
+  const total = (of: 'rows' | 'bytes'): number => tables.reduce((sum, table) => sum + table[of], 0)
+  return { key, kind, label, source, tables, rows: total('rows'), bytes: total('bytes'), children: [] }
+}
+
+/** Works something out once for each table, since every key of a search goes through them all. */
+function remembered<Rest extends unknown[], Value>(
+  work: (table: TableSummary, ...rest: Rest) => Value,
+): (table: TableSummary, ...rest: Rest) => Value {
+  const known = new WeakMap<TableSummary, Value>()
+  return (table, ...rest) => known.get(table) ?? known.set(table, work(table, ...rest)).get(table)!
+}
+
+const leafOf = remembered((table, source: string) => nodeOf('table', table.name, source, [table]))
+const stemOf = remembered(({ name }) => name.replace(/(?<=._)\d+$/, '\0'))
+const searchedIn = remembered(({ database, name }) => `${database}.${name}`.toLowerCase())
+
 /** `tables` must be sorted. */
 export function treeOf(source: string, tables: TableSummary[]): TreeNode {
-  const node = (
-    kind: TreeNode['kind'],
-    label: string,
-    tables: TableSummary[],
-    children: TreeNode[] = [],
-  ): TreeNode => ({
-    key: [kind, source, kind === 'server' ? '' : tables[0]!.database, label].join('\0'),
-    kind,
-    label,
-    source,
-    tables,
-    rows: tables.reduce((sum, { rows }) => sum + rows, 0),
-    bytes: tables.reduce((sum, { bytes }) => sum + bytes, 0),
-    children,
-  })
-  const leaf = (table: TableSummary): TreeNode => node('table', table.name, [table])
-  const contents = (tables: TableSummary[]): TreeNode[] =>
-    [...groupBy(tables, ({ name }) => name.replace(/(?<=._)\d+$/, '\0'))].flatMap(([stem, alike]) => {
-      if (alike.length < FEWEST_SHARDS) return alike.map(leaf)
-      return node('shards', `${alike[0]!.name}..${alike.at(-1)!.name.slice(stem.length - 1)}`, alike, alike.map(leaf))
-    })
-  const databases = [...groupBy(tables, ({ database }) => database)]
-  return node(
-    'server',
-    source,
-    tables,
-    databases.map(([name, inside]) => node('database', name, inside, contents(inside))),
-  )
+  const leaves = (tables: TableSummary[]): TreeNode[] => tables.map((table) => leafOf(table, source))
+  function contents(tables: TableSummary[]): TreeNode[] {
+    const numbered = groupBy(
+      tables.filter((table) => stemOf(table) !== table.name),
+      stemOf,
+    )
+    const nodes: TreeNode[] = []
+    for (const table of tables) {
+      const alike = numbered.get(stemOf(table)) ?? []
+      if (alike.length < FEWEST_SHARDS) nodes.push(leafOf(table, source))
+      else if (table === alike[0]) {
+        const label = `${table.name}..${alike.at(-1)!.name.slice(stemOf(table).length - 1)}`
+        nodes.push({ ...nodeOf('shards', label, source, alike), children: leaves(alike) })
+      }
+    }
+    return nodes
+  }
+  const databases = [...groupBy(tables, ({ database }) => database)].map(([name, inside]) => ({
+    ...nodeOf('database', name, source, inside),
+    children: contents(inside),
+  }))
+  return { ...nodeOf('server', source, source, tables), children: databases }
 }
 
 /** Finds its parts in order anywhere in `database.table`, in any case; `*` separates the parts. */
 export function searchFor(text: string): (table: TableSummary) => boolean {
   const parts = text.trim().toLowerCase().split('*')
-  return ({ database, name }) => {
-    const label = `${database}.${name}`.toLowerCase()
+  return (table) => {
+    const label = searchedIn(table)
     let at = 0
     return parts.every((part) => {
       const found = label.indexOf(part, at)

@@ -41,7 +41,7 @@ export function project(columns: readonly Column[], needed?: ReadonlySet<string>
     columns.flatMap((column, i) => (kinds.includes(column.kind) ? [i] : []))
   const floats = positions('float')
   const bytes = positions('binary', 'geometry')
-  const documents = positions('json').filter((i) => columns[i]!.sqlType === 'json')
+  const documents = positions('json').filter((i) => columns[i]!.parsed)
   return {
     list: columns.map((column) => (!needed || needed.has(column.name) ? expressionOf(column) : 'NULL')).join(', '),
     finish(rows) {
