@@ -2,8 +2,10 @@ import { toProblem } from '../errors'
 import type { Context } from './context'
 import type { Outlet } from './lane'
 
-/** Fewer rows do not repay two requests. The last so many of a load give the target time to catch up. */
+/** Fewer rows do not repay two requests. */
 const LEAST_ROWS = 50_000
+/** The target does the work that it put off beside the last rows, rather than after them. */
+const LAST = { share: 1 / 5, mostRows: 150_000 }
 const LOOK_MS = 250
 
 /** The rows still to come of the index's tables that have never been read whole, by the source's estimate. */
@@ -37,9 +39,10 @@ export class FirstLoads {
     const { destination } = outlet
     if (!destination.loading) return
     const tell = (on: boolean) => (): Promise<void> => destination.loading!(on)
+    const lastRows = Math.min(rowsLeft(outlet) * LAST.share, LAST.mostRows)
     try {
       await supervisor.persist(tell(true))
-      while (rowsLeft(outlet) > LEAST_ROWS) await supervisor.sleep(LOOK_MS)
+      while (rowsLeft(outlet) > lastRows) await supervisor.sleep(LOOK_MS)
       await supervisor.persist(tell(false))
     } catch {
       await tell(false)().catch((error: unknown) => {

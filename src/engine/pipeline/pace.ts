@@ -6,8 +6,9 @@ const LARGEST_BATCH = 2 * MB
 const MOST_IN_FLIGHT = 8
 /** A request that the target works on for longer than this holds up the changes behind it. */
 const WORK_MS = 60
-/** While live changes go to a near target, both that time and the usual request are cut to this share. */
-const SHARE_WHILE_LIVE = 1 / 3
+/** While live changes go to a near target, the requests that they wait behind are no larger than this. */
+const BATCH_WHILE_LIVE = MB / 6
+const NEAR_MS = 20
 const LIVE_FOR_MS = 2000
 const DEFAULT_MEMORY = 16 * MB
 
@@ -23,11 +24,15 @@ export class Pace {
   private bestMsPerByte = Infinity
   private nextSendAt = 0
   private trickledAt = -Infinity
-  private live = false
+  private sentAt = 0
 
   get batchBytes(): number {
     const { batchMb = Infinity } = this.limits
-    return Math.min(this.size, this.refusedSize / 2, batchMb * MB, this.memoryBytes / 4)
+    return Math.min(this.live ? BATCH_WHILE_LIVE : Infinity, this.size, this.refusedSize / 2, batchMb * MB, this.memoryBytes / 4)
+  }
+
+  private get live(): boolean {
+    return this.sentAt - this.trickledAt < LIVE_FOR_MS && this.roundTripMs < NEAR_MS
   }
 
   get batchWrites(): number {
@@ -58,7 +63,7 @@ export class Pace {
   /** `trickle`: a few changes from the log, which nothing should hold up. */
   sent(writes: number, now: number, trickle: boolean): void {
     if (trickle) this.trickledAt = now
-    this.live = now - this.trickledAt < LIVE_FOR_MS
+    this.sentAt = now
     const { rowsPerSecond, pauseSeconds = 0 } = this.limits
     const gapMs = Math.max(pauseSeconds, rowsPerSecond ? writes / rowsPerSecond : 0) * 1000
     if (gapMs > 0) this.nextSendAt = now + gapMs
@@ -67,11 +72,10 @@ export class Pace {
   /** `crowded`: every slot was in use, so the time says something about the concurrency. */
   answered(bytes: number, ms: number, crowded: boolean): void {
     this.roundTripMs = Math.min(this.roundTripMs * 1.002, Math.max(ms, 1))
-    if (bytes < this.batchBytes * 0.8) return
+    if (this.live || bytes < this.batchBytes * 0.8) return
     const workMs = ms - Math.min(this.roundTripMs, ms / 2)
-    const share = this.live && this.roundTripMs < WORK_MS * SHARE_WHILE_LIVE ? SHARE_WHILE_LIVE : 1
-    const step = workMs < WORK_MS * share ? 1.1 : workMs > 2 * WORK_MS * share ? 0.95 : 1
-    this.size = Math.min(LARGEST_BATCH, Math.max(SMALLEST_BATCH * 4 * share, this.size * step))
+    const step = workMs < WORK_MS ? 1.1 : workMs > 2 * WORK_MS ? 0.95 : 1
+    this.size = Math.min(LARGEST_BATCH, Math.max(SMALLEST_BATCH * 4, this.size * step))
     if (!crowded) return
     // As in TCP Vegas: the time above the best tells how many requests only wait in the target's queue.
     const msPerByte = Math.max(ms, 1) / bytes

@@ -1,5 +1,5 @@
 <script setup lang="ts" generic="Item">
-import { computed, onBeforeUnmount, onMounted, ref, useTemplateRef } from 'vue'
+import { computed, onActivated, onBeforeUnmount, onMounted, ref, useTemplateRef } from 'vue'
 
 /** Draws only the rows in view. Give it a height or a max-height, and give each row `rowHeight` pixels. */
 const props = defineProps<{ items: readonly Item[]; rowHeight: number; label: string }>()
@@ -16,6 +16,7 @@ const visible = computed(() => props.items.slice(first.value, first.value + coun
 
 const observer = new ResizeObserver(() => (height.value = viewport.value?.clientHeight ?? 0))
 onMounted(() => viewport.value && observer.observe(viewport.value))
+onActivated(() => viewport.value?.scrollTo({ top: top.value }))
 onBeforeUnmount(() => observer.disconnect())
 </script>
 

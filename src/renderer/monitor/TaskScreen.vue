@@ -69,7 +69,7 @@ async function compareCounts(): Promise<void> {
     </nav>
     <div class="page-body" tabindex="0" role="region" :aria-label="TABS[tab].label">
       <StateNotice :summary="summary" :tab="tab" />
-      <component :is="TABS[tab].view" :summary="summary" />
+      <KeepAlive include="OverviewTab"><component :is="TABS[tab].view" :summary="summary" /></KeepAlive>
     </div>
   </div>
   <div v-else-if="tasks.loaded" class="page">

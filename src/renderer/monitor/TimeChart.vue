@@ -71,7 +71,11 @@ function options(width: number): uPlot.Options {
   }
 }
 
-const observer = new ResizeObserver(([entry]) => plot?.setSize({ width: entry!.contentRect.width, height: HEIGHT }))
+const observer = new ResizeObserver(([entry]) => {
+  // It has no width while its tab is put away.
+  const width = Math.round(entry!.contentRect.width)
+  if (width > 0 && width !== plot?.width) plot?.setSize({ width, height: HEIGHT })
+})
 
 onMounted(() => {
   plot = new uPlot(options(host.value!.clientWidth), props.data, host.value!)

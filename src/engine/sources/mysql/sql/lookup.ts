@@ -1,6 +1,7 @@
 import type { Selection } from '../../source'
 import type { Column, Key, Row, Value } from '../../table'
 import { literal } from './cells'
+import { integerOf, isInteger, oneOf, type Integer } from './integers'
 import { columnNamed, whereClause } from './keys'
 import type { Pool } from './pool'
 import { quoteName, quoteTable } from './quote'
@@ -24,27 +25,31 @@ export async function lookupRows(
 ): Promise<Row[][]> {
   const { table } = selection
   const columns = names.map((name) => columnNamed(table, name))
-  const probes = keys.map((values): Probe => ({ values, rows: [] }))
-  const possible = probes.filter(({ values }) => !values.includes(null))
   const { list, finish } = projectionOf(selection, names)
   const unique = table.key.every((name) => names.includes(name))
-  const order = unique ? '' : ` ORDER BY ${table.key.map(quoteName).join(', ')}`
-  const read = async (sql: string): Promise<Row[]> =>
-    finish((await pool.use((session) => readSelection(session, selection, sql + order))).rows)
-
-  // Two integers are equal when their digits are, so here the rows themselves say which probe they answer.
-  if (columns.length === 1 && columns[0]!.kind === 'integer' && possible.every(({ values }) => isInteger(values[0]!))) {
-    const position = table.columns.indexOf(columns[0]!)
-    const found = new Map(possible.map(({ values }): [string, Row[]] => [String(values[0]), []]))
-    for (const batch of batches([...found.keys()], INTEGERS_A_QUERY)) {
-      const where = whereClause([`${quoteName(names[0]!)} IN (${batch.join(',')})`, ...filterOf(selection)])
-      for (const row of await read(`SELECT ${list} FROM ${quoteTable(table)}${where}`)) {
-        found.get(String(row[position]))?.push(row)
-      }
-    }
-    return keys.map(([value]) => (value === null ? [] : found.get(String(value))!.slice()))
+  const read = async (sql: string, order: readonly string[]): Promise<Row[]> => {
+    const sorted = unique ? sql : `${sql} ORDER BY ${order.map(quoteName).join(', ')}`
+    return finish((await pool.use((session) => readSelection(session, selection, sorted))).rows)
   }
 
+  // Two integers are equal when their digits are, so here the rows themselves say which probe they answer.
+  if (columns.length === 1 && columns[0]!.kind === 'integer' && keys.every(([one]) => one === null || isInteger(one!))) {
+    const position = table.columns.indexOf(columns[0]!)
+    const found = new Map<Integer, Row[]>()
+    for (const [value] of keys) if (value !== null) found.set(integerOf(value!), [])
+    // An index on the column gives its rows in this order, so the server need not sort them.
+    const order = [...new Set([...names, ...table.key])]
+    for (const batch of batches([...found.keys()], INTEGERS_A_QUERY)) {
+      const where = whereClause([oneOf(quoteName(names[0]!), batch), ...filterOf(selection)])
+      for (const row of await read(`SELECT ${list} FROM ${quoteTable(table)}${where}`, order)) {
+        found.get(integerOf(row[position]!))?.push(row)
+      }
+    }
+    return keys.map(([value]) => (value === null ? [] : found.get(integerOf(value!))!.slice()))
+  }
+
+  const probes = keys.map((values): Probe => ({ values, rows: [] }))
+  const possible = probes.filter(({ values }) => !values.includes(null))
   const matches = names.map((name, i) => `${quoteName(name)} = ${PROBES}.\`millrace ${i}\``).join(' AND ')
   for (const batch of batches(possible, PROBES_A_QUERY)) {
     const selects = batch.map(({ values }, n) => {
@@ -54,14 +59,11 @@ export async function lookupRows(
     const rows = await read(
       `SELECT ${list}, \`millrace probe\` FROM (${selects.join(' UNION ALL ')}) AS ${PROBES}
        JOIN ${quoteTable(table)} ON ${matches}${whereClause(filterOf(selection))}`,
+      table.key,
     )
     for (const row of rows) batch[(row as Value[]).pop() as number]!.rows.push(row)
   }
   return probes.map(({ rows }) => rows)
-}
-
-function isInteger(value: Value): boolean {
-  return typeof value === 'number' ? Number.isSafeInteger(value) : /^(0|-?[1-9]\d{0,19})$/.test(value!)
 }
 
 /** Text takes the column's collation, so that the server compares by it and can use the index. */
