@@ -2,6 +2,8 @@ import type { Limits } from '../task/schema'
 
 const MB = 2 ** 20
 const SMALLEST_BATCH = MB / 8
+/** Half this size costs an index a tenth more work for the same documents. */
+const USUAL_BATCH = MB
 const LARGEST_BATCH = 2 * MB
 const MOST_IN_FLIGHT = 8
 /** A request that the target works on for longer than this holds up the changes behind it. */
@@ -17,7 +19,7 @@ export class Pace {
   limits: Limits = {}
   /** Requests in flight. One more may carry changes from the log. */
   concurrency = 3
-  private size = MB / 2
+  private size = USUAL_BATCH
   private refusedSize = Infinity
   /** The quickest that any request, and a full one by byte, has been answered lately. */
   private roundTripMs = Infinity
@@ -75,7 +77,7 @@ export class Pace {
     if (this.live || bytes < this.batchBytes * 0.8) return
     const workMs = ms - Math.min(this.roundTripMs, ms / 2)
     const step = workMs < WORK_MS ? 1.1 : workMs > 2 * WORK_MS ? 0.95 : 1
-    this.size = Math.min(LARGEST_BATCH, Math.max(SMALLEST_BATCH * 4, this.size * step))
+    this.size = Math.min(LARGEST_BATCH, Math.max(USUAL_BATCH, this.size * step))
     if (!crowded) return
     // As in TCP Vegas: the time above the best tells how many requests only wait in the target's queue.
     const msPerByte = Math.max(ms, 1) / bytes
