@@ -30,7 +30,13 @@ export class Pace {
 
   get batchBytes(): number {
     const { batchMb = Infinity } = this.limits
-    return Math.min(this.live ? BATCH_WHILE_LIVE : Infinity, this.size, this.refusedSize / 2, batchMb * MB, this.memoryBytes / 4)
+    return Math.min(
+      this.live ? BATCH_WHILE_LIVE : Infinity,
+      this.size,
+      this.refusedSize / 2,
+      batchMb * MB,
+      this.memoryBytes / 4,
+    )
   }
 
   private get live(): boolean {

@@ -33,7 +33,11 @@ export async function lookupRows(
   }
 
   // Two integers are equal when their digits are, so here the rows themselves say which probe they answer.
-  if (columns.length === 1 && columns[0]!.kind === 'integer' && keys.every(([one]) => one === null || isInteger(one!))) {
+  if (
+    columns.length === 1 &&
+    columns[0]!.kind === 'integer' &&
+    keys.every(([one]) => one === null || isInteger(one!))
+  ) {
     const position = table.columns.indexOf(columns[0]!)
     const found = new Map<Integer, Row[]>()
     for (const [value] of keys) if (value !== null) found.set(integerOf(value!), [])
