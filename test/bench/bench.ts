@@ -1,4 +1,5 @@
 import type { SearchServer, SqlServer } from '../rig'
+import { quiet } from './quiet'
 
 export interface Result {
   /** The path, such as `Load, narrow`. */
@@ -54,7 +55,7 @@ export class Bench {
     const names = Object.keys(contenders) as Name[]
     const values = new Map(names.map((name) => [name, [] as number[]]))
     for (let round = 0; round < rounds; round++, names.reverse()) {
-      for (const name of names) values.get(name)!.push(await contenders[name]())
+      for (const name of names) values.get(name)!.push(await quiet().then(contenders[name]))
     }
     if (process.env.VERBOSE) for (const [name, all] of values) console.log(`    ${name}: ${all.map(figure).join('  ')}`)
     return Object.fromEntries([...values].map(([name, all]) => [name, median(all)])) as Record<Name, number>

@@ -103,8 +103,9 @@ export async function createIndex(search: SearchServer, properties?: object, ind
 }
 
 /** What a new index with this mapping takes from ready-made requests, in documents a second. */
-export async function ceiling(search: SearchServer, properties: object, bulks: Bulks) {
+export async function ceiling(search: SearchServer, properties: object, bulks: Bulks, settings?: object) {
   const index = await createIndex(search, properties)
+  if (settings) await search.request('PUT', `${index}/_settings`, settings)
   const rate = await sendBulks(search, index, bulks)
   if ((await search.count(index)) !== bulks.documents) throw new Error('The ceiling lost documents.')
   await search.dropIndices(index)

@@ -1,4 +1,5 @@
 import type { SqlServer } from '../rig'
+import { quiet } from './quiet'
 import type { BenchTable } from './tables'
 
 export const HOT_ROWS = 1000
@@ -18,6 +19,7 @@ export async function makeBacklog(mysql: SqlServer, table: BenchTable, count: nu
     )
   }
   await connection.end()
+  await quiet()
   return { changes: count, query: { term: { customer_id: mark } }, rows }
 }
 

@@ -17,7 +17,7 @@ export function chart(results: Result[]) {
     marks.push(`<text x="16" y="${(y += LINE)}" font-weight="600">${path} (${own[0].unit})</text>`)
     for (const { name, value } of bars) {
       const width = Math.round(value * scale)
-      const fill = name === 'Millrace' ? '#0f766e' : name === 'ceiling' ? '#d5dae0' : '#8b949e'
+      const fill = name === 'Millrace' ? '#0f766e' : name.startsWith('ceiling') ? '#d5dae0' : '#8b949e'
       y += LINE
       marks.push(
         `<text x="${LABELS - 10}" y="${y}" text-anchor="end">${name}</text>`,

@@ -18,12 +18,17 @@ export default async function (bench: Bench) {
         runs.push(await new BenchTask(bench, [{ from: table.from }]).load())
         return table.rows / runs.at(-1)!.load.seconds
       },
-      ...(shape === 'narrow' && { bare: () => bareCopy(bench.mysql, bench.search, table) }),
+      ...(shape === 'narrow' && {
+        bare: () => bareCopy(bench.mysql, bench.search, table),
+        unrefreshed: () => ceiling(bench.search, table.properties, bulks, { 'index.refresh_interval': -1 }),
+      }),
       ...Object.fromEntries(peers.map((peer) => [peer.name, () => peer.timeLoad(table)])),
     } as Record<string, () => Promise<number>>)
 
     const load = { name: `Load, ${shape}`, value: rates.ours!, unit: 'rows/s' }
     bench.record({ ...load, against: { name: 'ceiling', value: rates.ceiling! }, goal: { atLeast: 0.85 } })
+    if (rates.unrefreshed)
+      bench.record({ ...load, against: { name: 'ceiling, refresh off', value: rates.unrefreshed } })
     if (rates.bare) bench.record({ ...load, against: { name: 'bare copy', value: rates.bare } })
     for (const { name, tuned } of peers)
       bench.record({ ...load, against: { name, value: rates[name]! }, goal: { atLeast: tuned ? 1 : 2 } })
