@@ -34,7 +34,8 @@ export class Follower {
   private session?: AbortController
   private behindMs = 0
   private blocked = false
-  private readonly images = new Map<Lane, Entry[]>()
+  /** Replaced, never cleared: V8 keeps what a cleared map held until its next full collection. */
+  private images = new Map<Lane, Entry[]>()
   private readonly effects = new WeakMap<Lane, Effects>()
 
   constructor(
@@ -157,7 +158,7 @@ export class Follower {
       }
     }
     for (const [lane, entries] of this.images) reads.write(lane, entries)
-    this.images.clear()
+    this.images = new Map()
     writer.flush()
     this.moved.ring()
     if (!schema && !writer.full(true) && !agenda.crowded && !reads.crowded) return undefined
