@@ -10,7 +10,7 @@ import { idColumns, type MapRow } from './rows'
 const props = defineProps<{ row: MapRow; tabindex: number; first: boolean }>()
 defineEmits<{ open: [] }>()
 
-const { task, preview, planned, fields, edit, setIndex, faultAt } = useMapping()
+const { task, preview, planned, fields, pointed, edit, setIndex, faultAt } = useMapping()
 const block = computed(() => props.row.block)
 const field = computed(() => fields.value.get(props.row.key))
 const plainName = computed(() => props.row.column?.name ?? props.row.entry)
@@ -19,8 +19,10 @@ const givenName = computed(() => {
   const { path } = block.value
   return field.value?.named === false ? field.value.path.slice(path ? path.length + 1 : 0) : plainName.value
 })
+/** Only a row under the focus or the pointer lists its choices: they would be most of the cost of scrolling. */
+const inUse = computed(() => props.tabindex === 0 || pointed.value === props.row.key)
 const types = computed(() => [
-  ...new Set([...FIELD_TYPES[task.value.target.kind], props.row.options.type ?? []].flat()),
+  ...new Set([inUse.value ? FIELD_TYPES[task.value.target.kind] : [], props.row.options.type ?? []].flat()),
 ])
 
 const idText = computed(() => {

@@ -24,6 +24,9 @@ const attempt = useAttempt()
 const name = computed(() => props.summary.task.name)
 const kind = computed(() => props.summary.status.state.kind)
 const live = computed(() => isLive(props.summary.status.state))
+const ownsFeed = computed(() =>
+  Object.values(props.summary.task.sources).some((source) => source.kind === 'tidb' && source.changefeed?.api),
+)
 const dialogs = reactive({
   reload: false,
   duplicate: false,
@@ -92,5 +95,6 @@ async function remove(): Promise<void> {
       {{ live ? 'The task stops, and' : '' }} Millrace forgets its checkpoint, rejects and verification history. The
       indices and their documents stay as they are.
     </p>
+    <p v-if="ownsFeed">Its TiCDC changefeed keeps running. Remove that with <code>cdc cli changefeed remove</code>.</p>
   </ConfirmDialog>
 </template>

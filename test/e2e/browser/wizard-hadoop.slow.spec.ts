@@ -2,7 +2,7 @@ import { HbaseRest, phoenixSql } from '../../integration/hadoop/gateways'
 import { expect, needs } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, dialog, health, test } from './shop'
-import { addName, goTo, input, openDraft, openField, previewed, tick } from './wizard-steps'
+import { addName, chooseType, goTo, input, openDraft, openField, previewed, tick } from './wizard-steps'
 
 test.describe.configure({ timeout: 480_000 })
 
@@ -21,7 +21,7 @@ test('a table reaches HBase with a row key, a family and a typed cell', async ({
   await button(page, 'Settings').click()
   await input(page, 'Column family').fill('f1')
   await input(page, 'Field name of city').fill('f2:town')
-  await input(page, 'Type of id').selectOption('int')
+  await chooseType(page, 'id', 'int')
   await expect(previewed(page)).toContainText(/_id idg1.*f2:town/)
   await checkScreen(page, 'mapping-hbase')
 
@@ -45,7 +45,7 @@ test('a query reaches Phoenix with its key and a chosen type', async ({ page, ui
   await input(dialog(page), 'Into the target table').fill(to)
   await button(dialog(page), 'Add').click()
   await goTo(page, 'Mapping')
-  await input(page, 'Type of id').selectOption('BIGINT')
+  await chooseType(page, 'id', 'BIGINT')
   await openField(page, '_id')
   await addName(page, 'Key columns', 'id')
   await page.getByRole('radio', { name: 'Raw mapping' }).click()

@@ -16,6 +16,11 @@ export const previewed = (page: Page): Locator => page.getByRole('group', { name
 export const input = (scope: Page | Locator, label: string): Locator =>
   scope.getByLabel(new RegExp(`^${label}(?! name|s)`))
 
+export async function chooseType(page: Page, column: string, type: string): Promise<void> {
+  await input(page, `Type of ${column}`).focus()
+  await input(page, `Type of ${column}`).selectOption(type)
+}
+
 export async function addName(scope: Page | Locator, label: string, name: string): Promise<void> {
   await input(scope, label).fill(name)
   await input(scope, label).press('Enter')

@@ -2,7 +2,18 @@ import type { Task } from '../../../src/engine/api'
 import { expect, freePort } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, chooseFromMenu, dialog, health, test } from './shop'
-import { addName, expectDraft, field, goTo, input, openDraft, previewed, tick, treeItem } from './wizard-steps'
+import {
+  addName,
+  chooseType,
+  expectDraft,
+  field,
+  goTo,
+  input,
+  openDraft,
+  previewed,
+  tick,
+  treeItem,
+} from './wizard-steps'
 
 test('a first run reaches agreeing counts in 12 clicks, and its draft outlasts a reload', async ({
   page,
@@ -167,7 +178,7 @@ test('editing a running task loses no key, and rebuilds the index that cannot ch
   const before = (await ui.engine.listTasks())[0]!.task
   await ui.goto(`/tasks/${database}/edit`)
   for (const step of ['Connections', 'Tables', 'Mapping']) await goTo(page, step)
-  await input(page, 'Type of city').selectOption('text')
+  await chooseType(page, 'city', 'text')
   await expect(field(page, 'city')).toContainText('is keyword')
   await page.getByRole('radio', { name: 'Raw mapping' }).click()
   await expect(page.getByRole('list', { name: 'Differences from the server' })).toContainText('city')
