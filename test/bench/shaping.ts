@@ -38,8 +38,7 @@ export default async function (bench: Bench) {
   })
   bench.record({ ...plain, name: `Load of ${SHARDS} shards`, value: rates.sharded, goal: { atLeast: 1 } })
 
-  const orders = await benchTable(mysql, 'narrow', bench.rows / 5)
-  const [lines, customers] = [`lines_${orders.rows}`, 'customers']
+  const [lines, customers] = [`lines_${rows}`, 'customers']
   await once(
     mysql,
     lines,
@@ -47,14 +46,14 @@ export default async function (bench: Bench) {
      CREATE TABLE ${customers} (id INT PRIMARY KEY, name VARCHAR(60), country CHAR(2));
      INSERT INTO ${customers} SELECT n - 1, CONCAT('Customer ', n), UPPER(LEFT(MD5(n), 2)) FROM ${numbers(100_000)};
      CREATE TABLE ${lines} (id INT PRIMARY KEY, order_id BIGINT UNSIGNED, sku VARCHAR(32), amount DECIMAL(10, 2), KEY (order_id));
-     INSERT INTO ${lines} SELECT n, CEIL(n / ${LINES_AN_ORDER}), LEFT(MD5(n % 9000), 10), n % 5000 / 100 FROM ${numbers(orders.rows * LINES_AN_ORDER)};
+     INSERT INTO ${lines} SELECT n, CEIL(n / ${LINES_AN_ORDER}), LEFT(MD5(n % 9000), 10), n % 5000 / 100 FROM ${numbers(rows * LINES_AN_ORDER)};
      ANALYZE TABLE ${lines}, ${customers}`,
   )
   const embed = [
     { as: 'customer', from: `${DATABASE}.${customers}`, match: { id: 'customer_id' } },
     { as: 'lines', from: `${DATABASE}.${lines}`, match: { order_id: 'id' }, many: true },
   ]
-  const joined: Rule = { from: orders.from, embed }
+  const joined: Rule = { from, embed }
 
   // The ceiling for these documents: the same ones, read back, into the same mapping.
   const model = new BenchTask(bench, [joined])
@@ -76,7 +75,7 @@ export default async function (bench: Bench) {
   await model.remove()
   const join = await bench.alternate({
     ceiling: () => ceiling(search, mapping!.mappings.properties, bulks.close()),
-    ours: async () => orders.rows / (await new BenchTask(bench, [joined]).load('--counts')).load.seconds,
+    ours: async () => rows / (await new BenchTask(bench, [joined]).load('--counts')).load.seconds,
   })
   const against = { name: 'ceiling', value: join.ceiling }
   bench.record({ name: 'Load with two joins', value: join.ours, unit: 'rows/s', against, goal: { atLeast: 0.6 } })
