@@ -46,6 +46,14 @@ it('makes no body of a change that collapses', async () => {
   expect(writer.pending).toEqual({ writes: 0, bytes: 0 })
 })
 
+it('holds back a row that keeps changing, until it is woken', () => {
+  const { writer, requests, put } = openWriter()
+  put(...Array.from({ length: 1000 }, (_, at) => String(at)))
+  expect(requests).toEqual([])
+  writer.wake()
+  expect(requests.map(({ bodies }) => bodies)).toEqual([['999']])
+})
+
 it.each([
   [['2', '3'], '3'],
   [['2', '3', null], null],

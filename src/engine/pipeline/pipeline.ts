@@ -180,6 +180,7 @@ export class Pipeline implements Context {
     await this.catchUp()
     // A row that a sweep found may have come after the mark, and its document be the one from before.
     if (this.sweeper.listings !== listings) await this.catchUp()
+    this.writer.wake()
     await this.writer.barrier()
     await this.refresh()
     if (this.keeping) await this.checkpointer.save()

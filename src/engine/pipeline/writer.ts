@@ -127,9 +127,9 @@ export class Writer<Cause> {
     return this.ledger.idle
   }
 
-  /** Tries at once what is waiting for a retry. */
+  /** Tries at once what is waiting for a retry, or for its rows to stop changing. */
   wake(): void {
-    this.retryAt = 0
+    this.retryAt = this.changes.collapsed = 0
     this.flush()
   }
 
