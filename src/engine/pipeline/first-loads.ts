@@ -21,7 +21,7 @@ function rowsLeft({ lanes, closed }: Outlet): number {
 export class FirstLoads {
   private readonly told = new Map<Outlet, Promise<void> | undefined>()
 
-  constructor(private readonly context: Pick<Context, 'supervisor' | 'note'>) {}
+  constructor(private readonly context: Pick<Context, 'supervisor' | 'note' | 'writer'>) {}
 
   /** Call it as a scan begins. */
   notice(outlet: Outlet): void {
@@ -35,14 +35,15 @@ export class FirstLoads {
   }
 
   private async accompany(outlet: Outlet): Promise<void> {
-    const { supervisor, note } = this.context
+    const { supervisor, note, writer } = this.context
     const { destination } = outlet
     if (!destination.loading) return
     const tell = (on: boolean) => (): Promise<void> => destination.loading!(on)
     const lastRows = Math.min(rowsLeft(outlet) * LAST.share, LAST.mostRows)
     try {
       await supervisor.persist(tell(true))
-      while (rowsLeft(outlet) > lastRows) await supervisor.sleep(LOOK_MS)
+      // Work that was put off is done in one long step, which would hold up live changes.
+      while (rowsLeft(outlet) > lastRows && !writer.pace.live) await supervisor.sleep(LOOK_MS)
       await supervisor.persist(tell(false))
     } catch {
       await tell(false)().catch((error: unknown) => {

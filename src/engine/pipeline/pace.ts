@@ -1,3 +1,4 @@
+import type { Target } from '../targets/target'
 import type { Limits } from '../task/schema'
 
 const MB = 2 ** 20
@@ -8,8 +9,9 @@ const LARGEST_BATCH = 2 * MB
 const MOST_IN_FLIGHT = 8
 /** A request that the target works on for longer than this holds up the changes behind it. */
 const WORK_MS = 60
-/** While live changes go to a near target, the requests that they wait behind are no larger than this. */
-const BATCH_WHILE_LIVE = MB / 6
+/** While live changes go to a near target, the requests that they wait behind are small and few. */
+const BATCH_WHILE_LIVE = MB / 3
+const IN_FLIGHT_WHILE_LIVE = 2
 const NEAR_MS = 20
 const LIVE_FOR_MS = 2000
 const DEFAULT_MEMORY = 16 * MB
@@ -17,8 +19,7 @@ const DEFAULT_MEMORY = 16 * MB
 /** How much to send, and when. It follows the target's answers, within the user's caps. */
 export class Pace {
   limits: Limits = {}
-  /** Requests in flight. One more may carry changes from the log. */
-  concurrency = 3
+  private window = 3
   private size = USUAL_BATCH
   private refusedSize = Infinity
   /** The quickest that any request, and a full one by byte, has been answered lately. */
@@ -27,6 +28,8 @@ export class Pace {
   private nextSendAt = 0
   private trickledAt = -Infinity
   private sentAt = 0
+
+  constructor(private readonly target: Pick<Target, 'roundTripMs'>) {}
 
   get batchBytes(): number {
     const { batchMb = Infinity } = this.limits
@@ -39,8 +42,16 @@ export class Pace {
     )
   }
 
-  private get live(): boolean {
-    return this.sentAt - this.trickledAt < LIVE_FOR_MS && this.roundTripMs < NEAR_MS
+  /** Requests in flight. One more may carry changes from the log. */
+  get concurrency(): number {
+    return Math.min(this.window, this.live ? IN_FLIGHT_WHILE_LIVE : Infinity)
+  }
+
+  /** Live changes go to a near target beside a load. */
+  get live(): boolean {
+    // Behind a load's requests no write is answered quickly, so their times would make a near target seem far.
+    const { roundTripMs = this.roundTripMs } = this.target
+    return this.sentAt - this.trickledAt < LIVE_FOR_MS && roundTripMs < NEAR_MS
   }
 
   get batchWrites(): number {
@@ -88,14 +99,14 @@ export class Pace {
     // As in TCP Vegas: the time above the best tells how many requests only wait in the target's queue.
     const msPerByte = Math.max(ms, 1) / bytes
     this.bestMsPerByte = Math.min(this.bestMsPerByte * 1.005, msPerByte)
-    const queued = this.concurrency * (1 - this.bestMsPerByte / msPerByte)
-    if (queued < 1) this.concurrency = Math.min(MOST_IN_FLIGHT, this.concurrency + 0.25)
-    else if (queued > 2) this.concurrency = Math.max(3, this.concurrency - 0.25)
+    const queued = this.window * (1 - this.bestMsPerByte / msPerByte)
+    if (queued < 1) this.window = Math.min(MOST_IN_FLIGHT, this.window + 0.25)
+    else if (queued > 2) this.window = Math.max(3, this.window - 0.25)
   }
 
   /** The target pushed back, or a request was lost. */
   strained(): void {
-    this.concurrency = Math.max(1, this.concurrency / 2)
+    this.window = Math.max(1, this.window / 2)
     this.size = Math.max(SMALLEST_BATCH, this.size / 2)
   }
 

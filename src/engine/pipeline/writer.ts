@@ -18,7 +18,7 @@ export interface Versions {
 }
 
 export interface WriterOptions<Cause> {
-  target: Pick<Target, 'write'>
+  target: Pick<Target, 'write' | 'roundTripMs'>
   versions: Versions
   supervisor: Supervisor
   /** Records the outcome of writes. A barrier passes them only after this has returned. */
@@ -34,7 +34,7 @@ export interface WriterOptions<Cause> {
  * and every send takes a new version and the newest state. `Cause` is the caller's note on where a write came from.
  */
 export class Writer<Cause> {
-  readonly pace = new Pace()
+  readonly pace: Pace
   /** Writes acknowledged. */
   written = 0
   private readonly ledger = new Ledger()
@@ -53,6 +53,7 @@ export class Writer<Cause> {
 
   constructor(private readonly options: WriterOptions<Cause>) {
     const { supervisor } = options
+    this.pace = new Pace(options.target)
     this.now = supervisor.clock.now()
     this.drained = new Bell(supervisor.clock)
     supervisor.onStop((reason) => {

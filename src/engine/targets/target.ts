@@ -169,6 +169,8 @@ export interface Target {
   /** Absent if the server has no compare-and-set; the state folder then holds the lease. */
   readonly leases?: LeaseRegistry
   readonly generations?: Generations
+  /** The least that a request has taken so far. */
+  readonly roundTripMs?: number
   info(): Promise<ServerInfo>
   /** Changes nothing. `bytes` estimates the data to come. */
   check(indices: readonly IndexSpec[], bytes: number): Promise<Finding[]>

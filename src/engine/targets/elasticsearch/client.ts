@@ -76,6 +76,8 @@ function credentialsOf(spec: SearchSpec): { authorization?: string } {
 
 /** Requests to one cluster. Replies come as bytes, since the client's parser would round big numbers. */
 export class SearchClient {
+  /** The quickest that the server has answered. */
+  roundTripMs = Infinity
   private readonly route: Route
   private readonly dispatcher: Dispatcher
   private opened?: Client
@@ -117,7 +119,9 @@ export class SearchClient {
   }
 
   private async send(call: Call): Promise<Buffer> {
+    const sentAt = performance.now()
     const { statusCode, headers, body } = await this.reachAnyNode(call)
+    this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sentAt)
     const bytes = headers['content-encoding'] === 'gzip' ? await unzip(body) : body
     const json = headers['content-type']?.includes('json') ?? false
     if (statusCode < 300 && json) {

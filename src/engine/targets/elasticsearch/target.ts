@@ -40,6 +40,10 @@ export class SearchTarget implements Target {
     }
   }
 
+  get roundTripMs(): number {
+    return this.cluster.client.roundTripMs
+  }
+
   async info(): Promise<ServerInfo> {
     return (await this.cluster.dialect()).info
   }
