@@ -66,7 +66,8 @@ export default async function (bench: Bench) {
     const fields = readFileSync(`/proc/${cli.process.pid}/stat`, 'utf8').split(') ')[1]!.split(' ')
     return Number(fields[11]) + Number(fields[12])
   }
-  await sleep(15_000)
+  // V8 gives memory back once, in the first half minute of quiet.
+  await sleep(40_000)
   const before = ticks()
   await sleep(IDLE_SECONDS * 1000)
   const share = (100 * (ticks() - before)) / TICKS_A_SECOND / IDLE_SECONDS
