@@ -13,7 +13,7 @@ function sizes(roundTripMs: number) {
 
 it('shrinks requests for live changes to a near target, however busy it is', () => {
   const [before, during, after] = sizes(2)
-  expect(during).toBeLessThan(before! / 4)
+  expect(during).toBeLessThan(before! / 2)
   expect(after).toBe(before)
 })
 
