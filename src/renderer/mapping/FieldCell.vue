@@ -19,7 +19,7 @@ const givenName = computed(() => {
   const { path } = block.value
   return field.value?.named === false ? field.value.path.slice(path ? path.length + 1 : 0) : plainName.value
 })
-/** Only a row under the focus or the pointer lists its choices: they would be most of the cost of scrolling. */
+/** Only a row under the focus or the pointer lists its choices: they would be a fifth of the cost of scrolling. */
 const inUse = computed(() => props.tabindex === 0 || pointed.value === props.row.key)
 const types = computed(() => [
   ...new Set([inUse.value ? FIELD_TYPES[task.value.target.kind] : [], props.row.options.type ?? []].flat()),
