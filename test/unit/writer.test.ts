@@ -2,7 +2,7 @@ import { expect, it, vi } from 'vitest'
 import { problem } from '../../src/engine/errors'
 import { systemClock } from '../../src/engine/pipeline/clock'
 import { Supervisor } from '../../src/engine/pipeline/supervisor'
-import type { Outbox } from '../../src/engine/pipeline/write-queue'
+import { Outbox } from '../../src/engine/pipeline/write-queue'
 import { Writer } from '../../src/engine/pipeline/writer'
 import type { Destination, WriteFailure } from '../../src/engine/targets/target'
 
@@ -10,7 +10,7 @@ import type { Destination, WriteFailure } from '../../src/engine/targets/target'
 function openWriter() {
   const requests: { bodies: (string | null)[]; answer(failures?: WriteFailure[]): void }[] = []
   const made: string[] = []
-  const outbox: Outbox<null> = { destination: {} as Destination, pending: new Map(), closed: false }
+  const outbox = new Outbox<null>({} as Destination)
   const writer = new Writer<null>({
     target: {
       write: (writes) =>

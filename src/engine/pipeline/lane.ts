@@ -3,7 +3,7 @@ import type { Feed, Probe, Range, Slot } from '../plan/plan'
 import type { FeedCheckpoint, IndexCheckpoint, SweepScope } from '../store/checkpoint'
 import type { Destination } from '../targets/target'
 import type { Ticket } from './ledger'
-import type { Outbox, Pending } from './write-queue'
+import { Outbox } from './write-queue'
 
 /** Where a write came from. Ticks order the states of a row. */
 export interface Cause {
@@ -101,12 +101,10 @@ export class Lane {
 }
 
 /** One index, with its lanes. */
-export class Outlet implements Outbox<Cause> {
-  readonly pending = new Map<string, Pending<Cause>>()
+export class Outlet extends Outbox<Cause> {
   /** By feed id. */
   readonly lanes = new Map<string, Lane>()
   readonly sweeps = new Set<Sweep>()
-  closed = false
   /** Lanes with a scan under way. */
   scanning = 0
   rejects = 0
@@ -115,7 +113,8 @@ export class Outlet implements Outbox<Cause> {
   /** For people: the name, or a standby generation's. */
   label: string
 
-  constructor(public destination: Destination) {
+  constructor(destination: Destination) {
+    super(destination)
     this.label = destination.name
   }
 

@@ -1,17 +1,19 @@
 import type { Doc } from '../plan/plan'
 import type { Destination, Write } from '../targets/target'
+import { ById, type Chained } from './by-id'
 import type { Ticket } from './ledger'
 
 /** The unacknowledged writes of one index. */
-export interface Outbox<Cause> {
-  destination: Destination
-  readonly pending: Map<string, Pending<Cause>>
+export class Outbox<Cause> {
+  readonly pending = new ById<Pending<Cause>>()
   /** The index is gone, or no longer the task's: its writes are dropped. */
-  closed: boolean
+  closed = false
+
+  constructor(public destination: Destination) {}
 }
 
 /** The newest state of one document, on its way. */
-export interface Pending<Cause> extends Write {
+export interface Pending<Cause> extends Write, Chained<Pending<Cause>> {
   destination: Destination
   body: string | null
   /** Holds a newer body than `body`, which is made only as the write is sent. */

@@ -1,6 +1,7 @@
 import { ERRORS, MillraceError, toProblem, type Problem } from '../errors'
 import type { Doc } from '../plan/plan'
 import type { Target, WriteFailure } from '../targets/target'
+import { hashOf } from './by-id'
 import { Bell } from './clock'
 import { Ledger } from './ledger'
 import { Pace } from './pace'
@@ -78,7 +79,8 @@ export class Writer<Cause> {
   /** Queues a document, or its deletion. Call `flush` after the last of a batch. */
   put(outbox: Outbox<Cause>, doc: Doc, cause: Cause, urgent: boolean): void {
     const { id } = doc
-    const current = outbox.pending.get(id)
+    const hash = hashOf(id)
+    const current = outbox.pending.get(id, hash)
     const waiting = current?.flying ? current.next : current
     if (waiting) return this.collapse(waiting, doc, cause, waiting === current)
     if (this.now === 0) this.now = this.options.supervisor.clock.now()
@@ -87,6 +89,8 @@ export class Writer<Cause> {
     const write: Pending<Cause> = {
       destination: outbox.destination,
       id,
+      hash,
+      sibling: undefined,
       body,
       deferred: undefined,
       bytes: sizeOf(id, body?.length),
@@ -102,7 +106,7 @@ export class Writer<Cause> {
     queue.heldWrites++
     queue.heldBytes += write.bytes
     if (current) return void (current.next = write)
-    outbox.pending.set(id, write)
+    outbox.pending.add(write)
     queue.push(write)
   }
 
@@ -284,11 +288,10 @@ export class Writer<Cause> {
 
   private finish(write: Pending<Cause>): void {
     const { next, outbox } = write
+    outbox.pending.remove(write)
     if (next) {
-      outbox.pending.set(write.id, next)
+      outbox.pending.add(next)
       next.queue.push(next)
-    } else {
-      outbox.pending.delete(write.id)
     }
     this.release(write)
   }
@@ -296,7 +299,7 @@ export class Writer<Cause> {
   private release(write: Pending<Cause>): void {
     write.queue.heldWrites--
     write.queue.heldBytes -= write.bytes
-    // A map's discarded tables still point here, and would keep the text until the next full collection.
+    // A write that has grown old would keep its text until the next full collection.
     write.body = null
     this.ledger.release(write.ticket)
   }

@@ -16,6 +16,8 @@ const PAGE_BYTES = { least: 1 << 17, most: 2 << 20, byMs: 1 << 15 }
 /** Taken for a source that does not know its own. */
 const ROUND_TRIP_MS = 25
 const MAX_PAGE_ROWS = 5000
+/** Large rows are few objects to copy, and a query for each handful of them would cost more. */
+const LARGE_ROWS = { rows: 100, mostBytes: 1 << 20 }
 
 /** A rule, compiled for one table, one view or one list of queries. */
 export interface Blueprint extends Omit<Identity, 'ids' | 'shared'> {
@@ -85,7 +87,9 @@ export abstract class TreeFeed {
     const page = Math.min(PAGE_BYTES.most, (PAGE_BYTES.least + roundTripMs * PAGE_BYTES.byMs) * this.queriesInPage)
     let bytes = 1
     for (const { docs } of entries) for (const { body } of docs) bytes += body?.length ?? 0
-    return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.floor((rows * page) / bytes)))
+    const rowsIn = (size: number): number => Math.floor((rows * size) / bytes)
+    const least = Math.min(LARGE_ROWS.rows, rowsIn(LARGE_ROWS.mostBytes))
+    return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.max(least, rowsIn(page))))
   }
 
   protected watch(reactionOf: (node: Node) => Reaction): void {

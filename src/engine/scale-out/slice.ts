@@ -2,7 +2,7 @@ import { MillraceError, retryOf } from '../errors'
 import { systemClock } from '../pipeline/clock'
 import { inParallel } from '../pipeline/parallel'
 import { Supervisor } from '../pipeline/supervisor'
-import type { Outbox } from '../pipeline/write-queue'
+import { Outbox } from '../pipeline/write-queue'
 import { Writer } from '../pipeline/writer'
 import type { Ends } from '../plan/ends'
 import type { Feed, Range, Slot } from '../plan/plan'
@@ -110,7 +110,7 @@ export class Slice {
     const { indices } = await supervisor.persist(() => planTask(this.task, ends, { only }))
     const opened = await inParallel(indices, READERS, async ({ spec, feeds }) => {
       const destination = await supervisor.persist(() => ends.target.attach(spec))
-      return [spec.name, { feeds, outbox: destination && { destination, pending: new Map(), closed: false } }] as const
+      return [spec.name, { feeds, outbox: destination && new Outbox<Cause>(destination) }] as const
     })
     const byName = new Map(opened)
     return own.flatMap(({ index, identity, id, fingerprint, at, ranges }) => {

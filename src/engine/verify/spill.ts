@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import { appendFileSync, mkdirSync, readFileSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
+import { fnv } from '../documents/hash'
 
 const DIGEST_LENGTH = 16
 /** Of all buckets together. */
@@ -8,15 +9,12 @@ const BUFFERED_BYTES = 1 << 20
 const LEAST_BUFFER = 2048
 const NEEDS_ESCAPE = /[\t\n\\\ud800-\udfff]/
 
-export function digestOf(body: string): string {
+export function digestOf(body: string | Buffer): string {
   return hash('sha1', body, 'base64').slice(0, DIGEST_LENGTH)
 }
 
-/** FNV-1a. */
 export function bucketOf(id: string, buckets: number): number {
-  let value = 0x811c9dc5
-  for (let at = 0; at < id.length; at++) value = Math.imul(value ^ id.charCodeAt(at), 0x01000193)
-  return (value >>> 8) % buckets
+  return (fnv(id) >>> 8) % buckets
 }
 
 export function escape(text: string): string {

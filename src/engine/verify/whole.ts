@@ -87,8 +87,8 @@ export async function compareWhole(subject: Subject, around: Surroundings, optio
   }
   const readTarget = async (): Promise<void> => {
     if (progress.targetSizes) return
-    for await (const page of subject.destination.scan({ idsOnly: options.idsOnly })) {
-      for (const { id, body } of page) target.add(id, digest(body))
+    for await (const page of subject.destination.scan({ idsOnly: options.idsOnly, reduce: digestOf })) {
+      for (const { id, body } of page) target.add(id, body)
       await pass(page.length)
     }
     target.flush()

@@ -148,6 +148,8 @@ export function conformsAsTarget(bench: TargetBench, longType: string): void {
     const stored = await scanAll(keyed)
     expect(stored.map(({ id }) => id).sort()).toEqual(writes.map(({ id }) => id).sort())
     expect(await keyed.get(stored.map(({ id }) => id))).toEqual(stored.map(({ body }) => body))
+    const reduced = await scanAll(keyed, { reduce: (body) => `<${body}>` })
+    expect(reduced).toEqual(stored.map(({ id, body }) => ({ id, body: `<${body}>` })))
     expect(await keyed.count()).toBe(3000)
     const matching = await scanAll(keyed, { idsOnly: true, where: { field: 'n', values: [7, '8'] } })
     expect(matching.map(({ id }) => id)).toEqual(expect.arrayContaining(['7_p\\_0', '8_p\\_1']))

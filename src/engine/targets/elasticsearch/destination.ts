@@ -91,11 +91,11 @@ export class SearchIndex implements Destination {
     return reply.count
   }
 
-  async *scan({ idsOnly, where }: ScanOptions = {}): AsyncIterable<Stored[]> {
+  async *scan({ idsOnly, where, reduce }: ScanOptions = {}): AsyncIterable<Stored[]> {
     if (!idsOnly) this.requireSource()
     const size = idsOnly ? this.mostInPage : Math.min(this.mostInPage, await this.documentsInPage())
     const read = (query?: object): AsyncGenerator<Stored[]> =>
-      scroll(this.cluster, { name: this.address, path: this.path, body: { size, query, _source: !idsOnly } })
+      scroll(this.cluster, { name: this.address, path: this.path, body: { size, query, _source: !idsOnly }, reduce })
     const query = where && this.termsQuery(where)
     try {
       yield* read(query)

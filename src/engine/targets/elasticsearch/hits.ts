@@ -1,5 +1,5 @@
 import { MillraceError } from '../../errors'
-import type { Stored } from '../target'
+import type { ScanOptions, Stored } from '../target'
 import { requireWhole, type SearchCounts, totalOf } from './catalog'
 import type { Cluster } from './cluster'
 import { classify, type ServerError } from './failures'
@@ -15,13 +15,13 @@ export interface Hit extends Stored {
 const KEEP_ALIVE = '10m'
 
 /** Reads the array at the cursor: the hits of a search, or the documents of a multi-get. */
-function readHits(json: RawJson, details: boolean): Hit[] {
+function readHits(json: RawJson, details: boolean, reduce: Search['reduce'] = String): Hit[] {
   const hits: Hit[] = []
   for (json.enter(); json.nextElement();) {
     const hit: Hit = { id: '', body: '' }
     for (json.enter(); json.nextMember();) {
-      if (json.keyIs('_id')) hit.id = json.value()
-      else if (json.keyIs('_source')) hit.body = json.text()
+      if (json.keyIs('_id')) hit.id = json.string()
+      else if (json.keyIs('_source')) hit.body = reduce(json.raw())
       else if (json.keyIs('error')) hit.error = json.value()
       else if (details && json.keyIs('_version')) hit.version = json.value()
       else if (details && json.keyIs('_routing')) hit.routing = json.value()
@@ -37,13 +37,13 @@ interface Page extends SearchCounts {
   hits: SearchCounts['hits'] & { hits: Hit[] }
 }
 
-export function readPage(reply: Buffer, details = false): Page {
+export function readPage(reply: Buffer, details = false, reduce?: Search['reduce']): Page {
   const json = new RawJson(reply)
   const readObject = (inHits: boolean): object => {
     const members: Record<string, unknown> = {}
     for (json.enter(); json.nextMember();) {
       const key = json.key()
-      members[key] = key !== 'hits' ? json.value() : inHits ? readHits(json, details) : readObject(true)
+      members[key] = key !== 'hits' ? json.value() : inHits ? readHits(json, details, reduce) : readObject(true)
     }
     return members
   }
@@ -67,7 +67,7 @@ export function documentError(error: ServerError, name: string): MillraceError {
   return MillraceError.from(classify(status, error, `to read ${name}`, 'target-failed'))
 }
 
-export interface Search {
+export interface Search extends Pick<ScanOptions, 'reduce'> {
   name: string
   /** The index, and its type where the server has them. */
   path: string
@@ -78,12 +78,12 @@ export interface Search {
  * Every hit of a search, a page at a time, with the next page on its way meanwhile. It takes no `filter_path`: to
  * apply one the server parses and prints each `_source`, and so rounds decimals and drops empty objects.
  */
-export async function* scroll({ client }: Cluster, { name, path, body }: Search): AsyncGenerator<Hit[]> {
+export async function* scroll({ client }: Cluster, { name, path, body, reduce }: Search): AsyncGenerator<Hit[]> {
   const what = `to read ${name}`
   let scrollId: string | undefined
   const fetch = async (path: string, body: object): Promise<Page> => {
     const reply = await client.bytes({ method: 'POST', path, query: { scroll: KEEP_ALIVE }, body, what })
-    const page = readPage(reply, details)
+    const page = readPage(reply, details, reduce)
     scrollId = page._scroll_id ?? scrollId
     requireWhole(page, name)
     return page

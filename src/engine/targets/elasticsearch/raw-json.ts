@@ -1,22 +1,19 @@
-const QUOTE = 0x22
+import { closes, endOfValue, unquote } from '../../documents/json-spans'
+
 const COMMA = 0x2c
-const BACKSLASH = 0x5c
-const OPEN_BRACKET = 0x5b
-const CLOSE_BRACKET = 0x5d
-const OPEN_BRACE = 0x7b
-const CLOSE_BRACE = 0x7d
 const SPACE = 0x20
 
-/**
- * A cursor over a reply's bytes, to take each `_source` out as it was written. Parsing it would round big numbers
- * and cost most of a verification's time. The reply must be valid JSON.
- */
+/** A cursor over a reply's bytes, to take each `_source` out as it was written. The reply must be valid JSON. */
 export class RawJson {
+  /** One character for each byte: a string is searched faster than a buffer. */
+  private readonly units: string
   private at = 0
   private keyStart = 0
   private keyEnd = 0
 
-  constructor(private readonly bytes: Buffer) {}
+  constructor(private readonly bytes: Buffer) {
+    this.units = bytes.toString('latin1')
+  }
 
   /** Steps into the object or array at the cursor. */
   enter(): void {
@@ -29,7 +26,7 @@ export class RawJson {
     this.skipSpace()
     const byte = this.bytes[this.at]
     if (byte === undefined) throw new SyntaxError('The reply ends early.')
-    const end = byte === CLOSE_BRACKET || byte === CLOSE_BRACE
+    const end = closes(byte)
     if (end || byte === COMMA) this.at++
     return !end
   }
@@ -37,9 +34,7 @@ export class RawJson {
   /** Moves to the value of an object's next member, or steps out of it and gives false. */
   nextMember(): boolean {
     if (!this.nextElement()) return false
-    this.skipSpace()
-    this.keyStart = this.at + 1
-    this.skip()
+    this.keyStart = this.skip() + 1
     this.keyEnd = this.at - 1
     this.enter()
     return true
@@ -56,40 +51,29 @@ export class RawJson {
     return true
   }
 
-  /** The value's own text. */
-  text(): string {
-    this.skipSpace()
-    const start = this.at
-    this.skip()
-    return this.bytes.toString('utf8', start, this.at)
+  /** The value's own bytes. */
+  raw(): Buffer {
+    return this.bytes.subarray(this.skip(), this.at)
+  }
+
+  string(): string {
+    return unquote(this.text())
   }
 
   value<T>(): T {
     return JSON.parse(this.text()) as T
   }
 
-  skip(): void {
+  /** Moves past the value, and gives its start. */
+  skip(): number {
     this.skipSpace()
-    const { bytes } = this
-    const { length } = bytes
-    let at = this.at
-    let depth = 0
-    while (at < length) {
-      const byte = bytes[at++]
-      if (byte === QUOTE) {
-        for (let inner = bytes[at++]; inner !== QUOTE && at < length; inner = bytes[at++]) if (inner === BACKSLASH) at++
-        if (depth === 0) break
-      } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
-        depth++
-      } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET || byte === COMMA) {
-        if (depth === 0) {
-          at--
-          break
-        }
-        if (byte !== COMMA && --depth === 0) break
-      }
-    }
-    this.at = at
+    const start = this.at
+    this.at = endOfValue(this.units, start)
+    return start
+  }
+
+  private text(): string {
+    return this.bytes.toString('utf8', this.skip(), this.at)
   }
 
   private skipSpace(): void {

@@ -67,10 +67,10 @@ export class HbaseDestination implements TableDestination {
     return this.rows.count({ columns: this.columns })
   }
 
-  scan({ idsOnly }: ScanOptions = {}): AsyncIterable<Stored[]> {
+  scan({ idsOnly, reduce = String }: ScanOptions = {}): AsyncIterable<Stored[]> {
     return this.rows.pages({ columns: this.columns, only: idsOnly ? 'keys' : undefined }, ({ key, cells }) => ({
       id: idOf(key),
-      body: idsOnly ? '' : this.layout.bodyOf(cells),
+      body: idsOnly ? '' : reduce(this.layout.bodyOf(cells)),
     }))
   }
 

@@ -1,3 +1,5 @@
+import { fnv } from '../../documents/hash'
+
 /** A Bloom filter of 8 MB. After ten million ids, one new id in twenty is taken for a known one and costs a read. */
 const BITS = 2 ** 26
 const PROBES = 3
@@ -11,9 +13,7 @@ export class WriteHistory {
   /** Notes that the id is being sent. False only if it never was before. */
   noteSent(table: string, id: string): boolean {
     const sent = (this.sent ??= new Uint8Array(BITS / 8))
-    let hash = 0x811c9dc5
-    for (let i = 0; i < table.length; i++) hash = Math.imul(hash ^ table.charCodeAt(i), 0x01000193)
-    for (let i = 0; i < id.length; i++) hash = Math.imul(hash ^ id.charCodeAt(i), 0x01000193)
+    let hash = fnv(id, fnv(table))
     let known = true
     for (let probe = 0; probe < PROBES; probe++) {
       hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b) + 1

@@ -70,13 +70,13 @@ export class PhoenixDestination implements TableDestination {
     return Number((await this.client.query(`SELECT COUNT(*) FROM ${this.table.name}`))[0]![0])
   }
 
-  async *scan({ idsOnly, where }: ScanOptions = {}): AsyncIterable<Stored[]> {
+  async *scan({ idsOnly, where, reduce = String }: ScanOptions = {}): AsyncIterable<Stored[]> {
     const columns = idsOnly ? this.key.columns : this.all
     const width = this.key.columns.length
     for await (const page of this.client.stream(this.select(columns) + this.filter(where))) {
       yield page.map((row) => {
         const stored = readColumns(columns, row)
-        return { id: this.key.idOf(stored), body: idsOnly ? '' : this.bodyOf(stored.slice(width)) }
+        return { id: this.key.idOf(stored), body: idsOnly ? '' : reduce(this.bodyOf(stored.slice(width))) }
       })
     }
   }

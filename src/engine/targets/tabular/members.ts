@@ -1,40 +1,9 @@
+import { endOfString, endOfValue, unquote } from '../../documents/json-spans'
 import { formOfType } from '../../documents/values'
 import type { Column } from '../../sources/table'
 import type { FieldSpec } from '../target'
 
 const QUOTE = 34
-const BACKSLASH = 92
-const COMMA = 44
-
-/** The index after the string that opens at `at`. */
-function endOfString(json: string, at: number): number {
-  for (;;) {
-    at = json.indexOf('"', at + 1)
-    if (at < 0) return json.length
-    let escapes = 0
-    while (json.charCodeAt(at - 1 - escapes) === BACKSLASH) escapes++
-    if (escapes % 2 === 0) return at + 1
-  }
-}
-
-/** The index of the comma or brace that ends the value at `at`. */
-function endOfValue(json: string, at: number): number {
-  for (let depth = 0; at < json.length;) {
-    const code = json.charCodeAt(at)
-    if (code === QUOTE) {
-      at = endOfString(json, at)
-      continue
-    }
-    if (code === 123 || code === 91) depth++
-    else if (code === 125 || code === 93 ? depth-- === 0 : code === COMMA && depth === 0) break
-    at++
-  }
-  return at
-}
-
-function unquote(json: string): string {
-  return json.includes('\\') ? (JSON.parse(json) as string) : json.slice(1, -1)
-}
 
 /**
  * Gives each member of a document that is not null, with its value still as JSON text. Parsing would round big
