@@ -12,7 +12,7 @@ import { nodesOf, selectionOf, signatureOf, type Node } from './tree'
 /** Raise it when a release writes other text for the same rows, so that every index is loaded again. */
 const DOCUMENT_FORMAT = 1
 /** A small page is garbage before a collection has to copy it. A far server needs large ones to keep its link full. */
-const PAGE_BYTES = { least: 1 << 17, most: 2 << 20, byMs: 1 << 15 }
+const PAGE_BYTES = { least: 1 << 18, most: 2 << 20, byMs: 1 << 15 }
 /** Taken for a source that does not know its own. */
 const ROUND_TRIP_MS = 25
 const MAX_PAGE_ROWS = 5000

@@ -38,7 +38,7 @@ export interface Projection {
 /** Rows keep their width: a column that is not `needed` is selected as NULL. */
 export function project(columns: readonly Column[], needed?: ReadonlySet<string>): Projection {
   const positions = (...kinds: Column['kind'][]): number[] =>
-    columns.flatMap((column, i) => (kinds.includes(column.kind) ? [i] : []))
+    [...columns.keys()].filter((i) => kinds.includes(columns[i]!.kind))
   const floats = positions('float')
   const bytes = positions('binary', 'geometry')
   const documents = positions('json').filter((i) => columns[i]!.parsed)
