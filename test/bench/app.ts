@@ -14,7 +14,7 @@ export default async function (bench: Bench) {
   const newTask = () => new BenchTask(bench, [{ from: table.from }], { mode: 'load' })
   try {
     const rates = await bench.alternate({
-      commandLine: async () => table.rows / (await newTask().load('--counts')).load.seconds,
+      commandLine: () => newTask().loadRate(table.rows),
       async app() {
         const task = newTask()
         await menu('import')

@@ -7,11 +7,10 @@ import { seconds } from './timed'
 
 const BULK_BYTES = 2 ** 20
 const IN_FLIGHT = 3
-const BARE_PAGE_ROWS = 2000
 
 export const bulkLine = (id: unknown, body: string) => `{"index":{"_id":"${id}"}}\n${body}\n`
 
-const connect = ({ host, port, user, password }: SqlServer) =>
+export const connect = ({ host, port, user, password }: SqlServer) =>
   createConnection({ host, port, user, password, decimalNumbers: true, timezone: 'Z' })
 
 /** A bare mysql2 read with `JSON.stringify`. */
@@ -50,7 +49,7 @@ export async function readyMade(mysql: SqlServer, table: BenchTable, where = 'TR
 }
 
 /** Sends what each lane gives, a bulk at a time, and refreshes. Gives the seconds. */
-async function send(
+export async function send(
   search: SearchServer,
   index: string,
   lane: (at: number) => AsyncIterable<Buffer> | Iterable<Buffer>,
@@ -77,24 +76,6 @@ async function send(
 export async function sendBulks(search: SearchServer, index: string, bulks: Bulks) {
   const waiting = bulks.bodies.values()
   return bulks.documents / (await send(search, index, () => waiting))
-}
-
-/** The least that a copy can do: pages by a number key through mysql2 and `JSON.stringify`. Gives rows a second. */
-export async function bareCopy(mysql: SqlServer, search: SearchServer, table: BenchTable) {
-  const index = await createIndex(search, table.properties)
-  let next = 0
-  const took = await send(search, index, async function* () {
-    const connection = connect(mysql).promise()
-    for (let after = next; after < table.rows; after = next) {
-      next += BARE_PAGE_ROWS
-      const [rows] = await connection.query(`SELECT * FROM ${table.from} WHERE id > ${after} AND id <= ${next}`)
-      yield Buffer.from((rows as { id: number }[]).map((row) => bulkLine(row.id, JSON.stringify(row))).join(''))
-    }
-    await connection.end()
-  })
-  if ((await search.count(index)) !== table.rows) throw new Error('The bare copy lost documents.')
-  await search.dropIndices(index)
-  return table.rows / took
 }
 
 export async function createIndex(search: SearchServer, properties?: object, index = uniqueName('bench')) {

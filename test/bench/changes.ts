@@ -9,6 +9,7 @@ let mark = 1e9 + (Date.now() % 1e8)
 
 /** Logs `count` updates: one for each of as many rows, or all on the hot rows. Gives the last value and who holds it. */
 export async function makeBacklog(mysql: SqlServer, table: BenchTable, count: number, hot: boolean) {
+  const [start] = await mysql.query<{ File: string; Position: number }>('SHOW BINARY LOG STATUS')
   const connection = await mysql.connect()
   const rows = hot ? HOT_ROWS : count
   for (let done = 0; done < count; done += ROWS_A_COMMIT) {
@@ -20,8 +21,10 @@ export async function makeBacklog(mysql: SqlServer, table: BenchTable, count: nu
   }
   await connection.end()
   await quiet()
-  return { changes: count, query: { term: { customer_id: mark } }, rows }
+  return { start: start!, changes: count, query: { term: { customer_id: mark } }, rows }
 }
+
+export type Backlog = Awaited<ReturnType<typeof makeBacklog>>
 
 export function backlogSize(table: BenchTable) {
   return Math.ceil((table.rows * 0.3) / HOT_ROWS) * HOT_ROWS

@@ -1,9 +1,8 @@
-import ZongJi from 'zongji'
-import type { SqlServer } from '../rig'
+import { decode } from './bare'
 import type { Bench } from './bench'
 import { readAsJson } from './ceiling'
 import { backlogSize, makeBacklog } from './changes'
-import { benchTable, DATABASE } from './tables'
+import { benchTable } from './tables'
 import { tap } from './tap'
 import { BenchTask, seconds } from './timed'
 
@@ -34,10 +33,9 @@ export default async function (bench: Bench) {
   const count = backlogSize(table)
   const tasks = Array.from({ length: bench.rounds }, () => newTask('follow'))
   for (const task of tasks) await task.catchUp()
-  const [start] = await mysql.query<{ File: string; Position: number }>('SHOW BINARY LOG STATUS')
-  await makeBacklog(mysql, table, count, false)
+  const backlog = await makeBacklog(mysql, table, count, false)
   const follow = await bench.alternate({
-    bare: async () => count / (await seconds(() => decode(mysql, start!, count))),
+    bare: async () => count / (await seconds(() => decode(mysql, backlog, () => undefined))),
     async ours() {
       const task = tasks.pop()!
       return count / (await spanOf(task).finally(() => task.remove()))
@@ -52,20 +50,4 @@ export default async function (bench: Bench) {
     goal: { atLeast: 0.6 },
   })
   await sink.close()
-}
-
-function decode({ host, port, user, password }: SqlServer, start: { File: string; Position: number }, count: number) {
-  const log = new ZongJi({ host, port, user, password })
-  return new Promise<void>((resolve, reject) => {
-    log.on('error', reject).on('binlog', (event) => {
-      if ('rows' in event && (count -= event.rows.length) <= 0) resolve()
-    })
-    const from = { filename: start.File, position: Number(start.Position) }
-    log.start({
-      ...from,
-      serverId: 424242,
-      includeEvents: ['tablemap', 'updaterows'],
-      includeSchema: { [DATABASE]: true },
-    })
-  }).finally(() => log.stop())
 }

@@ -1,7 +1,7 @@
 /**
  * npm run bench [-- PART...]
  *
- * ROWS and ROUNDS set the size, SHAPES the tables of `load`, PEERS=debezium adds that peer, and VERBOSE=1 shows each
+ * ROWS and ROUNDS set the size, SHAPES the tables of `load` and `apart`, PEERS=debezium adds that peer, and VERBOSE=1 shows each
  * round. The table and the chart go to test-results/bench.
  */
 import { mkdirSync, writeFileSync } from 'node:fs'

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Bench } from './bench'
+import { quiet } from './quiet'
 import { benchTable } from './tables'
 import { tap } from './tap'
 import { BenchTask } from './timed'
@@ -57,7 +58,8 @@ export default async function (bench: Bench) {
   while (bytes < table.rows * 40) await sleep(20)
   await measure('Commit to acknowledged write, during a load', 250, () => bytes < table.rows * 420)
   await task.verify('--counts')
-  await sleep(10_000)
+  // The index goes on merging for a while after a load.
+  await sleep(10_000).then(quiet)
   const until = performance.now() + FOLLOW_SECONDS * 1000
   await measure('Commit to acknowledged write', 50, () => performance.now() < until)
   await task.verify()

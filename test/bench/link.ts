@@ -17,8 +17,7 @@ export default async function (bench: Bench) {
     sources: { main: { ...mysql.spec, host: '127.0.0.1', port: source.port } },
     target: { ...search.spec, url: `http://127.0.0.1:${target.port}` },
   }
-  const rate = (overrides: object) => async () =>
-    table.rows / (await new BenchTask(bench, [{ from: table.from }], overrides).load('--counts')).load.seconds
+  const rate = (overrides: object) => () => new BenchTask(bench, [{ from: table.from }], overrides).loadRate(table.rows)
   const rates = await bench.alternate({ near: rate({}), far: rate(far) })
   const against = { name: 'local', value: rates.near }
   bench.record({

@@ -1,14 +1,13 @@
 import { type Bench, median } from './bench'
-import { bareCopy, ceiling, readyMade } from './ceiling'
+import { bareCopy } from './bare'
+import { ceiling, readyMade } from './ceiling'
 import { debezium } from './debezium/peer'
-import { benchTable, type Shape, SHAPES } from './tables'
+import { shapedTables } from './tables'
 import { BenchTask } from './timed'
 
 /** The load with default settings, from the start of the process to searchable, and then the full verification. */
 export default async function (bench: Bench) {
-  const shapes = (process.env.SHAPES?.split(',') ?? Object.keys(SHAPES)) as Shape[]
-  for (const shape of shapes) {
-    const table = await benchTable(bench.mysql, shape, Math.round(bench.rows * SHAPES[shape].share))
+  for await (const { shape, table } of shapedTables(bench.mysql, bench.rows)) {
     const bulks = await readyMade(bench.mysql, table)
     const runs: Awaited<ReturnType<BenchTask['load']>>[] = []
     const peers = shape === 'narrow' ? await debezium(bench) : []
@@ -18,8 +17,8 @@ export default async function (bench: Bench) {
         runs.push(await new BenchTask(bench, [{ from: table.from }]).load())
         return table.rows / runs.at(-1)!.load.seconds
       },
+      bare: () => bareCopy(bench.mysql, bench.search, table, bulks),
       ...(shape === 'narrow' && {
-        bare: () => bareCopy(bench.mysql, bench.search, table),
         unrefreshed: () => ceiling(bench.search, table.properties, bulks, { 'index.refresh_interval': -1 }),
       }),
       ...Object.fromEntries(peers.map((peer) => [peer.name, () => peer.timeLoad(table)])),
@@ -29,7 +28,7 @@ export default async function (bench: Bench) {
     bench.record({ ...load, against: { name: 'ceiling', value: rates.ceiling! }, goal: { atLeast: 0.85 } })
     if (rates.unrefreshed)
       bench.record({ ...load, against: { name: 'ceiling, refresh off', value: rates.unrefreshed } })
-    if (rates.bare) bench.record({ ...load, against: { name: 'bare copy', value: rates.bare } })
+    bench.record({ ...load, against: { name: 'bare copy', value: rates.bare! } })
     for (const { name, tuned } of peers)
       bench.record({ ...load, against: { name, value: rates[name]! }, goal: { atLeast: tuned ? 1 : 2 } })
     bench.record({

@@ -18,7 +18,7 @@ export default async function (bench: Bench) {
      INSERT INTO ${shard} SELECT * FROM ${name} WHERE id > ${(at * rows) / SHARDS} AND id <= ${((at + 1) * rows) / SHARDS}; ANALYZE TABLE ${shard}`
   await once(mysql, `shard_${rows}`, shards.map(fill).join(';'))
 
-  const rate = (rule: Rule) => async () => rows / (await new BenchTask(bench, [rule]).load('--counts')).load.seconds
+  const rate = (rule: Rule) => () => new BenchTask(bench, [rule]).loadRate(rows)
   const fields = {
     sku: { value: '{{ lower(sku) }}' },
     label: { value: "{{ concat(status, '-', qty) }}" },
@@ -75,7 +75,7 @@ export default async function (bench: Bench) {
   await model.remove()
   const join = await bench.alternate({
     ceiling: () => ceiling(search, mapping!.mappings.properties, bulks.close()),
-    ours: async () => rows / (await new BenchTask(bench, [joined]).load('--counts')).load.seconds,
+    ours: rate(joined),
   })
   const against = { name: 'ceiling', value: join.ceiling }
   bench.record({ name: 'Load with two joins', value: join.ours, unit: 'rows/s', against, goal: { atLeast: 0.6 } })

@@ -43,7 +43,7 @@ export const SHAPES = {
   narrow: { share: 1, columns: [NUMBER_KEY, ...ORDER] },
   wide: { share: 0.1, columns: [NUMBER_KEY, ...Array.from({ length: 99 }, (_, at) => wide(at))] },
   'large-text': {
-    share: 0.02,
+    share: 0.05,
     columns: [
       NUMBER_KEY,
       ORDER[2]!,
@@ -61,6 +61,13 @@ export interface BenchTable {
   from: string
   rows: number
   properties: object
+}
+
+/** The tables that SHAPES names, or all of them. Each is made when its turn comes. */
+export async function* shapedTables(mysql: SqlServer, narrowRows: number) {
+  for (const shape of (process.env.SHAPES?.split(',') ?? Object.keys(SHAPES)) as Shape[]) {
+    yield { shape, table: await benchTable(mysql, shape, Math.round(narrowRows * SHAPES[shape].share)) }
+  }
 }
 
 /** A derived table whose column `n` runs from 1 to `count`, in order. */

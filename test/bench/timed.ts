@@ -83,4 +83,9 @@ export class BenchTask {
     await this.remove()
     return { load, verify }
   }
+
+  /** Rows a second of a load whose counts are then checked. */
+  async loadRate(rows: number) {
+    return rows / (await this.load('--counts')).load.seconds
+  }
 }
