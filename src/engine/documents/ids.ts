@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { MillraceError } from '../errors'
 import type { Column, Key, Row } from '../sources/table'
 import type { Rule } from '../task/schema'
@@ -201,7 +201,7 @@ export function fits(id: string, maxBytes: number): boolean {
 }
 
 export function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex')
+  return hash('sha256', text)
 }
 
 export function fitted(id: string, maxBytes: number): string {

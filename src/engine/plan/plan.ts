@@ -140,5 +140,7 @@ export interface Tally {
   /** Counts each text once more, and gives its count after that. */
   add(texts: readonly string[]): number[]
   counts(texts: readonly string[]): number[]
+  /** Gives back most of its memory. Call it once, after the last `add`. */
+  rest(): void
   close(): void
 }

@@ -66,6 +66,7 @@ export class StreamedFeed extends TreeFeed implements Feed {
           yield { entries, rest: range }
         }
       }
+      tally.rest()
       this.finished.set(part, tally)
       yield { entries: [] }
     } finally {

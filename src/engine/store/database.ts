@@ -79,6 +79,8 @@ export class Database {
 
   migrate(): void {
     this.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL')
+    // A load's links go to pages all over the file. With the defaults, each would be read and copied back again.
+    this.exec('PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 10000')
     this.transaction(() => {
       const version = this.get<{ user_version: number }>('PRAGMA user_version')!.user_version
       if (version > MIGRATIONS.length) {
