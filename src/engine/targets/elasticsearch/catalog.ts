@@ -107,8 +107,30 @@ export async function findUuids(cluster: Cluster, names: readonly string[]): Pro
   return uuids
 }
 
+/** The task's own indices whose statistics show documents. A search would set an idle one refreshing every second. */
+async function findFilled(cluster: Cluster, indices: Iterable<FoundIndex>): Promise<Set<string>> {
+  type Stats = { indices?: Record<string, { primaries: { docs: { count: number } } }> }
+  const filled = new Set<string>()
+  const own = [...indices].filter(({ mark }) => mark.owner === cluster.task)
+  for (const group of pathGroups(own.map(({ concrete }) => concrete))) {
+    const query = { filter_path: 'indices.*.primaries.docs.count' }
+    const call = {
+      method: 'GET',
+      path: `${pathOf(group)}/_stats/docs`,
+      query,
+      what: `to count ${summary(group)}`,
+    } as const
+    const stats = await ifOffered(cluster.client.json<Stats>(call))
+    for (const [name, { primaries }] of Object.entries(stats?.indices ?? {}))
+      if (primaries.docs.count > 0) filled.add(name)
+  }
+  return filled
+}
+
 /** The names that hold no document, refreshed or not. An index that cannot be searched is not among them. */
-export async function findEmpty(cluster: Cluster, names: readonly string[]): Promise<Set<string>> {
+export async function findEmpty(cluster: Cluster, found: ReadonlyMap<string, FoundIndex>): Promise<Set<string>> {
+  const filled = await findFilled(cluster, found.values())
+  const names = [...found].flatMap(([name, { concrete }]) => (filled.has(concrete) ? [] : name))
   const withoutHits = async (group: string[]): Promise<string[]> => {
     const lines = group.flatMap((index) => [{ index }, { size: 0, terminate_after: 1 }])
     const query = { filter_path: 'responses.status,responses.hits.total,responses._shards' }

@@ -44,7 +44,7 @@ export async function attach(cluster: Cluster, spec: IndexSpec, empty?: boolean)
   const address = addressOf(spec)
   const found = await findIndex(cluster, address)
   if (!found) return undefined
-  empty ??= (await findEmpty(cluster, [address])).has(address)
+  empty ??= (await findEmpty(cluster, new Map([[address, found]]))).has(address)
   return new SearchIndex(cluster, spec, found, empty, await cluster.dialect())
 }
 

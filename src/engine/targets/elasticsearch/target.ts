@@ -56,7 +56,7 @@ export class SearchTarget implements Target {
     ]
     findings.push(...(await checkRights(cluster, indices)), await checkDisk(cluster, bytes))
     const found = await findIndices(cluster, indices.map(addressOf))
-    const empty = await findEmpty(cluster, [...found.keys()])
+    const empty = await findEmpty(cluster, found)
     const created = indices.filter((index) => !found.has(addressOf(index)))
     findings.push(...(await checkHealth(cluster, created)), ...(await checkTemplates(cluster, created)))
     for (const index of indices) {
@@ -69,7 +69,7 @@ export class SearchTarget implements Target {
   async inspect(indices: readonly Pick<IndexSpec, 'name' | 'generation'>[]): Promise<(ExistingIndex | undefined)[]> {
     const dialect = await this.cluster.dialect()
     const all = await findIndices(this.cluster, indices.map(addressOf))
-    const empty = await findEmpty(this.cluster, [...all.keys()])
+    const empty = await findEmpty(this.cluster, all)
     return indices.map((index) => {
       const found = all.get(addressOf(index))
       if (!found) return undefined
