@@ -55,7 +55,7 @@ export async function bareFollow(mysql: SqlServer, search: SearchServer, index: 
     send(search, index, () => waiting),
     decode(mysql, backlog, (row) => (bulks.add(lineOf(row)), pass())).then(() => (bulks.close(), pass(), ready.end())),
   ])
-  const { count } = await search.request<{ count: number }>('POST', `${index}/_count`, { query: backlog.query })
-  if (count !== backlog.rows) throw new Error('The bare follower lost changes.')
+  // A search would wake the index, and slow the ceiling that shares it.
+  if (bulks.documents !== backlog.changes) throw new Error('The bare follower lost changes.')
   return backlog.changes / took
 }
