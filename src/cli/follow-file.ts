@@ -6,7 +6,7 @@ import { same } from '../engine/service/catalog'
 import { checkChange } from '../engine/service/precheck-gate'
 import { type FileTask, loadTaskFile } from './task-file'
 
-const POLL_MS = 1000
+const POLL_MS = 500
 
 /** By polling, which also sees an editor's rename and a ConfigMap's change of link. */
 function stampOf(path: string): string | undefined {

@@ -11,7 +11,8 @@ const FIRST_MARK = 2_000_000_000
 const ROWS_A_COMMIT = 10
 const COMMIT_EVERY_MS = 10
 const FOLLOW_SECONDS = 20
-const IDLE_SECONDS = 30
+/** V8 gives memory back once, at some point in the first two minutes of quiet. That counts too. */
+const IDLE_SECONDS = 120
 const TICKS_A_SECOND = 100
 
 /** From a commit's return to the acknowledgement of its write, at 1,000 changes a second; then the cost of doing nothing. */
@@ -68,8 +69,6 @@ export default async function (bench: Bench) {
     const fields = readFileSync(`/proc/${cli.process.pid}/stat`, 'utf8').split(') ')[1]!.split(' ')
     return Number(fields[11]) + Number(fields[12])
   }
-  // V8 gives memory back once, in the first half minute of quiet.
-  await sleep(40_000)
   const before = ticks()
   await sleep(IDLE_SECONDS * 1000)
   const share = (100 * (ticks() - before)) / TICKS_A_SECOND / IDLE_SECONDS

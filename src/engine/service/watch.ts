@@ -4,7 +4,7 @@ import type { ServiceParts } from './context'
 import { ExpiryWatch } from './log-expiry'
 import { Scheduler } from './schedules'
 
-const TICK_MS = 1000
+const TICK_MS = 500
 
 /** The service's clock. It passes on what other processes asked or did, and looks after the tasks that this one keeps. */
 export class Watch {

@@ -67,6 +67,18 @@ export function existingSuite(search: SearchServer): void {
       expect((await target.prepare(spec)).loading).toBeUndefined()
   })
 
+  it('opens an index of its own without a search, and sees that it was emptied before any refresh', async () => {
+    const spec = indexSpec(bench.name(), [field('n')], { settings: { shards: 1, refreshInterval: '1h' } })
+    const target = bench.open()
+    const index = await target.prepare(spec)
+    await put(target, index, { a: '{"n":1}' })
+    expect((await bench.open().prepare(spec)).empty).toBe(false)
+    const stats = await search.request('GET', `${spec.name}/_stats/search`)
+    expect(stats).toMatchObject({ _all: { total: { search: { query_total: 0 } } } })
+    await put(target, index, { a: null })
+    expect((await bench.open().prepare(spec)).empty).toBe(true)
+  })
+
   it('keeps the old index if the one to replace it is refused', async () => {
     const spec = indexSpec(bench.name(), [field('n', { kind: 'text' }, { options: { analyzer: 'nope' } })])
     await bench.plant(spec.name, THEIRS, [{ n: 1 }])

@@ -107,7 +107,7 @@ export async function findUuids(cluster: Cluster, names: readonly string[]): Pro
   return uuids
 }
 
-/** The task's own indices whose statistics show documents. A search would set an idle one refreshing every second. */
+/** The task's own indices that hold documents, found without a search: that would set an idle one refreshing. */
 async function findFilled(cluster: Cluster, indices: Iterable<FoundIndex>): Promise<Set<string>> {
   type Stats = { indices?: Record<string, { primaries: { docs: { count: number } } }> }
   const filled = new Set<string>()
@@ -120,7 +120,7 @@ async function findFilled(cluster: Cluster, indices: Iterable<FoundIndex>): Prom
       query,
       what: `to count ${summary(group)}`,
     } as const
-    const stats = await ifOffered(cluster.client.json<Stats>(call))
+    const stats = await ifOffered(cluster.refresh(group).then(() => cluster.client.json<Stats>(call)))
     for (const [name, { primaries }] of Object.entries(stats?.indices ?? {}))
       if (primaries.docs.count > 0) filled.add(name)
   }
