@@ -81,7 +81,7 @@ export interface Stored {
 export interface ScanOptions {
   idsOnly?: boolean
   /** Makes what stands for each body. It may be given UTF-8, which spares making the text. */
-  reduce?(body: string | Buffer): string
+  reduce?(body: string | Uint8Array): string
   /** Only documents whose integer field holds one of the values. A target may give more. */
   where?: { field: string; values: readonly (string | number)[] }
 }

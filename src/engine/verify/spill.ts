@@ -9,7 +9,7 @@ const BUFFERED_BYTES = 1 << 20
 const LEAST_BUFFER = 2048
 const NEEDS_ESCAPE = /[\t\n\\\ud800-\udfff]/
 
-export function digestOf(body: string | Buffer): string {
+export function digestOf(body: string | Uint8Array): string {
   return hash('sha1', body, 'base64').slice(0, DIGEST_LENGTH)
 }
 
