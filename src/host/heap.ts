@@ -4,6 +4,6 @@ export const HEAP_FLAGS = [
   '--heap-growing-percent=120',
   // Helper threads cost more CPU than they save time, and a local index needs that CPU.
   '--no-parallel-scavenge',
-  // Optimising the HTTP parser takes a fifth of a short command's CPU. Custom code still gets hot enough for it.
+  // Optimising the HTTP parser takes over a tenth of a short command's CPU. This puts it off until it is in real use.
   '--wasm-tiering-budget=200000000',
 ].join(' ')

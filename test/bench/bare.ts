@@ -2,11 +2,9 @@
 import { PassThrough } from 'node:stream'
 import ZongJi from 'zongji'
 import type { SearchServer, SqlServer } from '../rig'
-import { bulkLine, Bulks, connect, createIndex, send } from './ceiling'
+import { Bulks, connect, createIndex, lineOf, send } from './ceiling'
 import type { Backlog } from './changes'
 import { type BenchTable, DATABASE } from './tables'
-
-const lineOf = (row: { id?: unknown }) => bulkLine(row.id, JSON.stringify(row))
 
 /** Reads the table in pages of the ready-made bulks' rows, and sends them as the ceiling does. Gives rows a second. */
 export async function bareCopy(mysql: SqlServer, search: SearchServer, table: BenchTable, bulks: Bulks) {

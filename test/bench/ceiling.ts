@@ -10,6 +10,8 @@ const IN_FLIGHT = 3
 
 export const bulkLine = (id: unknown, body: string) => `{"index":{"_id":"${id}"}}\n${body}\n`
 
+export const lineOf = (row: { id?: unknown }) => bulkLine(row.id, JSON.stringify(row))
+
 export const connect = ({ host, port, user, password }: SqlServer) =>
   createConnection({ host, port, user, password, decimalNumbers: true, timezone: 'Z' })
 
@@ -20,7 +22,7 @@ export function readAsJson(mysql: SqlServer, sql: string, take: (line: string) =
     connection
       .query(sql)
       .on('error', reject)
-      .on('result', (row: { id: unknown }) => take(bulkLine(row.id, JSON.stringify(row))))
+      .on('result', (row: { id: unknown }) => take(lineOf(row)))
       .on('end', resolve)
   }).finally(() => connection.destroy())
 }

@@ -3,7 +3,7 @@ const QUOTE = 0x22
 const COMMA = 0x2c
 const BACKSLASH = 0x5c
 
-export const opens = (code: number): boolean => code === 0x7b || code === 0x5b
+const opens = (code: number): boolean => code === 0x7b || code === 0x5b
 export const closes = (code: number): boolean => code === 0x7d || code === 0x5d
 
 /** The index after the string that opens at `at`. */

@@ -13,18 +13,23 @@ export function createTally(): Tally {
   db.exec('PRAGMA journal_mode = OFF; CREATE TABLE tally (text TEXT PRIMARY KEY, count INTEGER) WITHOUT ROWID')
   // A commit would write out the cache each time.
   db.exec('PRAGMA cache_size = -12000; BEGIN')
-  const counts = (texts: readonly string[]): number[] => {
+  const counts = (texts: readonly string[], list = listOf(texts)): number[] => {
     const found = texts.map(() => 0)
-    for (const { at, count } of db.all<{ at: number; count: number }>(FIND, listOf(texts))) found[at] = count
+    for (const { at, count } of db.all<{ at: number; count: number }>(FIND, list)) found[at] = count
     return found
   }
   return {
     counts,
     add(texts) {
-      const before = counts(texts)
-      db.run(ADD, listOf(texts))
+      const list = listOf(texts)
+      const before = counts(texts, list)
+      db.run(ADD, list)
       const latest = new Map<string, number>()
-      return texts.map((text, at) => latest.set(text, (latest.get(text) ?? before[at]!) + 1).get(text)!)
+      return texts.map((text, at) => {
+        const count = (latest.get(text) ?? before[at]!) + 1
+        latest.set(text, count)
+        return count
+      })
     },
     rest: () => db.exec('COMMIT; PRAGMA cache_size = -500'),
     close: () => db.close(),
