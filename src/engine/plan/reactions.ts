@@ -16,6 +16,11 @@ function hasAll(row: Row, places: readonly number[]): boolean {
   return true
 }
 
+function sameCells(before: Row, after: Row, places: readonly number[]): boolean {
+  for (const at of places) if (after[at] === undefined || after[at] !== before[at]) return false
+  return true
+}
+
 /**
  * Whether an update leaves the document as it was. Skipping it is safe during a load too: a read gives the same
  * document whether it sees the row before or after.
@@ -23,11 +28,7 @@ function hasAll(row: Row, places: readonly number[]): boolean {
 function changesNothing(node: Node): (change: RowChange) => boolean {
   const used = usedBy(node)
   if (node.filter?.unstable) return () => false
-  return ({ before, after, doubtful }) => {
-    if (!before || !after || doubtful) return false
-    for (const at of used) if (after[at] === undefined || after[at] !== before[at]) return false
-    return true
-  }
+  return ({ before, after, doubtful }) => !!before && !!after && !doubtful && sameCells(before, after, used)
 }
 
 /** A reduced after-image leaves out the cells that did not change. */
@@ -82,7 +83,7 @@ export function rowReaction(node: Node, entries?: Entries): Reaction {
     const deferred = after && defers ? entries.deferred(after, node) : undefined
     const entry = deferred ?? (after && entries.of(after, ownMembers(node, after, '{', '}')))
     if (before) {
-      const old = entries.slots.of(before)
+      const old = entry && sameCells(before, after!, link) ? entry.slot : entries.slots.of(before)
       if (entry?.slot === old) return effects.write(entries.replacing(entry, before))
       effects.write(entries.replacing(entries.gone(old), before))
     }

@@ -3,8 +3,9 @@ import { shortestFloat } from '../sql/cells'
 import { isLabelCertain } from '../sql/columns'
 import type { Charsets } from './charsets'
 import type { Cursor } from './cursor'
-import { readDecimal } from './decimal'
-import { jsonText } from './json'
+import { printDecimal } from './decimal'
+import { readJson } from './json'
+import { printer } from './printer'
 import { stringReader } from './strings'
 import { TYPE, type LoggedColumn } from './table-map'
 import * as temporal from './temporal'
@@ -63,7 +64,7 @@ export function cellReader(logged: LoggedColumn, column: Column, dialect: Dialec
       return type === TYPE.bit && second * 8 + first === column.bits ? bitReader((column.bits + 7) >> 3) : undefined
     case 'decimal':
       if (type !== TYPE.decimal || first !== column.precision || second !== column.scale) return undefined
-      return (cursor) => readDecimal(cursor, first, second)
+      return (cursor) => printDecimal(printer(), cursor, first, second).text()
     case 'float':
       return type === TYPE.float ? (cursor) => shortestFloat(cursor.buffer.readFloatLE(cursor.skip(4))) : undefined
     case 'double':
@@ -88,7 +89,7 @@ export function cellReader(logged: LoggedColumn, column: Column, dialect: Dialec
     default:
       if (type !== TYPE.json) return stringReader(logged, column, dialect.charsets)
       if (column.kind !== 'json') return undefined
-      return (cursor) => jsonText(cursor.bytes(cursor.uint(first)), dialect.pointZero)
+      return (cursor) => readJson(cursor, cursor.uint(first), dialect.pointZero)
   }
 }
 

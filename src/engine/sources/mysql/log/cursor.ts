@@ -6,12 +6,18 @@ export class Cursor {
   constructor(
     readonly buffer: Buffer,
     public at: number,
+    private readonly end = buffer.length,
   ) {}
+
+  to(at: number): this {
+    this.at = at
+    return this
+  }
 
   /** Moves past `length` bytes, and gives their start. */
   skip(length: number): number {
     const start = this.at
-    if ((this.at += length) > this.buffer.length) throw new RangeError('The event ends early.')
+    if ((this.at += length) > this.end) throw new RangeError('The event ends early.')
     return start
   }
 
@@ -19,7 +25,7 @@ export class Cursor {
   skipRepeat(start: number, end: number): boolean {
     const { buffer, at } = this
     const length = end - start
-    if (at + length > buffer.length) return false
+    if (at + length > this.end) return false
     if (length > SHORT_BYTES) {
       if (buffer.compare(buffer, start, end, at, at + length) !== 0) return false
     } else {
@@ -32,12 +38,16 @@ export class Cursor {
   /** Little-endian, up to six bytes. */
   uint(length: number): number {
     const start = this.skip(length)
-    return length === 1 ? this.buffer[start]! : this.buffer.readUIntLE(start, length)
+    let value = 0
+    for (let at = start + length - 1; at >= start; at--) value = value * 256 + this.buffer[at]!
+    return value
   }
 
   /** Big-endian, up to six bytes. */
   uintBE(length: number): number {
-    return this.buffer.readUIntBE(this.skip(length), length)
+    let value = 0
+    for (let at = this.skip(length); at < this.at; at++) value = value * 256 + this.buffer[at]!
+    return value
   }
 
   /** The protocol's length-encoded integer. */
@@ -56,6 +66,6 @@ export class Cursor {
   }
 
   get done(): boolean {
-    return this.at >= this.buffer.length
+    return this.at >= this.end
   }
 }

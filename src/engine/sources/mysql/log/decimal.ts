@@ -1,32 +1,36 @@
 import type { Cursor } from './cursor'
+import type { Printer } from './printer'
 
 /** The bytes that hold so many digits. A full group has nine. */
 const GROUP_BYTES = [0, 1, 1, 2, 2, 3, 3, 4, 4, 4]
-const RANGES = [1, 2 ** 8, 2 ** 16, 2 ** 24, 2 ** 32]
+
+/** The sign is the first bit of the number's first group. */
+function readGroup(cursor: Cursor, digits: number, negative: boolean, numberAt: number): number {
+  let value = 0
+  for (let at = cursor.skip(GROUP_BYTES[digits]!); at < cursor.at; at++) {
+    value = (value << 8) | (cursor.buffer[at]! ^ (negative ? 0xff : 0) ^ (at === numberAt ? 0x80 : 0))
+  }
+  return value
+}
 
 /** The digits are stored in big-endian groups outward from the point, all bits inverted if the number is negative. */
-export function readDecimal(cursor: Cursor, precision: number, scale: number): string {
-  const negative = cursor.buffer[cursor.at]! < 0x80
-  let first = true
-  const group = (digits: number): number => {
-    const bytes = GROUP_BYTES[digits]!
-    let value = cursor.uintBE(bytes)
-    if (negative) value = RANGES[bytes]! - 1 - value
-    if (first) value -= RANGES[bytes]! / 2
-    first = false
-    return value
-  }
-  let whole = ''
+export function printDecimal(out: Printer, cursor: Cursor, precision: number, scale: number): Printer {
+  const start = cursor.at
+  const negative = cursor.buffer[start]! < 0x80
+  if (negative) out.ascii('-')
+  let begun = false
   for (let left = precision - scale; left > 0;) {
     const digits = left % 9 || 9
-    const value = group(digits)
-    whole = whole ? whole + String(value).padStart(9, '0') : value ? String(value) : ''
+    const value = readGroup(cursor, digits, negative, start)
+    if (begun || value) out.digits(value, begun ? 9 : 1)
+    begun ||= value > 0
     left -= digits
   }
-  let fraction = ''
+  if (!begun) out.ascii('0')
+  if (scale) out.ascii('.')
   for (let left = scale; left > 0; left -= 9) {
     const digits = Math.min(left, 9)
-    fraction += String(group(digits)).padStart(digits, '0')
+    out.digits(readGroup(cursor, digits, negative, start), digits)
   }
-  return (negative ? '-' : '') + (whole || '0') + (scale ? `.${fraction}` : '')
+  return out
 }

@@ -1,7 +1,7 @@
-import { quote } from '../../../documents/json-text'
 import { Cursor } from './cursor'
-import { readDecimal } from './decimal'
-import { packedClock, packedDatetime } from './temporal'
+import { printDecimal } from './decimal'
+import { printer, type Printer } from './printer'
+import { packedClock, packedDatetime, packedDay } from './temporal'
 
 const TYPE = { largeArray: 3, literal: 4, int16: 5, uint16: 6, int32: 7, uint32: 8, int64: 9, uint64: 10 }
 const DOUBLE = 11
@@ -15,64 +15,70 @@ class Unprintable extends Error {}
  * MySQL's binary JSON as the server prints it, or undefined where versions print it differently.
  * `pointZero` says that the server is known to print a whole double as `1.0`.
  */
-export function jsonText(stored: Buffer, pointZero: boolean): string | undefined {
-  const value = (type: number, at: number): string => {
-    if (type <= TYPE.largeArray) return container(type < 2, type & 1 ? 4 : 2, at)
-    switch (type) {
-      case TYPE.literal:
-        return LITERALS[stored[at]!]!
-      case TYPE.int16:
-        return String(stored.readInt16LE(at))
-      case TYPE.uint16:
-        return String(stored.readUInt16LE(at))
-      case TYPE.int32:
-        return String(stored.readInt32LE(at))
-      case TYPE.uint32:
-        return String(stored.readUInt32LE(at))
-      case TYPE.int64:
-        return String(stored.readBigInt64LE(at))
-      case TYPE.uint64:
-        return String(stored.readBigUInt64LE(at))
-      case DOUBLE:
-        return doubleText(stored.readDoubleLE(at), pointZero)
-      case STRING: {
-        const cursor = new Cursor(stored, at)
-        return quote(cursor.text(sizeAt(cursor)))
-      }
-      default: {
-        const cursor = new Cursor(stored, at + 1)
-        return opaqueText(stored[at]!, cursor.bytes(sizeAt(cursor)))
-      }
-    }
-  }
-
-  // A count and a size, a table of keys, a table of values, then the data. Offsets count from `base`.
-  const container = (isObject: boolean, width: number, base: number): string => {
-    const count = stored.readUIntLE(base, width)
-    const keys = base + 2 * width
-    const values = keys + (isObject ? count * (width + 2) : 0)
-    let text = ''
-    for (let i = 0; i < count; i++) {
-      if (i) text += ', '
-      if (isObject) {
-        const start = base + stored.readUIntLE(keys + i * (width + 2), width)
-        const length = stored.readUInt16LE(keys + i * (width + 2) + width)
-        text += `${quote(new Cursor(stored, start).text(length))}: `
-      }
-      const entry = values + i * (width + 1)
-      const type = stored[entry]!
-      const inline = type >= TYPE.literal && type <= (width === 4 ? TYPE.uint32 : TYPE.uint16)
-      text += value(type, inline ? entry + 1 : base + stored.readUIntLE(entry + 1, width))
-    }
-    return isObject ? `{${text}}` : `[${text}]`
-  }
-
+export function readJson(cursor: Cursor, bytes: number, pointZero: boolean): string | undefined {
+  if (bytes === 0) return 'null'
+  const start = cursor.skip(bytes)
+  const stored = new Cursor(cursor.buffer, start, cursor.at)
   try {
-    return stored.length ? value(stored[0]!, 1) : 'null'
+    return value(printer(), stored, stored.uint(1), pointZero).text()
   } catch (error) {
     if (error instanceof Unprintable) return undefined
     throw error
   }
+}
+
+function value(out: Printer, stored: Cursor, type: number, pointZero: boolean): Printer {
+  if (type <= TYPE.largeArray) return container(out, stored, type, pointZero)
+  const { buffer } = stored
+  switch (type) {
+    case TYPE.literal:
+      return out.ascii(LITERALS[stored.uint(1)]!)
+    case TYPE.int16:
+      return integer(out, buffer.readInt16LE(stored.skip(2)))
+    case TYPE.uint16:
+      return integer(out, stored.uint(2))
+    case TYPE.int32:
+      return integer(out, buffer.readInt32LE(stored.skip(4)))
+    case TYPE.uint32:
+      return integer(out, stored.uint(4))
+    case TYPE.int64:
+      return out.ascii(String(buffer.readBigInt64LE(stored.skip(8))))
+    case TYPE.uint64:
+      return out.ascii(String(buffer.readBigUInt64LE(stored.skip(8))))
+    case DOUBLE:
+      return out.ascii(doubleText(buffer.readDoubleLE(stored.skip(8)), pointZero))
+    case STRING:
+      return out.quoted(buffer, stored.skip(sizeAt(stored)), stored.at)
+    default:
+      return opaque(out, stored.uint(1), stored.bytes(sizeAt(stored)))
+  }
+}
+
+/** A count and a size, a table of keys, a table of values, then the data. Offsets count from its start. */
+function container(out: Printer, stored: Cursor, kind: number, pointZero: boolean): Printer {
+  const isObject = kind < 2
+  const width = kind & 1 ? 4 : 2
+  const base = stored.at
+  const count = stored.uint(width)
+  const keys = base + 2 * width
+  const values = keys + (isObject ? count * (width + 2) : 0)
+  out.ascii(isObject ? '{' : '[')
+  for (let i = 0; i < count; i++) {
+    if (i) out.ascii(', ')
+    if (isObject) {
+      const start = base + stored.to(keys + i * (width + 2)).uint(width)
+      const length = stored.uint(2)
+      out.quoted(stored.buffer, stored.to(start).skip(length), stored.at).ascii(': ')
+    }
+    const type = stored.to(values + i * (width + 1)).uint(1)
+    const inline = type >= TYPE.literal && type <= (width === 4 ? TYPE.uint32 : TYPE.uint16)
+    value(out, inline ? stored : stored.to(base + stored.uint(width)), type, pointZero)
+  }
+  return out.ascii(isObject ? '}' : ']')
+}
+
+function integer(out: Printer, number: number): Printer {
+  return number >= 0 && number < 2 ** 31 ? out.digits(number) : out.ascii(String(number))
 }
 
 /** A length that has seven bits in each byte. */
@@ -95,13 +101,17 @@ function doubleText(number: number, pointZero: boolean): string {
 }
 
 /** A SQL value that was put into the document as it is. */
-function opaqueText(type: number, bytes: Buffer): string {
-  if (type === OPAQUE.decimal) return readDecimal(new Cursor(bytes, 2), bytes[0]!, bytes[1]!)
+function opaque(out: Printer, type: number, bytes: Buffer): Printer {
+  if (type === OPAQUE.decimal) return printDecimal(out, new Cursor(bytes, 2), bytes[0]!, bytes[1]!)
   if (!Object.values(OPAQUE).includes(type)) throw new Unprintable()
   const signed = bytes.readBigInt64LE()
   const size = signed < 0 ? -signed : signed
   const bits = Number(size >> 24n)
-  const fraction = String(size & 0xffffffn).padStart(6, '0')
-  if (type === OPAQUE.time) return `"${signed < 0 ? '-' : ''}${packedClock(bits)}.${fraction}"`
-  return type === OPAQUE.date ? `"${packedDatetime(bits).slice(0, 10)}"` : `"${packedDatetime(bits)}.${fraction}"`
+  out.ascii(signed < 0 ? '"-' : '"')
+  if (type === OPAQUE.date) return packedDay(out, bits).ascii('"')
+  const whole = type === OPAQUE.time ? packedClock(out, bits) : packedDatetime(out, bits)
+  return whole
+    .ascii('.')
+    .digits(Number(size & 0xffffffn), 6)
+    .ascii('"')
 }

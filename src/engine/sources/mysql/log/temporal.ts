@@ -1,59 +1,62 @@
 import type { Cursor } from './cursor'
+import { printer, type Printer } from './printer'
 
-const TWO = Array.from({ length: 100 }, (_, n) => String(n).padStart(2, '0'))
-const ZERO_DATETIME = '0000-00-00 00:00:00'
-
-function date(year: number, month: number, day: number): string {
-  return `${TWO[Math.floor(year / 100)]}${TWO[year % 100]}-${TWO[month]}-${TWO[day]}`
+function date(out: Printer, year: number, month: number, day: number): Printer {
+  return out.digits(year, 4).ascii('-').digits(month, 2).ascii('-').digits(day, 2)
 }
 
-function clock(hour: number, minute: number, second: number): string {
-  return `${TWO[hour] ?? hour}:${TWO[minute]}:${TWO[second]}`
+function clock(out: Printer, hour: number, minute: number, second: number): Printer {
+  return out.digits(hour, 2).ascii(':').digits(minute, 2).ascii(':').digits(second, 2)
 }
 
 /** From bit fields: hours, then six bits each of minutes and seconds. */
-export function packedClock(bits: number): string {
-  return clock(bits >> 12, (bits >> 6) & 63, bits & 63)
+export function packedClock(out: Printer, bits: number): Printer {
+  return clock(out, bits >> 12, (bits >> 6) & 63, bits & 63)
 }
 
-/** From bit fields: year × 13 + month, five bits of day, then 17 bits of clock. */
-export function packedDatetime(bits: number): string {
+/** From the bit fields of a whole time: year × 13 + month, five bits of day, then 17 bits of clock. */
+export function packedDay(out: Printer, bits: number): Printer {
   const day = Math.floor(bits / 2 ** 17)
-  return `${date(Math.floor((day >> 5) / 13), (day >> 5) % 13, day & 31)} ${packedClock(bits % 2 ** 17)}`
+  return date(out, Math.floor((day >> 5) / 13), (day >> 5) % 13, day & 31)
+}
+
+export function packedDatetime(out: Printer, bits: number): Printer {
+  return packedClock(packedDay(out, bits).ascii(' '), bits & (2 ** 17 - 1))
 }
 
 /** Each byte holds two digits. */
-function fractionText(stored: number, scale: number): string {
-  return scale ? `.${String(scale & 1 ? Math.floor(stored / 10) : stored).padStart(scale, '0')}` : ''
+function fraction(out: Printer, stored: number, scale: number): Printer {
+  return scale ? out.ascii('.').digits(scale & 1 ? Math.floor(stored / 10) : stored, scale) : out
 }
 
-function readFraction(cursor: Cursor, scale: number): string {
-  return scale ? fractionText(cursor.uintBE((scale + 1) >> 1), scale) : ''
+function readFraction(cursor: Cursor, scale: number): number {
+  return scale ? cursor.uintBE((scale + 1) >> 1) : 0
 }
 
 export function readDate(cursor: Cursor): string {
   const bits = cursor.uint(3)
-  return date(bits >> 9, (bits >> 5) & 15, bits & 31)
+  return date(printer(), bits >> 9, (bits >> 5) & 15, bits & 31).text()
 }
 
 export function readDatetime(cursor: Cursor, scale: number): string {
-  return packedDatetime(cursor.uintBE(5) - 2 ** 39) + readFraction(cursor, scale)
+  return fraction(packedDatetime(printer(), cursor.uintBE(5) - 2 ** 39), readFraction(cursor, scale), scale).text()
 }
 
-let lastDay = -1
-let lastDate = ''
+const calendar = new Date(0)
 
-function instant(seconds: number): string {
-  const day = Math.floor(seconds / 86400)
-  if (day !== lastDay) lastDate = new Date((lastDay = day) * 86400_000).toISOString().slice(0, 10)
+/** Nought is the zero date, unless it has a fraction. */
+function instant(seconds: number, stored = 0, scale = 0): string {
+  const out = printer()
+  calendar.setTime(seconds * 1000)
+  if (seconds || stored) date(out, calendar.getUTCFullYear(), calendar.getUTCMonth() + 1, calendar.getUTCDate())
+  else date(out, 0, 0, 0)
   const rest = seconds % 86400
-  return `${lastDate} ${clock(Math.floor(rest / 3600), Math.floor(rest / 60) % 60, rest % 60)}`
+  clock(out.ascii(' '), Math.floor(rest / 3600), Math.floor(rest / 60) % 60, rest % 60)
+  return fraction(out, stored, scale).text()
 }
 
 export function readTimestamp(cursor: Cursor, scale: number): string {
-  const seconds = cursor.uintBE(4)
-  const fraction = readFraction(cursor, scale)
-  return (seconds || Number(fraction) ? instant(seconds) : ZERO_DATETIME) + fraction
+  return instant(cursor.uintBE(4), readFraction(cursor, scale), scale)
 }
 
 /** The clock and its fraction are one signed number. */
@@ -62,7 +65,8 @@ export function readTime(cursor: Cursor, scale: number): string {
   const unit = 2 ** (8 * fractionBytes)
   const signed = cursor.uintBE(3 + fractionBytes) - 2 ** 23 * unit
   const size = Math.abs(signed)
-  return (signed < 0 ? '-' : '') + packedClock(Math.floor(size / unit)) + fractionText(size % unit, scale)
+  const out = printer().ascii(signed < 0 ? '-' : '')
+  return fraction(packedClock(out, Math.floor(size / unit)), size % unit, scale).text()
 }
 
 // The layouts from before MySQL 5.6, which tables that were never rebuilt still have.
@@ -73,15 +77,15 @@ function decimalParts(digits: number): [number, number, number] {
 
 export function readOldDatetime(cursor: Cursor): string {
   const digits = cursor.bytes(8).readUIntLE(0, 6)
-  return `${date(...decimalParts(Math.floor(digits / 1e6)))} ${clock(...decimalParts(digits % 1e6))}`
+  const out = date(printer(), ...decimalParts(Math.floor(digits / 1e6)))
+  return clock(out.ascii(' '), ...decimalParts(digits % 1e6)).text()
 }
 
 export function readOldTimestamp(cursor: Cursor): string {
-  const seconds = cursor.uint(4)
-  return seconds ? instant(seconds) : ZERO_DATETIME
+  return instant(cursor.uint(4))
 }
 
 export function readOldTime(cursor: Cursor): string {
   const digits = cursor.bytes(3).readIntLE(0, 3)
-  return (digits < 0 ? '-' : '') + clock(...decimalParts(Math.abs(digits)))
+  return clock(printer().ascii(digits < 0 ? '-' : ''), ...decimalParts(Math.abs(digits))).text()
 }
