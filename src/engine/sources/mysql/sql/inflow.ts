@@ -22,14 +22,15 @@ export class Inflow<T> {
   }
 
   push(item: T): void {
-    this.items.push(item)
+    // All that the socket holds joins the batch, so that a backlog comes in few large ones.
+    if (this.items.push(item) === 1) setImmediate(this.notify)
     if (this.received() - this.taken > MAX_BYTES) this.socket.pause()
-    if (this.wake) this.notify()
   }
 
   end(error?: unknown): void {
     this.ending ??= { error }
-    if (this.wake) this.notify()
+    // Ahead of the socket's own close.
+    process.nextTick(this.notify)
   }
 
   /** Gives all that waits, as soon as there is something; undefined after the end. */
@@ -45,9 +46,9 @@ export class Inflow<T> {
     else resolve(undefined)
   }
 
-  /** Deferred, so that the rest of the socket's chunk joins the batch, but ahead of the socket's own close. */
-  private notify(): void {
-    process.nextTick(this.wake!)
+  private readonly notify = (): void => {
+    const { wake } = this
     this.wake = undefined
+    wake?.()
   }
 }
