@@ -35,7 +35,7 @@ const PARTS = {
         license: { fileName: 'LICENSES.md' },
         rolldownOptions: {
           input: { millrace: 'src/cli/index.ts' },
-          output: { chunkFileNames: '[name]-[hash].js', comments: false },
+          output: { chunkFileNames: '[name]-[hash].js', comments: false, topLevelVar: false },
           checks: { pluginTimings: false },
         },
       },

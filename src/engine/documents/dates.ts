@@ -1,6 +1,7 @@
 import type { ColumnKind } from '../sources/table'
 import { compilePattern, offsetText, type Moment } from './date-patterns'
-import { inQuotes, quote, type Encoder } from './json-text'
+import { quote } from './json-text'
+import { printing, type Encoder } from './printer'
 import { within } from './rule-error'
 import { zoneOf } from './zones'
 
@@ -50,9 +51,9 @@ function momentReader(kind: ColumnKind, zoneName: string | undefined): (text: st
 export function dateEncoder(kind: ColumnKind, { format, timeZone, wallZone }: DateForm): Encoder<string> {
   const zone = timeZone ?? (kind === 'datetime' || (kind === 'date' && format) ? wallZone : undefined)
   if (!format && !zone) {
-    if (kind === 'date') return inQuotes((text) => text)
-    const end = kind === 'timestamp' ? 'Z' : ''
-    return inQuotes((text) => `${text.slice(0, 10)}T${text.slice(11)}${end}`)
+    if (kind === 'date') return printing((out, text) => out.quoted(text))
+    const end = kind === 'timestamp' ? 'Z"' : '"'
+    return printing((out, text) => out.raw('"').raw(text, 0, 10).raw('T').raw(text, 11).raw(end))
   }
   const read = momentReader(kind, zone)
   if (format === 'epoch_millis' || format === 'epoch_second') {

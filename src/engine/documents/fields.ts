@@ -8,7 +8,7 @@ import { datumEncoder, type Datum } from './datum'
 import { compileExpression, type Expression, type Origin } from './expression'
 import type { NameRequest } from './field-names'
 import type { ResultType } from './functions'
-import type { Encoder } from './json-text'
+import type { Encoder } from './printer'
 import { within } from './rule-error'
 import { cellEncoder, formOfType, type Counters } from './values'
 

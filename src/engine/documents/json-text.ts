@@ -13,18 +13,6 @@ export function quote(text: string): string {
   return `"${escaped(text)}"`
 }
 
-/** Writes a value as JSON text. */
-export interface Encoder<Value = string | number> {
-  (value: Value): string
-  /** The same without its quotes, if that is a string. It spares the writer of a document two joins a cell. */
-  inside?(value: Value): string | undefined
-}
-
-/** An encoder of strings, from what goes between their quotes. */
-export function inQuotes<Value>(inside: (value: Value) => string): Encoder<Value> {
-  return Object.assign((value: Value) => `"${inside(value)}"`, { inside })
-}
-
 function keysIn(value: unknown): number {
   if (typeof value !== 'object' || value === null) return 0
   let keys = 0

@@ -4,7 +4,8 @@ import { MillraceError } from '../errors'
 import type { Column } from '../sources/table'
 import { isNumeric, isTemporal } from './columns'
 import { dateEncoder, isRealDate, type DateForm } from './dates'
-import { embedJson, embedParsedJson, escaped, inQuotes, quote, type Encoder } from './json-text'
+import { embedJson, embedParsedJson, quote } from './json-text'
+import { printing, type Encoder } from './printer'
 
 /** The kind of JSON value that a field's `type` calls for. */
 export type ValueForm = 'text' | 'number' | 'boolean' | 'json'
@@ -24,6 +25,11 @@ export function formOfType(type: string | undefined): ValueForm | undefined {
   return type === undefined ? undefined : FORMS.find(([, types]) => types.test(type))?.[0]
 }
 
+const asString = printing<string | number>((out, value) => out.quoted(`${value}`))
+const asNumber = printing<string | number>((out, value) =>
+  typeof value === 'string' ? out.raw(value) : out.number(value),
+)
+
 /** Text in the form that a type calls for. Text that has no such form stays a string, for the target to judge. */
 export function textEncoder(form: ValueForm | undefined): Encoder<string> {
   switch (form) {
@@ -37,7 +43,7 @@ export function textEncoder(form: ValueForm | undefined): Encoder<string> {
     case 'json':
       return embedJson
     default:
-      return inQuotes(escaped)
+      return asString
   }
 }
 
@@ -57,22 +63,19 @@ export function setLabels(value: string): string[] {
   return value === '' ? [] : value.split(',')
 }
 
-const printCell = (value: string | number): string => `${value}`
-
 function numberEncoder(column: Column, form: ValueForm | undefined): Encoder {
-  if (form === 'text') return inQuotes(printCell)
+  if (form === 'text') return asString
   const flag = form === 'boolean' || (column.kind === 'bit' && column.bits === 1 && form !== 'number')
-  return flag ? (value) => (Number(value) === 0 ? 'false' : 'true') : printCell
+  return flag ? (value) => (Number(value) === 0 ? 'false' : 'true') : asNumber
 }
 
 function realDatesOnly(encode: Encoder<string>, counters: Counters): Encoder<string> {
-  const { inside } = encode
-  const whole = (text: string): string => {
-    if (isRealDate(text)) return encode(text)
+  const { print } = encode
+  return printing((out, text) => {
+    if (isRealDate(text)) return print ? print(out, text) : out.raw(encode(text))
     counters.impossibleDates++
-    return 'null'
-  }
-  return Object.assign(whole, inside && { inside: (text: string) => (isRealDate(text) ? inside(text) : undefined) })
+    return out.raw('null')
+  })
 }
 
 /** Compiles the value table's rule for the cells of one column that are not NULL. */
@@ -96,7 +99,7 @@ export function cellEncoder(column: Column, form: ValueForm | undefined, dates: 
           .join(',')}]`
     case 'binary':
     case 'time':
-      return inQuotes(printCell)
+      return asString
     default:
       return text as Encoder
   }

@@ -3,9 +3,8 @@ import { shortestFloat } from '../sql/cells'
 import { isLabelCertain } from '../sql/columns'
 import type { Charsets } from './charsets'
 import type { Cursor } from './cursor'
-import { printDecimal } from './decimal'
+import { readDecimal } from './decimal'
 import { readJson } from './json'
-import { printer } from './printer'
 import { stringReader } from './strings'
 import { TYPE, type LoggedColumn } from './table-map'
 import * as temporal from './temporal'
@@ -64,7 +63,7 @@ export function cellReader(logged: LoggedColumn, column: Column, dialect: Dialec
       return type === TYPE.bit && second * 8 + first === column.bits ? bitReader((column.bits + 7) >> 3) : undefined
     case 'decimal':
       if (type !== TYPE.decimal || first !== column.precision || second !== column.scale) return undefined
-      return (cursor) => printDecimal(printer(), cursor, first, second).text()
+      return (cursor) => readDecimal(cursor, first, second)
     case 'float':
       return type === TYPE.float ? (cursor) => shortestFloat(cursor.buffer.readFloatLE(cursor.skip(4))) : undefined
     case 'double':

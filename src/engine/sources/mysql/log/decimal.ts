@@ -1,5 +1,5 @@
+import { cellPrinter, type Printer } from '../../../documents/printer'
 import type { Cursor } from './cursor'
-import type { Printer } from './printer'
 
 /** The bytes that hold so many digits. A full group has nine. */
 const GROUP_BYTES = [0, 1, 1, 2, 2, 3, 3, 4, 4, 4]
@@ -17,7 +17,7 @@ function readGroup(cursor: Cursor, digits: number, negative: boolean, numberAt: 
 export function printDecimal(out: Printer, cursor: Cursor, precision: number, scale: number): Printer {
   const start = cursor.at
   const negative = cursor.buffer[start]! < 0x80
-  if (negative) out.ascii('-')
+  if (negative) out.raw('-')
   let begun = false
   for (let left = precision - scale; left > 0;) {
     const digits = left % 9 || 9
@@ -26,11 +26,15 @@ export function printDecimal(out: Printer, cursor: Cursor, precision: number, sc
     begun ||= value > 0
     left -= digits
   }
-  if (!begun) out.ascii('0')
-  if (scale) out.ascii('.')
+  if (!begun) out.raw('0')
+  if (scale) out.raw('.')
   for (let left = scale; left > 0; left -= 9) {
     const digits = Math.min(left, 9)
     out.digits(readGroup(cursor, digits, negative, start), digits)
   }
   return out
+}
+
+export function readDecimal(cursor: Cursor, precision: number, scale: number): string {
+  return printDecimal(cellPrinter.begin(), cursor, precision, scale).text()
 }

@@ -1,6 +1,6 @@
+import { cellPrinter, type Printer } from '../../../documents/printer'
 import { Cursor } from './cursor'
 import { printDecimal } from './decimal'
-import { printer, type Printer } from './printer'
 import { packedClock, packedDatetime, packedDay } from './temporal'
 
 const TYPE = { largeArray: 3, literal: 4, int16: 5, uint16: 6, int32: 7, uint32: 8, int64: 9, uint64: 10 }
@@ -20,7 +20,7 @@ export function readJson(cursor: Cursor, bytes: number, pointZero: boolean): str
   const start = cursor.skip(bytes)
   const stored = new Cursor(cursor.buffer, start, cursor.at)
   try {
-    return value(printer(), stored, stored.uint(1), pointZero).text()
+    return value(cellPrinter.begin(), stored, stored.uint(1), pointZero).text()
   } catch (error) {
     if (error instanceof Unprintable) return undefined
     throw error
@@ -32,23 +32,23 @@ function value(out: Printer, stored: Cursor, type: number, pointZero: boolean): 
   const { buffer } = stored
   switch (type) {
     case TYPE.literal:
-      return out.ascii(LITERALS[stored.uint(1)]!)
+      return out.raw(LITERALS[stored.uint(1)]!)
     case TYPE.int16:
-      return integer(out, buffer.readInt16LE(stored.skip(2)))
+      return out.number(buffer.readInt16LE(stored.skip(2)))
     case TYPE.uint16:
-      return integer(out, stored.uint(2))
+      return out.number(stored.uint(2))
     case TYPE.int32:
-      return integer(out, buffer.readInt32LE(stored.skip(4)))
+      return out.number(buffer.readInt32LE(stored.skip(4)))
     case TYPE.uint32:
-      return integer(out, stored.uint(4))
+      return out.number(stored.uint(4))
     case TYPE.int64:
-      return out.ascii(String(buffer.readBigInt64LE(stored.skip(8))))
+      return out.raw(String(buffer.readBigInt64LE(stored.skip(8))))
     case TYPE.uint64:
-      return out.ascii(String(buffer.readBigUInt64LE(stored.skip(8))))
+      return out.raw(String(buffer.readBigUInt64LE(stored.skip(8))))
     case DOUBLE:
-      return out.ascii(doubleText(buffer.readDoubleLE(stored.skip(8)), pointZero))
+      return out.raw(doubleText(buffer.readDoubleLE(stored.skip(8)), pointZero))
     case STRING:
-      return out.quoted(buffer, stored.skip(sizeAt(stored)), stored.at)
+      return out.quotedBytes(buffer, stored.skip(sizeAt(stored)), stored.at)
     default:
       return opaque(out, stored.uint(1), stored.bytes(sizeAt(stored)))
   }
@@ -62,23 +62,19 @@ function container(out: Printer, stored: Cursor, kind: number, pointZero: boolea
   const count = stored.uint(width)
   const keys = base + 2 * width
   const values = keys + (isObject ? count * (width + 2) : 0)
-  out.ascii(isObject ? '{' : '[')
+  out.raw(isObject ? '{' : '[')
   for (let i = 0; i < count; i++) {
-    if (i) out.ascii(', ')
+    if (i) out.raw(', ')
     if (isObject) {
       const start = base + stored.to(keys + i * (width + 2)).uint(width)
       const length = stored.uint(2)
-      out.quoted(stored.buffer, stored.to(start).skip(length), stored.at).ascii(': ')
+      out.quotedBytes(stored.buffer, stored.to(start).skip(length), stored.at).raw(': ')
     }
     const type = stored.to(values + i * (width + 1)).uint(1)
     const inline = type >= TYPE.literal && type <= (width === 4 ? TYPE.uint32 : TYPE.uint16)
     value(out, inline ? stored : stored.to(base + stored.uint(width)), type, pointZero)
   }
-  return out.ascii(isObject ? '}' : ']')
-}
-
-function integer(out: Printer, number: number): Printer {
-  return number >= 0 && number < 2 ** 31 ? out.digits(number) : out.ascii(String(number))
+  return out.raw(isObject ? '}' : ']')
 }
 
 /** A length that has seven bits in each byte. */
@@ -107,11 +103,11 @@ function opaque(out: Printer, type: number, bytes: Buffer): Printer {
   const signed = bytes.readBigInt64LE()
   const size = signed < 0 ? -signed : signed
   const bits = Number(size >> 24n)
-  out.ascii(signed < 0 ? '"-' : '"')
-  if (type === OPAQUE.date) return packedDay(out, bits).ascii('"')
+  out.raw(signed < 0 ? '"-' : '"')
+  if (type === OPAQUE.date) return packedDay(out, bits).raw('"')
   const whole = type === OPAQUE.time ? packedClock(out, bits) : packedDatetime(out, bits)
   return whole
-    .ascii('.')
+    .raw('.')
     .digits(Number(size & 0xffffffn), 6)
-    .ascii('"')
+    .raw('"')
 }

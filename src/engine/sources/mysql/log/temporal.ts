@@ -1,12 +1,12 @@
+import { cellPrinter, type Printer } from '../../../documents/printer'
 import type { Cursor } from './cursor'
-import { printer, type Printer } from './printer'
 
 function date(out: Printer, year: number, month: number, day: number): Printer {
-  return out.digits(year, 4).ascii('-').digits(month, 2).ascii('-').digits(day, 2)
+  return out.digits(year, 4).raw('-').digits(month, 2).raw('-').digits(day, 2)
 }
 
 function clock(out: Printer, hour: number, minute: number, second: number): Printer {
-  return out.digits(hour, 2).ascii(':').digits(minute, 2).ascii(':').digits(second, 2)
+  return out.digits(hour, 2).raw(':').digits(minute, 2).raw(':').digits(second, 2)
 }
 
 /** From bit fields: hours, then six bits each of minutes and seconds. */
@@ -21,12 +21,12 @@ export function packedDay(out: Printer, bits: number): Printer {
 }
 
 export function packedDatetime(out: Printer, bits: number): Printer {
-  return packedClock(packedDay(out, bits).ascii(' '), bits & (2 ** 17 - 1))
+  return packedClock(packedDay(out, bits).raw(' '), bits & (2 ** 17 - 1))
 }
 
 /** Each byte holds two digits. */
 function fraction(out: Printer, stored: number, scale: number): Printer {
-  return scale ? out.ascii('.').digits(scale & 1 ? Math.floor(stored / 10) : stored, scale) : out
+  return scale ? out.raw('.').digits(scale & 1 ? Math.floor(stored / 10) : stored, scale) : out
 }
 
 function readFraction(cursor: Cursor, scale: number): number {
@@ -35,23 +35,27 @@ function readFraction(cursor: Cursor, scale: number): number {
 
 export function readDate(cursor: Cursor): string {
   const bits = cursor.uint(3)
-  return date(printer(), bits >> 9, (bits >> 5) & 15, bits & 31).text()
+  return date(cellPrinter.begin(), bits >> 9, (bits >> 5) & 15, bits & 31).text()
 }
 
 export function readDatetime(cursor: Cursor, scale: number): string {
-  return fraction(packedDatetime(printer(), cursor.uintBE(5) - 2 ** 39), readFraction(cursor, scale), scale).text()
+  return fraction(
+    packedDatetime(cellPrinter.begin(), cursor.uintBE(5) - 2 ** 39),
+    readFraction(cursor, scale),
+    scale,
+  ).text()
 }
 
 const calendar = new Date(0)
 
 /** Nought is the zero date, unless it has a fraction. */
 function instant(seconds: number, stored = 0, scale = 0): string {
-  const out = printer()
+  const out = cellPrinter.begin()
   calendar.setTime(seconds * 1000)
   if (seconds || stored) date(out, calendar.getUTCFullYear(), calendar.getUTCMonth() + 1, calendar.getUTCDate())
   else date(out, 0, 0, 0)
   const rest = seconds % 86400
-  clock(out.ascii(' '), Math.floor(rest / 3600), Math.floor(rest / 60) % 60, rest % 60)
+  clock(out.raw(' '), Math.floor(rest / 3600), Math.floor(rest / 60) % 60, rest % 60)
   return fraction(out, stored, scale).text()
 }
 
@@ -65,7 +69,7 @@ export function readTime(cursor: Cursor, scale: number): string {
   const unit = 2 ** (8 * fractionBytes)
   const signed = cursor.uintBE(3 + fractionBytes) - 2 ** 23 * unit
   const size = Math.abs(signed)
-  const out = printer().ascii(signed < 0 ? '-' : '')
+  const out = cellPrinter.begin().raw(signed < 0 ? '-' : '')
   return fraction(packedClock(out, Math.floor(size / unit)), size % unit, scale).text()
 }
 
@@ -77,8 +81,8 @@ function decimalParts(digits: number): [number, number, number] {
 
 export function readOldDatetime(cursor: Cursor): string {
   const digits = cursor.bytes(8).readUIntLE(0, 6)
-  const out = date(printer(), ...decimalParts(Math.floor(digits / 1e6)))
-  return clock(out.ascii(' '), ...decimalParts(digits % 1e6)).text()
+  const out = date(cellPrinter.begin(), ...decimalParts(Math.floor(digits / 1e6)))
+  return clock(out.raw(' '), ...decimalParts(digits % 1e6)).text()
 }
 
 export function readOldTimestamp(cursor: Cursor): string {
@@ -87,5 +91,5 @@ export function readOldTimestamp(cursor: Cursor): string {
 
 export function readOldTime(cursor: Cursor): string {
   const digits = cursor.bytes(3).readIntLE(0, 3)
-  return clock(printer().ascii(digits < 0 ? '-' : ''), ...decimalParts(Math.abs(digits))).text()
+  return clock(cellPrinter.begin().raw(digits < 0 ? '-' : ''), ...decimalParts(Math.abs(digits))).text()
 }
