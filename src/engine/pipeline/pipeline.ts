@@ -8,6 +8,7 @@ import type { TaskStore } from '../store/task-store'
 import type { Destination, IndexSpec } from '../targets/target'
 import type { Limits } from '../task/schema'
 import { Agenda } from './agenda'
+import { Backlogs } from './backlogs'
 import { Checkpointer } from './checkpointer'
 import { Bell, type Clock } from './clock'
 import type { Context } from './context'
@@ -66,6 +67,7 @@ export class Pipeline implements Context {
   readonly sweeper: Sweeper
   readonly checkpointer: Checkpointer
   readonly note: Context['note']
+  private readonly backlogs: Backlogs
   /** False during a visit, which keeps no checkpoint. */
   private keeping = false
 
@@ -78,6 +80,7 @@ export class Pipeline implements Context {
     this.supervisor = new Supervisor(clock)
     this.writing = new Supervisor(clock)
     this.agenda = new Agenda(clock)
+    this.backlogs = new Backlogs(this.supervisor, () => this.layout.outlets.values())
     this.stage = new Stage(store, this.agenda, clock, () => this.writer)
     this.reads = new Reads(this.stage, (lane) => this.planning.settled(lane.feed.source))
     this.lease = new Lease({
@@ -244,7 +247,7 @@ export class Pipeline implements Context {
 
   private async catchUp(): Promise<void> {
     const followers = [...this.planning.followers.values()].filter((follower) => follower.started)
-    await Promise.all(followers.map((follower) => follower.catchUp()))
+    await this.backlogs.during(Promise.all(followers.map((follower) => follower.catchUp())))
     await this.agenda.ledger.barrier()
   }
 

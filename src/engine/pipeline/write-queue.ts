@@ -8,6 +8,8 @@ export class Outbox<Cause> {
   readonly pending = new ById<Pending<Cause>>()
   /** The index is gone, or no longer the task's: its writes are dropped. */
   closed = false
+  /** Writes acknowledged. */
+  written = 0
 
   constructor(public destination: Destination) {}
 }

@@ -249,7 +249,10 @@ export class Writer<Cause> {
 
     this.options.settled(written, refused)
     this.written += written.length
-    for (const write of written) this.finish(write)
+    for (const write of written) {
+      write.outbox.written++
+      this.finish(write)
+    }
     for (const { write } of refused) this.finish(write)
     for (const write of again) this.rewind(write)
     queue.putBack(again)

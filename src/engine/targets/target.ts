@@ -97,7 +97,10 @@ export interface Destination {
   readonly empty: boolean
   /** Makes acknowledged writes visible to `scan` and `count`. */
   refresh(): Promise<void>
-  /** Says that a large load begins, or ends. The target may put off work in between, but no durability. */
+  /**
+   * Says that a large load begins, or ends. The target may put off work in between, but no durability. Absent where
+   * the time of refreshes is not the task's to choose.
+   */
   loading?(on: boolean): Promise<void>
   count(): Promise<number>
   /** Every document once, in any order, in pages of bounded size. Fails rather than give a partial answer. */
