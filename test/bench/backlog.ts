@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { bareFollow } from './bare'
 import type { Bench } from './bench'
 import { createIndex, readyMade, sendBulks } from './ceiling'
@@ -5,6 +6,8 @@ import { type Backlog, backlogSize, makeBacklog } from './changes'
 import { debezium } from './debezium/peer'
 import { benchTable } from './tables'
 import { BenchTask } from './timed'
+
+const REFRESH_MS = 1500
 
 type Drain = (backlog: Backlog) => Promise<number>
 
@@ -22,6 +25,17 @@ export async function loadedForBacklogs(bench: Bench) {
     table,
     ours: async () => count / (await task.catchUp()).seconds,
     ceiling: () => sendBulks(search, index, updates),
+    /** With refreshes on the way, as Millrace asks for them. */
+    async refreshed() {
+      let sending = true
+      const [rate] = await Promise.all([
+        sendBulks(search, index, updates).finally(() => (sending = false)),
+        (async () => {
+          while (await sleep(REFRESH_MS).then(() => sending)) await search.request('POST', `${index}/_refresh`)
+        })(),
+      ])
+      return rate
+    },
     bare: (backlog: Backlog) => bareFollow(mysql, search, index, backlog),
     /** Every contender drains the same backlog, which whoever comes first in a round has made. */
     race(hot: boolean, contenders: Record<string, Drain>) {
@@ -43,14 +57,14 @@ export async function loadedForBacklogs(bench: Bench) {
 
 /** Updates that were made while the task was stopped, from the start of the process to searchable. */
 export default async function (bench: Bench) {
-  const { table, ours, ceiling, bare, race, finish } = await loadedForBacklogs(bench)
+  const { table, ours, ceiling, refreshed, bare, race, finish } = await loadedForBacklogs(bench)
   const peer = (await debezium(bench)).find(({ tuned }) => tuned)
   const follower = await peer?.loaded(table)
 
   for (const hot of [false, true]) {
     const rates = await race(hot, {
       ours,
-      ...(!hot && { ceiling, bare }),
+      ...(!hot && { ceiling, refreshed, bare }),
       ...(follower && { peer: async (backlog: Backlog) => backlog.changes / (await follower.drain(backlog)) }),
     })
     const result = {
@@ -59,7 +73,8 @@ export default async function (bench: Bench) {
       unit: 'changes/s',
     }
     if (!hot) {
-      bench.record({ ...result, against: { name: 'ceiling', value: rates.ceiling! }, goal: { atLeast: 0.75 } })
+      const best = Math.max(rates.ceiling!, rates.refreshed!)
+      bench.record({ ...result, against: { name: 'ceiling', value: best }, goal: { atLeast: 0.75 } })
       bench.record({ ...result, against: { name: 'bare follower', value: rates.bare! } })
     }
     if (peer)
