@@ -11,6 +11,7 @@ export default defineConfig(({ command }) => ({
       rolldownOptions: {
         input: { index: 'src/main/index.ts', engine: 'src/main/engine-process.ts' },
         external: [/^node:/],
+        output: { topLevelVar: false },
         checks: { pluginTimings: false },
       },
     },

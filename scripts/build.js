@@ -35,6 +35,7 @@ const PARTS = {
         license: { fileName: 'LICENSES.md' },
         rolldownOptions: {
           input: { millrace: 'src/cli/index.ts' },
+          // V8 folds a `const` into the hot loops, and no `var`.
           output: { chunkFileNames: '[name]-[hash].js', comments: false, topLevelVar: false },
           checks: { pluginTimings: false },
         },

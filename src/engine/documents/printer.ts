@@ -11,7 +11,7 @@ const BACKSLASH = 0x5c
 const SPECIAL = new Uint8Array(1 << 16).fill(1, 0, 0x20).fill(1, 0xd800, 0xe000)
 SPECIAL[QUOTE] = SPECIAL[BACKSLASH] = 1
 
-/** V8 writes to one constant array nearly twice as fast as to one for each printer. */
+/** V8 writes faster to one constant array than to one for each printer. */
 const units = new Uint16Array(2 * ROOM)
 const bytes = Buffer.from(units.buffer)
 
@@ -21,8 +21,8 @@ export function unitsOf(text: string): Uint16Array {
 }
 
 /**
- * Makes one flat string of many small pieces. Every cell of every row goes through it. Joining strings instead takes
- * nearly twice the time, and leaves several times the text as garbage.
+ * Makes one flat string of many small pieces. Every cell of every row goes through it. Joining strings instead is
+ * slower, and leaves several times the text as garbage.
  */
 class Printer {
   private end = 0
@@ -67,7 +67,7 @@ class Printer {
 
   number(value: number): this {
     if (value >= 0 && (value | 0) === value) return this.digits(value)
-    // The same text, but it passes by V8's cache of printed numbers, which keeps each until a full collection.
+    // The same text, but without V8's cache of printed numbers, which keeps each until a full collection.
     return this.raw(Number.isFinite(value) ? JSON.stringify(value) : `${value}`)
   }
 
