@@ -49,9 +49,13 @@ export class Pace {
 
   /** Live changes go to a near target beside a load. */
   get live(): boolean {
+    return this.sentAt - this.trickledAt < LIVE_FOR_MS && this.near
+  }
+
+  private get near(): boolean {
     // Behind a load's requests no write is answered quickly, so their times would make a near target seem far.
     const { roundTripMs = this.roundTripMs } = this.target
-    return this.sentAt - this.trickledAt < LIVE_FOR_MS && roundTripMs < NEAR_MS
+    return roundTripMs < NEAR_MS
   }
 
   get batchWrites(): number {
@@ -100,8 +104,10 @@ export class Pace {
     const msPerByte = Math.max(ms, 1) / bytes
     this.bestMsPerByte = Math.min(this.bestMsPerByte * 1.005, msPerByte)
     const queued = this.window * (1 - this.bestMsPerByte / msPerByte)
-    if (queued < 1) this.window = Math.min(MOST_IN_FLIGHT, this.window + 0.25)
-    else if (queued > 2) this.window = Math.max(3, this.window - 0.25)
+    // Requests reach a far target in bunches, and it would run dry between them.
+    const wanted = this.near ? 1 : 3
+    if (queued < wanted) this.window = Math.min(MOST_IN_FLIGHT, this.window + 0.25)
+    else if (queued > wanted + 1) this.window = Math.max(3, this.window - 0.25)
   }
 
   /** The target pushed back, or a request was lost. */

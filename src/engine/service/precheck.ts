@@ -75,6 +75,9 @@ class Examination {
     const pace = Math.min(ROWS_PER_SECOND, task.limits?.rowsPerSecond ?? Infinity)
     const estimatedSeconds = Math.ceil(estimatedRows / pace)
 
+    // Each question to a far server takes a round trip, so the target answers meanwhile. Its findings come last.
+    const beside = new Examination(this.parts, task, this.signal)
+    const examined = target && beside.attempt('target', () => beside.examineTarget(target, plans))
     for (const [name, source] of sources) {
       const own = feeds.filter((feed) => feed.source === name)
       const queries = own.flatMap((feed) => planned.tables[feed.rule]?.querySql ?? [])
@@ -87,7 +90,8 @@ class Examination {
       }
       await this.collect(name, () => source.check(request))
     }
-    const indices = (target && (await this.attempt('target', () => this.examineTarget(target, plans)))) ?? []
+    const indices = (await examined) ?? []
+    for (const finding of beside.findings) findings.push(finding)
     return { ok: findings.every(({ level }) => level !== 'error'), findings, indices, estimatedRows, estimatedSeconds }
   }
 

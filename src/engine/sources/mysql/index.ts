@@ -28,9 +28,13 @@ class MysqlSource extends SqlTables implements Source {
   }
 
   async check(request: SourceCheck): Promise<Finding[]> {
+    const [following, reading] = await Promise.all([
+      request.follow ? followFindings(this.pool, request) : [],
+      readFindings(this, request),
+    ])
     return [
-      ...(request.follow ? await followFindings(this.pool, request) : []),
-      ...(await readFindings(this, request)),
+      ...following,
+      ...reading,
       ...timeoutFindings(await this.pool.server()).map((finding) => ({ subject: request.name, ...finding })),
     ]
   }
