@@ -20,6 +20,7 @@ export const EVENT = {
   xaPrepare: 38,
   payload: 40,
   taggedGtid: 42,
+  mariadbCheckpoint: 161,
   mariadbGtid: 162,
   compressedQuery: 165,
 } as const

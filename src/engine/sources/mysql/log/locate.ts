@@ -74,13 +74,14 @@ async function lastBoundary(
   for await (const events of dump(login, { from: start })) {
     for (const event of events) {
       const type = typeOf(event)
-      if (isGtidEvent(type) || (type === EVENT.rotate && !inclusive)) {
+      const between = type === EVENT.rotate || type === EVENT.mariadbCheckpoint
+      if (isGtidEvent(type) || (between && !inclusive)) {
         progress.close()
         const boundary = progress.place()
         if (isPast(boundary, commitTimeOf(event))) return inclusive ? boundary : previous
         previous = boundary
       }
-      if (type === EVENT.rotate) progress.close()
+      if (between) progress.close()
       progress.pass(event)
     }
   }
