@@ -108,6 +108,48 @@
     - SET SESSION binlog_row_image='NOBLOB'; UPDATE t SET a=8 WHERE id=20
   equals: { t: 'SELECT * FROM $db.t' }
 
+- title: A REPLACE with a reduced image takes an embedded row from its old parent
+  tables: &family [{ from: $db.p, embed: [{ as: c, from: $db.c, match: { pid: id }, many: true, include: [id] }] }]
+  setup: |
+    CREATE TABLE p(id INT PRIMARY KEY); CREATE TABLE c(id INT PRIMARY KEY, v INT, pid INT DEFAULT 2);
+    INSERT INTO p VALUES (1),(2); INSERT INTO c VALUES (10,0,1)
+  steps: ["SET SESSION binlog_row_image='MINIMAL'; REPLACE INTO c SET id=10, v=1"]
+  expect: &moved { p: '{"1": {"id":1, "c":[]}, "2": {"id":2, "c":[{"id":10}]}}' }
+
+- title: A REPLACE with a reduced image may give a row the default key
+  setup: CREATE TABLE t(id INT PRIMARY KEY DEFAULT 9, u INT UNIQUE); INSERT INTO t VALUES (1,1)
+  steps: ["SET SESSION binlog_row_image='MINIMAL'; REPLACE INTO t SET u=1"]
+  expect: { t: '{"9": {"id":9, "u":1}}' }
+
+- title: A row that is joined by a virtual column leaves its old parent
+  tables: *family
+  setup: |
+    CREATE TABLE p(id INT PRIMARY KEY); INSERT INTO p VALUES (1),(2);
+    CREATE TABLE c(id INT PRIMARY KEY, größe INT, half INT AS (größe-1) VIRTUAL, pid INT AS (half-1) VIRTUAL);
+    INSERT INTO c(id,größe) VALUES (10,3)
+  steps: ['UPDATE c SET größe=4']
+  expect: *moved
+
+- title: A cascade moves a row that is joined by a virtual column
+  on: [mariadb]
+  tables: *family
+  setup: |
+    CREATE TABLE p(id INT PRIMARY KEY); CREATE TABLE g(id INT PRIMARY KEY);
+    CREATE TABLE c(id INT PRIMARY KEY, gid INT, pid INT AS (gid-1) VIRTUAL, FOREIGN KEY(gid) REFERENCES g(id) ON UPDATE CASCADE);
+    INSERT INTO p VALUES (1),(2); INSERT INTO g VALUES (2); INSERT INTO c(id,gid) VALUES (10,2)
+  steps: ['UPDATE g SET id=3']
+  expect: *moved
+
+- title: A cascade brings a row into a filter on a virtual column
+  on: [mariadb]
+  tables: [{ from: $db.t, where: orphan = 1 }]
+  setup: |
+    CREATE TABLE g(id INT PRIMARY KEY); INSERT INTO g VALUES (1);
+    CREATE TABLE t(id INT PRIMARY KEY, gid INT, orphan INT AS (gid IS NULL) VIRTUAL, FOREIGN KEY(gid) REFERENCES g(id) ON DELETE SET NULL);
+    INSERT INTO t(id,gid) VALUES (10,1)
+  steps: ['DELETE FROM g']
+  expect: { t: '{"10": {"id":10, "gid":null, "orphan":1}}' }
+
 - title: Rows that were logged and then rolled back to a savepoint leave nothing
   on: [mariadb, mysql8]
   alone: true

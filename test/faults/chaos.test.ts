@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, it } from 'vitest'
-import { readDocuments } from '../cases/documents'
 import { Scene } from '../cases/scene'
 import { describeWith, millrace, spawnMillrace, tempDir, writeTask, type SqlName } from '../rig'
 import { Dice } from './chaos/dice'
-import { expectedDocuments, RULES, SCHEMA, views } from './chaos/shop'
-import { Workload } from './chaos/workload'
+import { expectDocuments, RULES, SCHEMA, views } from './chaos/shop'
+import { attempt, Workload } from './chaos/workload'
 import { BUSY, HttpProxy, type BulkFault } from './http-proxy'
 import { TcpProxy } from './tcp-proxy'
 
@@ -15,8 +14,6 @@ const SERVER = (process.env.CHAOS_SERVER ?? 'mariadb') as SqlName
 /** A later rescan would mend a wrong document, so a long run is compared this often. */
 const KILLS_A_ROUND = 8
 const LATE_MS = 1500
-/** Duplicate key, missing parent, deadlock, lock time-out, and a table that is being created or altered. */
-const EXPECTED_ERRORS = [1062, 1452, 1213, 1205, 1305, 1146, 1412]
 
 describeWith('Chaos', [SERVER, 'opensearch'], (mysql, search) => {
   it(
@@ -58,11 +55,7 @@ describeWith('Chaos', [SERVER, 'opensearch'], (mysql, search) => {
           while (stormy) {
             for (const sql of await next()) {
               tally.statements++
-              await session
-                .query(sql)
-                .catch((error: { errno: number }) =>
-                  expect(EXPECTED_ERRORS, `${error} in ${sql}`).toContain(error.errno),
-                )
+              await attempt(session.query(sql), sql)
             }
           }
           await session.end()
@@ -103,12 +96,7 @@ describeWith('Chaos', [SERVER, 'opensearch'], (mysql, search) => {
           const { code, stdout, stderr } = await millrace([...run, '--until-caught-up'])
           expect(code, stdout + stderr).toBe(0)
           await target.landed()
-          for (const [index, expected] of Object.entries(await expectedDocuments(scene))) {
-            expect(
-              await readDocuments(search, `${scene.database}_${index}`, JSON.parse),
-              `${index} after ${kills} kills`,
-            ).toEqual(expected)
-          }
+          await expectDocuments(scene, `${kills} kills`)
           tally.comparisons++
         }
         await annotate(`${KILLS} kills, no difference: ${JSON.stringify(tally)}`)

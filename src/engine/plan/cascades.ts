@@ -1,11 +1,18 @@
 import { findColumn, isInteger, sameColumns } from '../documents/columns'
 import { cellsOf } from '../documents/keys'
-import type { RowChange } from '../sources/source'
-import { tableId, tableLabel, type ForeignKey, type Row, type TableRef, type TableSchema } from '../sources/table'
+import {
+  storedBehind,
+  tableId,
+  tableLabel,
+  type ForeignKey,
+  type Row,
+  type TableRef,
+  type TableSchema,
+} from '../sources/table'
 import type { Catalog } from './catalog'
 import type { Effects } from './plan'
 import { spelledAlike, touchLink, touchRows } from './probes'
-import { cellsAfter, type Reactions } from './reactions'
+import { cellsAfter, keeps, type Reactions } from './reactions'
 import { isUnique, rearranged, usedBy, type Node } from './tree'
 
 /** A foreign-key action that changes documents, for the pre-check. The log holds only the parent's row. */
@@ -32,10 +39,6 @@ type Answer = (old: Row, now: Row, effects: Effects) => void
 const overlap = (some: readonly number[], others: readonly number[]): boolean => some.some((at) => others.includes(at))
 const placesOf = (table: TableSchema, names: readonly string[]): number[] =>
   names.map((name) => findColumn(table.columns, name))
-
-function rewrites({ before, after }: RowChange, places: readonly number[]): boolean {
-  return after !== undefined && places.some((at) => after[at] !== undefined && after[at] !== before![at])
-}
 
 /** Whether the parent is the node above, joined by this very key: then its own change touches the same documents. */
 function coveredByParent(node: Node, key: ForeignKey): boolean {
@@ -79,15 +82,17 @@ function answersOf(
     return { delete: both, update: both }
   }
   const sweep = searchable ? sweeper(node, columns) : undefined
-  // A row that SET NULL brings into the filter has no document to be found by.
-  const nulling = overlap(columns, node.filter?.inputs ?? []) ? undefined : sweep
+  const alters = (places: readonly number[]): boolean => overlap(columns, storedBehind(node.table, places))
+  // A row that SET NULL brings into the filter, or gives a computed slot, has no document to be found by.
+  const computed = node.link.filter((at) => node.table.columns[at]!.virtual)
+  const nulling = alters([...(node.filter?.inputs ?? []), ...computed]) ? undefined : sweep
   const onDelete = key.onDelete === 'set' ? nulling : sweep
   if (key.onUpdate === 'set') return { delete: onDelete, update: nulling }
 
   // The moved rows are found by their new value. Their old documents must be found too if they have other slots,
   // or if a later delete will look for them by a value that they do not hold yet.
   const moved = touchRows(node, columns, from)
-  const needsOld = overlap(columns, node.link) || (key.onDelete !== 'none' && onDelete !== undefined)
+  const needsOld = alters(node.link) || (key.onDelete !== 'none' && onDelete !== undefined)
   const update: Answer = (old, now, effects) => {
     if (needsOld) sweep!(old, now, effects)
     moved(now, effects)
@@ -112,7 +117,7 @@ export function watchCascades(
     const referenced = placesOf(parent, key.parentColumns)
     const reason = `A change to ${tableLabel(parent)} cascaded into ${tableLabel(child)}, which the log does not show.`
     reactions.add(parent, (change, effects) => {
-      if (!change.before || (on === 'delete' ? change.after : !rewrites(change, referenced))) return
+      if (!change.before || (on === 'delete' ? change.after : !change.after || keeps(change, referenced))) return
       const old = cellsOf(change.before, referenced)
       if (old.includes(null)) return
       const now = change.after ? cellsAfter(change, referenced) : []
@@ -136,10 +141,7 @@ export function watchCascades(
       if (coveredByParent(node, key)) continue
       const parent = catalog.get(key.parent)
       const answers = keyed && parent ? answersOf(node, key, parent, searchable) : undefined
-      // A virtual column may be computed from the key's columns.
-      const reads = usedBy(node)
-      const used =
-        overlap(placesOf(node.table, key.columns), reads) || reads.some((at) => node.table.columns[at]!.virtual)
+      const used = overlap(placesOf(node.table, key.columns), storedBehind(node.table, usedBy(node)))
       if (key.onDelete === 'cascade' || (key.onDelete === 'set' && used))
         watch(node.table, key, 'delete', answers?.delete)
       if (key.onUpdate !== 'none' && used) watch(node.table, key, 'update', answers?.update)

@@ -154,6 +154,16 @@ function joinFindings(node: Node, follows: boolean): Finding[] {
   if (parent && follows) {
     findings.push(...indexFinding(parent.node.table, parent.columns, `each change to ${tableLabel(table)}`))
   }
+  const virtual = link.filter((at) => follows && table.columns[at]!.virtual)
+  if (virtual.length > 0) {
+    findings.push({
+      id: 'join-virtual',
+      level: 'warning',
+      subject: tableLabel(table),
+      title: `${namesOf(table, virtual).join(', ')} is virtual, so deleting or moving a row reloads the whole index.`,
+      remedy: 'Use a stored column.',
+    })
+  }
   for (const { name, many, node: child, spec } of node.embeds) {
     if (many || spec.orderBy || isUnique(child.table, child.link)) continue
     findings.push({

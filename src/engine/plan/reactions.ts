@@ -1,7 +1,7 @@
 import { findColumn } from '../documents/columns'
 import { cellsOf } from '../documents/keys'
 import type { RowChange } from '../sources/source'
-import { tableId, tableLabel, type Row, type TableSchema } from '../sources/table'
+import { storedBehind, tableId, tableLabel, type Row, type TableSchema } from '../sources/table'
 import { ownMembers } from './assembly'
 import { canDefer } from './deferred'
 import type { Entries } from './entries'
@@ -31,9 +31,18 @@ function changesNothing(node: Node): (change: RowChange) => boolean {
   return ({ before, after, doubtful }) => !!before && !!after && !doubtful && sameCells(before, after, used)
 }
 
-/** A reduced after-image leaves out the cells that did not change. */
-export function cellsAfter({ before, after }: RowChange, places: readonly number[]): Row {
-  return places.map((at) => (after![at] === undefined ? before?.[at] : after![at]))
+/** Whether the change is an update that is known to have left these cells as they were. */
+export function keeps({ table, before, after, kept }: RowChange, places: readonly number[]): boolean {
+  if (!before || !after) return false
+  return storedBehind(table, places).every((at) =>
+    after[at] === undefined ? kept?.includes(at) : after[at] === before[at],
+  )
+}
+
+/** The cells after an insert or update, as far as they are known. */
+export function cellsAfter(change: RowChange, places: readonly number[]): Row {
+  const { before, after } = change
+  return places.map((at) => (after![at] === undefined && keeps(change, [at]) ? before![at] : after![at]))
 }
 
 /** Asks again for the documents that either image names. */
@@ -52,9 +61,7 @@ function askingReaction(node: Node): Reaction {
     const old = before && cellsOf(before, link)
     const oldKnown = old !== undefined && !old.includes(undefined)
     if (oldKnown) byLink(old, effects)
-    else if (before && (!after || link.some((at) => after[at] !== undefined && after[at] !== before[at]))) {
-      return effects.rescan(reason)
-    }
+    else if (before && !keeps(change, link)) return effects.rescan(reason)
     if (!after) return
     const now = cellsAfter(change, link)
     if (!now.includes(undefined)) {

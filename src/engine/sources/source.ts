@@ -84,6 +84,8 @@ export interface RowChange {
   table: TableSchema
   before?: Row
   after?: Row
+  /** The places that an update's after-image omits because they stayed as they were. Any other gap may hide a change. */
+  kept?: readonly number[]
   /** The images only name the row: it was rolled back, or they may differ from what a query gives. */
   doubtful?: boolean
 }

@@ -95,6 +95,13 @@ export interface TableSchema extends TableSummary {
   key: string[]
   indexes: { columns: string[]; unique: boolean }[]
   foreignKeys: ForeignKey[]
+  /** By the place of each virtual column, the places of the stored ones that it may be computed from. */
+  derived?: Record<number, number[]>
+}
+
+/** The places of the stored columns that decide these columns' values. */
+export function storedBehind(table: TableSchema, places: readonly number[]): number[] {
+  return places.flatMap((at) => table.derived?.[at] ?? at)
 }
 
 /** Identifies a table within its source, for use as a map key. */

@@ -1,5 +1,6 @@
+import { expect } from 'vitest'
 import type { Rule } from '../../../src/engine/task/schema'
-import type { Documents } from '../../cases/documents'
+import { readDocuments, type Documents } from '../../cases/documents'
 import type { Scene } from '../../cases/scene'
 
 /** Ids are drawn from this range, so that writes often meet. */
@@ -46,8 +47,17 @@ export const RULES: Rule[] = [
 
 export const views = (database: string): string => `${database}_view[id]`
 
+/** Compares every index, or `only` some. */
+export async function expectDocuments(scene: Scene, after: string, only?: string[]): Promise<void> {
+  for (const [index, expected] of Object.entries(await expectedDocuments(scene))) {
+    if (only && !only.includes(index)) continue
+    const found = await readDocuments(scene.search, `${scene.database}_${index}`, JSON.parse)
+    expect(found, `${index} after ${after}`).toEqual(expected)
+  }
+}
+
 /** What each index must hold, from plain SELECTs and nothing of the engine. */
-export async function expectedDocuments(scene: Scene): Promise<Record<string, Documents>> {
+async function expectedDocuments(scene: Scene): Promise<Record<string, Documents>> {
   type Row = Record<string, unknown>
   const select = (from: string): Promise<Row[]> =>
     scene.mysql.query(`SELECT * FROM ${scene.database}.${from} ORDER BY id`)

@@ -1,5 +1,17 @@
+import { expect } from 'vitest'
 import type { Dice } from './dice'
 import { IDS, PLAIN_ROWS } from './shop'
+
+/** Duplicate key, missing parent, deadlock, lock time-out, and a table that is being created or altered. */
+const EXPECTED_ERRORS = [1062, 1452, 1213, 1205, 1305, 1146, 1412]
+const TABLES = ['plain', 'named', 'filtered', 'shard', 'left_half', 'right_half', 'maker', 'product', 'part']
+
+/** Waits for one of the workload's statements. */
+export async function attempt(running: Promise<unknown>, sql: string): Promise<void> {
+  await running.catch((error: { errno: number }) =>
+    expect(EXPECTED_ERRORS, `${error} in ${sql}`).toContain(error.errno),
+  )
+}
 
 /** Random writes and DDL for the shop. Some fail, on a duplicate key or a missing parent, and that is part of it. */
 export class Workload {
@@ -7,7 +19,10 @@ export class Workload {
   private extraColumn?: string
   private serial = 0
 
-  constructor(private readonly dice: Dice) {}
+  constructor(
+    private readonly dice: Dice,
+    private readonly tables = TABLES,
+  ) {}
 
   /** Statements for one session, in order. */
   writes(): string[] {
@@ -54,17 +69,7 @@ export class Workload {
 
   private write(): string {
     const { dice } = this
-    const table = dice.pick([
-      'plain',
-      'named',
-      'filtered',
-      dice.pick(this.shards),
-      'left_half',
-      'right_half',
-      'maker',
-      'product',
-      'part',
-    ])
+    const table = dice.pick(this.tables.map((name) => (name === 'shard' ? dice.pick(this.shards) : name)))
     const id = (): string => {
       const number = 1 + dice.below(table === 'plain' ? dice.pick([IDS, PLAIN_ROWS]) : IDS)
       return table === 'named' ? `'${dice.pick(['k', 'K'])}${number}'` : String(number)

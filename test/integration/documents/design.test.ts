@@ -12,6 +12,7 @@ describeWith('a plan on a real server', ['mariadb', 'opensearch'], (sql, search)
       `
       CREATE TABLE s_0 (id INT PRIMARY KEY, v INT); CREATE TABLE s_1 (id INT PRIMARY KEY, v TEXT);
       CREATE TABLE d_0 LIKE s_0; CREATE TABLE d_1 LIKE s_0; CREATE TABLE keyless (v INT);
+      CREATE TABLE g (id INT PRIMARY KEY, raw INT, v INT AS (raw + 1) VIRTUAL, KEY (v));
       CREATE TABLE c (id INT PRIMARY KEY, v INT, s INT, FOREIGN KEY (s) REFERENCES s_0 (id) ON DELETE CASCADE);
       INSERT INTO s_0 VALUES (1, 1); INSERT INTO s_1 VALUES (1, 'a'); INSERT INTO d_0 VALUES (1, 1); INSERT INTO d_1 VALUES (2, 1)`,
     )
@@ -22,6 +23,7 @@ describeWith('a plan on a real server', ['mariadb', 'opensearch'], (sql, search)
         { from: `${db}.keyless`, where: 'v IN (SELECT nope FROM c)' },
         { from: `${db}.c`, exclude: ['s'], embed: [{ as: 'd', from: 'd_0', match: { v: 'id' }, many: true }] },
         { from: `${db}.d_1`, fields: { id: { value: '{{ hash(id) }}' } } },
+        { from: `${db}.s_0`, to: 'computed', embed: [{ as: 'g', from: 'g', match: { v: 'id' }, many: true }] },
         { from: `${db}.gone` },
         { from: `${db}.none_*` },
       ],
@@ -38,6 +40,7 @@ describeWith('a plan on a real server', ['mariadb', 'opensearch'], (sql, search)
       'warning cascade c',
       'warning join-unindexed d_0',
       'warning id-exposes d_1',
+      'warning join-virtual g',
     ])
   })
 

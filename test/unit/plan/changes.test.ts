@@ -21,7 +21,8 @@ describe('a change to a plain table', async () => {
   })
 
   it('is read again from a reduced image, by both keys', () => {
-    expect(effectsOf(feed, t, { before: [1, _, _], after: [_, 9, _] })).toEqual(['reread 1'])
+    expect(effectsOf(feed, t, { before: [1, _, _], after: [_, 9, _], kept: [0, 2] })).toEqual(['reread 1'])
+    expect(effectsOf(feed, t, { before: [1, _, _], after: [_, 9, _] })).toEqual(['reread 1', 'rescan'])
     expect(effectsOf(feed, t, { before: [1, _, _], after: [5, _, _] })).toEqual(['reread 1', 'reread 5'])
     expect(effectsOf(feed, t, { after: [_, 9, _] })).toEqual(['rescan'])
   })
@@ -73,9 +74,24 @@ describe('a change to a join', async () => {
   })
 
   it('finds an unchanged link by the key, and rescans for an unknown old one', () => {
-    expect(effectsOf(feed, role, { before: [1, _, _], after: [_, _, 6] })).toEqual(['probe 0/actors?through id=1'])
+    expect(effectsOf(feed, role, { before: [1, _, _], after: [_, _, 6], kept: [0, 1] })).toEqual([
+      'probe 0/actors?through id=1',
+    ])
+    expect(effectsOf(feed, role, { before: [1, _, _], after: [1, _, 6] })).toEqual(['rescan'])
     expect(effectsOf(feed, role, { before: [1, _, _], after: [_, 20, _] })).toEqual(['rescan'])
     expect(effectsOf(feed, role, { before: [1, _, _] })).toEqual(['rescan'])
+  })
+
+  it('rescans for a virtual link only if what it is computed from has changed', async () => {
+    const child = table('db.c', ['id', 'raw', 'v', column('film_id', 'integer', { virtual: true })], {
+      derived: { 3: [1] },
+    })
+    const joined = await feedOver([film, child], {
+      from: 'db.film',
+      embed: [{ as: 'c', from: 'c', match: { film_id: 'id' } }],
+    })
+    expect(effectsOf(joined, child, { before: [1, 1, 1, _], after: [1, 1, 2, _] })).toEqual(['probe 0/c id=1'])
+    expect(effectsOf(joined, child, { before: [1, 1, 1, _], after: [1, 2, 1, _] })).toEqual(['rescan'])
   })
 
   it('asks the server for the spelling of a text key', async () => {
@@ -101,7 +117,7 @@ describe('a cascade', () => {
     expect(effectsOf(feed, p, { before: [1, 1] })).toEqual(['sweep pid=1'])
     expect(effectsOf(feed, p, { before: [2, 1], after: [3, 1] })).toEqual(['sweep pid=2', 'probe 0 pid=3'])
     expect(effectsOf(feed, p, { before: [2, 1], after: [2, 5] })).toEqual([])
-    expect(effectsOf(feed, p, { before: [2, _], after: [_, 5] })).toEqual([])
+    expect(effectsOf(feed, p, { before: [2, _], after: [_, 5], kept: [0] })).toEqual([])
     expect(effectsOf(feed, p, { after: [4, 1] })).toEqual([])
   })
 

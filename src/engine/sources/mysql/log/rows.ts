@@ -4,6 +4,7 @@ import type { SqlTable } from '../sql/columns'
 import { cellReader, type CellReader, type Dialect } from './cell-readers'
 import { Cursor } from './cursor'
 import { HEADER, inflate, typeOf } from './events'
+import { mayBeReplace } from './replace'
 import { TYPE, type LoggedColumn } from './table-map'
 
 interface RowsLayout {
@@ -81,6 +82,9 @@ export class RowDecoder {
     const second = layout.before && layout.after ? this.presentColumns(cursor, count) : first
     if (layout.compressed) cursor = new Cursor(inflate(event.subarray(cursor.at)), 0)
 
+    const { table } = this
+    const omitted = layout.before && layout.after && second.length < count ? this.omittedFrom(second) : undefined
+    const replaced = omitted && mayBeReplace(table, omitted)
     const changes: RowChange[] = []
     while (!cursor.done) {
       const start = cursor.at
@@ -90,7 +94,8 @@ export class RowDecoder {
         ? this.readImage(cursor, second, before, layout.partial ? this.editedColumns(cursor) : undefined)
         : undefined
       if (cursor.at === start) throw new RangeError('The event has a row without columns.')
-      changes.push({ kind: 'row', table: this.table, before, after, doubtful: this.uncertain || this.table.versioned })
+      const kept = replaced?.(before!) ? undefined : omitted
+      changes.push({ kind: 'row', table, before, after, kept, doubtful: this.uncertain || table.versioned })
     }
     // What the changes take in memory, roughly.
     return { changes, bytes: cursor.buffer.length + changes.length * (128 + 32 * count) }
@@ -101,6 +106,11 @@ export class RowDecoder {
     const present: number[] = []
     for (let i = 0; i < count; i++) if (bit(cursor.buffer, bitmap, i)) present.push(i)
     return present
+  }
+
+  private omittedFrom(present: number[]): number[] {
+    const logged = new Set(present)
+    return [...this.table.columns.keys()].filter((i) => !logged.has(i))
   }
 
   private editedColumns(cursor: Cursor): number[] | undefined {

@@ -1,6 +1,6 @@
 import { tableId, type TableRef, type TableSummary } from '../../table'
 import { among, groupBy, refOf, sortBy, type CatalogRow } from './catalog-rows'
-import { columnOf, type SqlTable } from './columns'
+import { columnOf, constantDefaultOf, derivedOf, type SqlTable } from './columns'
 import { errnoOf } from './errors'
 import { addForeignKeys } from './foreign-keys'
 import type { Pool } from './pool'
@@ -56,13 +56,14 @@ async function describeBatch(pool: Pool, server: Server, wanted: readonly TableR
   await awaitDdl(pool, summaries.map(refOf))
 
   const hasSrid = !server.mariadb && server.product !== 'TiDB' && atLeast(server, '8.0')
+  const generated = server.mariadb || atLeast(server, '5.7.6') ? ', GENERATION_EXPRESSION' : ''
   const byTable = async (sql: string): Promise<Map<string, CatalogRow[]>> =>
     groupBy(await pool.records(sql), (row) => idOf(refOf(row)))
   const [columns, indexes, checks] = await Promise.all([
     byTable(
       `SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, ORDINAL_POSITION, DATA_TYPE, COLUMN_TYPE, IS_NULLABLE, EXTRA,
          NUMERIC_PRECISION, NUMERIC_SCALE, DATETIME_PRECISION, CHARACTER_MAXIMUM_LENGTH, CHARACTER_SET_NAME,
-         COLLATION_NAME ${hasSrid ? ', SRS_ID' : server.mariadb ? ', GENERATION_EXPRESSION' : ''} ${from('COLUMNS')}`,
+         COLLATION_NAME ${generated} ${hasSrid ? ', SRS_ID' : server.mariadb ? ', COLUMN_DEFAULT' : ''} ${from('COLUMNS')}`,
     ),
     byTable(
       `SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, SEQ_IN_INDEX, COLUMN_NAME, COLLATION, SUB_PART,
@@ -109,6 +110,8 @@ function tableOf(
     if (column.kind === 'text' && clauses.has(`json_valid(${quoteName(column.name)})`)) column.kind = 'json'
   }
   const table: SqlTable = { ...summaryOf(summary), columns, key: [], indexes: [], foreignKeys: [] }
+  table.derived = derivedOf(columnRows, columns)
+  if (server.mariadb) table.defaults = columnRows.map(constantDefaultOf)
 
   // A versioned table adds the end of each row's period to its unique keys. Current rows all share one.
   const rowEnd = columnRows.find((row) => row.GENERATION_EXPRESSION === 'ROW END')?.COLUMN_NAME

@@ -1,5 +1,6 @@
 import type { FieldPacket } from 'mysql2'
 import type { Column, ColumnKind, TableSchema } from '../../table'
+import type { CatalogRow } from './catalog-rows'
 
 /** A schema with what only this source needs. Plain data: the pipeline stores it and hands it back. */
 export interface SqlTable extends TableSchema {
@@ -9,6 +10,8 @@ export interface SqlTable extends TableSchema {
   hiddenColumns?: number
   /** System-versioned: its log also holds the history rows. */
   versioned?: boolean
+  /** On MariaDB, by place: the defaults that are constants other than NULL, as SQL. */
+  defaults?: (string | undefined)[]
 }
 
 const INTEGER_BITS: Record<string, number> = { tinyint: 8, smallint: 16, mediumint: 24, int: 32, bigint: 64 }
@@ -25,7 +28,7 @@ function kindOf(type: string): ColumnKind {
 }
 
 /** From a row of `information_schema.COLUMNS`. */
-export function columnOf(record: Partial<Record<string, string>>): Column {
+export function columnOf(record: CatalogRow): Column {
   const type = record.DATA_TYPE!.toLowerCase()
   const kind = kindOf(type)
   const sqlType = record.COLUMN_TYPE!
@@ -49,6 +52,26 @@ export function columnOf(record: Partial<Record<string, string>>): Column {
   if (record.SRS_ID) column.srid = Number(record.SRS_ID)
   if (record.EXTRA?.includes('VIRTUAL')) column.virtual = true
   return column
+}
+
+/** From the rows of `information_schema.COLUMNS`, in order. A name that the catalog may misprint counts as mentioned. */
+export function derivedOf(records: CatalogRow[], columns: Column[]): TableSchema['derived'] {
+  let derived: TableSchema['derived']
+  for (const [at, { virtual }] of columns.entries()) {
+    if (!virtual) continue
+    const words = new Set(records[at]!.GENERATION_EXPRESSION?.toLowerCase().match(/\w+/g))
+    const inputs = columns.flatMap(({ name, virtual }, input) => {
+      if (!/\W/.test(name) && !words.has(name.toLowerCase())) return []
+      return virtual ? (derived?.[input] ?? []) : input
+    })
+    derived = { ...derived, [at]: [...new Set(inputs)] }
+  }
+  return derived
+}
+
+/** From a row of MariaDB's `information_schema.COLUMNS`. An expression has a bracket outside quotes. */
+export function constantDefaultOf({ COLUMN_DEFAULT: text = 'NULL' }: CatalogRow): string | undefined {
+  return text === 'NULL' || /^[^']*\(/.test(text) ? undefined : text
 }
 
 const ESCAPES: Record<string, string> = { '\\0': '\0', '\\n': '\n', '\\r': '\r', '\\Z': '\x1a' }
