@@ -8,6 +8,7 @@ import { inspectRow } from '../../src/engine/verify/inspect'
 import { previewRepair, repair } from '../../src/engine/verify/repair'
 import { renderReport } from '../../src/engine/verify/report'
 import { numbers } from '../bench/tables'
+import { TcpProxy } from '../faults/tcp-proxy'
 import { Replication } from '../replication'
 import { describeWith, millrace, tempDir, uniqueName, writeTask } from '../rig'
 import { churn, plant } from './planting'
@@ -179,6 +180,24 @@ describeWith('verification', ['mariadb', 'opensearch'], (mysql, search) => {
     const resumed = await verify({ level: 'full' }, { resume: first.id })
     expect(resumed).toMatchObject({ id: first.id, state: 'finished', indices: [{ compared: 30_000 }] })
     expect(found(resumed)).toEqual(['different 29000', 'missing 5'])
+  })
+
+  it('carries on by itself when its connections are cut, but does not wait for a server that never answered', async () => {
+    await prepare(30_000)
+    await replication.clean()
+    await plant(search, index, { remove: '5', alter: '29000' })
+    const proxy = await TcpProxy.start(mysql)
+    const task = { ...replication.task, sources: { main: { ...mysql.spec, port: proxy.port } } }
+    let cuts = 0
+    const onProgress = ({ progress }: Verification) => progress.done > 3000 && cuts++ < 2 && proxy.cut()
+    const outlasted = await verify({ level: 'full', rowsPerSecond: 10_000 }, { task, onProgress }).finally(() =>
+      proxy.close(),
+    )
+    expect(cuts).toBeGreaterThan(2)
+    expect(outlasted).toMatchObject({ state: 'finished', indices: [{ compared: 30_000, missing: 1, different: 1 }] })
+    expect(found(outlasted)).toEqual(['different 29000', 'missing 5'])
+    const { problem } = await verify({ level: 'counts' }, { task })
+    expect(problem).toMatchObject({ code: 'unreachable', remedy: expect.stringContaining('host and port') })
   })
 
   it('keeps values as text in reports, masks them on request, and shows one row from both sides', async () => {

@@ -1,11 +1,13 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
 import type { IndexVerdict, Verification, VerifyOptions } from '../api/verification'
+import { sha256 } from '../documents/ids'
 import { MillraceError, retryOf, toProblem, type Problem } from '../errors'
 import type { Range } from '../plan/plan'
 import { exportTasks } from '../task/export'
 import type { Task } from '../task/schema'
 import { examine, SAMPLE_SIZE } from './examine'
 import { History } from './history'
+import { throughOutages } from './outages'
 import { Workbench, type Site } from './workbench'
 
 export { History, type Site }
@@ -36,11 +38,13 @@ export function verifyTask(request: VerifyRequest): Promise<Verification> {
   }
   report(true)
 
+  const attempt = (): Promise<void> =>
+    Workbench.open(request, verification.options.indices, (bench) =>
+      work(request, bench, history, verification, report),
+    )
   const carryOut = async (): Promise<Verification> => {
     try {
-      await Workbench.open(request, verification.options.indices, (bench) =>
-        work(request, bench, history, verification, report),
-      )
+      await throughOutages(verification, attempt, request.signal)
       verification.state = 'finished'
       verification.progress.done = verification.progress.total
     } catch (error) {
@@ -63,10 +67,7 @@ export function conclude(verification: Verification, { store, task }: Site): voi
 }
 
 function hashOf(task: Task): string {
-  return createHash('sha256')
-    .update(exportTasks([task]))
-    .digest('hex')
-    .slice(0, 16)
+  return sha256(exportTasks([task])).slice(0, 16)
 }
 
 function begin({ task, options }: VerifyRequest): Verification {
