@@ -144,6 +144,11 @@ export type { Printer }
 export const documentPrinter = new Printer(0)
 export const cellPrinter = new Printer(ROOM)
 
+/** What prints the same as an encoder. */
+export function printOf<Value>(encode: Encoder<Value>): NonNullable<Encoder<Value>['print']> {
+  return encode.print ?? ((out, value) => out.raw(encode(value)))
+}
+
 /** An encoder, from what prints the same. */
 export function printing<Value>(print: (out: Printer, value: Value) => Printer): Encoder<Value> {
   return Object.assign((value: Value) => print(cellPrinter.begin(), value).text(), { print })

@@ -5,7 +5,7 @@ import type { Column } from '../sources/table'
 import { isNumeric, isTemporal } from './columns'
 import { dateEncoder, isRealDate, type DateForm } from './dates'
 import { embedJson, embedParsedJson, quote } from './json-text'
-import { printing, type Encoder } from './printer'
+import { printing, printOf, type Encoder } from './printer'
 
 /** The kind of JSON value that a field's `type` calls for. */
 export type ValueForm = 'text' | 'number' | 'boolean' | 'json'
@@ -26,6 +26,8 @@ export function formOfType(type: string | undefined): ValueForm | undefined {
 }
 
 const asString = printing<string | number>((out, value) => out.quoted(`${value}`))
+/** For text that can hold nothing to escape. */
+const asPlainString = printing<string | number>((out, value) => out.raw('"').raw(`${value}`).raw('"'))
 const asNumber = printing<string | number>((out, value) =>
   typeof value === 'string' ? out.raw(value) : out.number(value),
 )
@@ -70,9 +72,9 @@ function numberEncoder(column: Column, form: ValueForm | undefined): Encoder {
 }
 
 function realDatesOnly(encode: Encoder<string>, counters: Counters): Encoder<string> {
-  const { print } = encode
+  const print = printOf(encode)
   return printing((out, text) => {
-    if (isRealDate(text)) return print ? print(out, text) : out.raw(encode(text))
+    if (isRealDate(text)) return print(out, text)
     counters.impossibleDates++
     return out.raw('null')
   })
@@ -99,7 +101,7 @@ export function cellEncoder(column: Column, form: ValueForm | undefined, dates: 
           .join(',')}]`
     case 'binary':
     case 'time':
-      return asString
+      return asPlainString
     default:
       return text as Encoder
   }
