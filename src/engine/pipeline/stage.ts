@@ -1,5 +1,6 @@
 import { problem, type Problem } from '../errors'
 import type { Entry, Slot } from '../plan/plan'
+import type { FeedLinks } from '../store/links'
 import type { TaskStore } from '../store/task-store'
 import type { Agenda } from './agenda'
 import type { Clock } from './clock'
@@ -27,10 +28,11 @@ export class Stage {
   put(lane: Lane, entries: readonly Entry[], urgent: boolean, ticket?: Ticket): void {
     const queue = (): void => {
       const writer = this.writer()
+      let own: FeedLinks | undefined
       for (const entry of entries) {
         const cause = { lane, slot: entry.slot, linked: entry.linked === true, tick: ++this.tick }
         if (entry.problem) this.reject(cause, undefined, entry.problem, false)
-        else if (entry.linked) this.link(entry, cause, urgent, ticket)
+        else if (entry.linked) this.link((own ??= this.linksOf(lane)), entry, cause, urgent, ticket)
         else for (const doc of entry.docs) writer.put(lane.outlet, doc, cause, urgent)
       }
     }
@@ -90,12 +92,16 @@ export class Stage {
     outlet.rejects += change
   }
 
-  private link(entry: Entry, cause: Cause, urgent: boolean, ticket?: Ticket): void {
+  private linksOf({ outlet, feed }: Lane): FeedLinks {
+    return this.store.links.of(outlet.destination.identity, feed.id)
+  }
+
+  private link(own: FeedLinks, entry: Entry, cause: Cause, urgent: boolean, ticket?: Ticket): void {
     const { links, rejects } = this.store
-    const { outlet, feed } = cause.lane
+    const { outlet } = cause.lane
     const { identity } = outlet.destination
     const writer = this.writer()
-    const stale = new Set(links.idsOf(identity, feed.id, entry.slot))
+    const stale = new Set(own.idsOf(entry.slot))
     // A document that this store did not write has no link, but the row's old image may name it.
     for (const { id, body } of entry.docs) if (body === null && !links.holder(identity, id)) stale.add(id)
     if (stale.size === 0 && entry.docs.every((doc) => doc.body === null)) return this.clearUnsent(cause)
@@ -103,7 +109,7 @@ export class Stage {
     for (const { id, body } of entry.docs) {
       if (body === null) continue
       stale.delete(id)
-      if (links.claim(identity, id, feed.id, entry.slot)) writer.put(outlet, { id, body }, cause, urgent)
+      if (own.claim(id, entry.slot)) writer.put(outlet, { id, body }, cause, urgent)
       else this.collide(cause, id, ticket)
     }
     for (const id of stale) {

@@ -11,8 +11,11 @@ import { nodesOf, selectionOf, signatureOf, type Node } from './tree'
 
 /** Raise it when a release writes other text for the same rows, so that every index is loaded again. */
 const DOCUMENT_FORMAT = 1
-/** A small page is garbage before a collection has to copy it. A far server needs large ones to keep its link full. */
-const PAGE_BYTES = { least: 1 << 18, most: 2 << 20, byMs: 1 << 15 }
+/**
+ * A small page is garbage before a collection has to copy it. A far server needs large ones to keep its link full, and
+ * each page of links costs a commit.
+ */
+const PAGE_BYTES = { least: 1 << 18, linked: 1 << 20, most: 2 << 20, byMs: 1 << 15 }
 /** Taken for a source that does not know its own. */
 const ROUND_TRIP_MS = 25
 const MAX_PAGE_ROWS = 5000
@@ -84,7 +87,8 @@ export abstract class TreeFeed {
   /** How many rows to take next, so that their documents come to about a page. Each table of a join costs a query. */
   protected nextLimit(rows: number, entries: readonly Entry[]): number {
     const { roundTripMs = ROUND_TRIP_MS } = this.server
-    const page = Math.min(PAGE_BYTES.most, (PAGE_BYTES.least + roundTripMs * PAGE_BYTES.byMs) * this.queriesInPage)
+    const smallest = this.linked ? PAGE_BYTES.linked : PAGE_BYTES.least
+    const page = Math.min(PAGE_BYTES.most, (smallest + roundTripMs * PAGE_BYTES.byMs) * this.queriesInPage)
     let bytes = 1
     for (const { docs } of entries) for (const { body } of docs) bytes += body?.length ?? 0
     const rowsIn = (size: number): number => Math.floor((rows * size) / bytes)

@@ -21,6 +21,18 @@ const MIGRATIONS = [
    CREATE TABLE differences (
      verification TEXT, n INTEGER, indexName TEXT, id TEXT, json TEXT NOT NULL, PRIMARY KEY (verification, n));
    CREATE UNIQUE INDEX differences_by_id ON differences (verification, indexName, id);`,
+  // A link names its index and its feed by number. The index's own number is that of its feed ''.
+  `CREATE TABLE holders (n INTEGER PRIMARY KEY, task TEXT, identity TEXT, feed TEXT, UNIQUE (task, identity, feed));
+   INSERT INTO holders (task, identity, feed)
+     SELECT task, identity, feed FROM links UNION SELECT task, identity, '' FROM links;
+   ALTER TABLE links RENAME TO named_links;
+   CREATE TABLE links (
+     scope INTEGER, id TEXT, holder INTEGER, slot TEXT, live INTEGER, PRIMARY KEY (scope, id)) WITHOUT ROWID;
+   INSERT INTO links SELECT whole.n, id, part.n, slot, live FROM named_links old
+     JOIN holders part USING (task, identity, feed)
+     JOIN holders whole ON (whole.task, whole.identity, whole.feed) = (old.task, old.identity, '');
+   DROP TABLE named_links;
+   CREATE INDEX links_by_slot ON links (holder, slot);`,
 ]
 
 /** A SQLite file with cached statements. */

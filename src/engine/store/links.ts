@@ -12,6 +12,22 @@ export interface Link {
 
 export type Holder = Pick<Link, 'feed' | 'slot' | 'live'>
 
+/** The links of one feed. They serve until the transaction ends in which they were asked for. */
+export interface FeedLinks {
+  idsOf(slot: Slot): string[]
+  /** Gives the id to the row, unless another row holds it. */
+  claim(id: string, slot: Slot): boolean
+}
+
+/** The number of a feed, from the task, the identity and the feed. */
+const NUMBER = 'SELECT n FROM holders WHERE task = ? AND identity = ? AND feed = ?'
+/** One link, from the task, the identity and the id. */
+const ONE = "scope = (SELECT n FROM holders WHERE task = ? AND identity = ? AND feed = '') AND id = ?"
+const OF_TASK = 'FROM holders JOIN links ON holder = n WHERE task = ?'
+const CLAIM = `INSERT INTO links VALUES (?, ?, ?, ?, 1)
+  ON CONFLICT DO UPDATE SET holder = excluded.holder, slot = excluded.slot, live = 1
+  WHERE NOT live OR (holder = excluded.holder AND slot = excluded.slot)`
+
 /** Which row made each document, where its id does not say. `identity` is an index's. */
 export class Links {
   constructor(
@@ -20,61 +36,68 @@ export class Links {
   ) {}
 
   holder(identity: string, id: string): Holder | undefined {
-    return this.db.get(
-      'SELECT feed, slot, live FROM links WHERE task = ? AND identity = ? AND id = ?',
-      this.task,
-      identity,
-      id,
-    )
+    const sql = `SELECT feed, slot, live FROM links JOIN holders ON holder = n WHERE ${ONE}`
+    return this.db.get(sql, this.task, identity, id)
   }
 
   idsOf(identity: string, feed: string, slot: Slot): string[] {
-    const sql =
-      'SELECT id FROM links INDEXED BY links_by_slot WHERE task = ? AND identity = ? AND feed = ? AND slot = ?'
-    return this.db.all<{ id: string }>(sql, this.task, identity, feed, slot).map((row) => row.id)
+    const holder = this.numberOf(identity, feed)
+    return holder === undefined ? [] : this.idsHeld(holder, slot)
   }
 
-  /** Gives the id to the row, unless another row holds it. */
-  claim(identity: string, id: string, feed: string, slot: Slot): boolean {
-    const sql = `INSERT INTO links VALUES (?, ?, ?, ?, ?, 1)
-      ON CONFLICT DO UPDATE SET feed = excluded.feed, slot = excluded.slot, live = 1
-      WHERE NOT live OR (feed = excluded.feed AND slot = excluded.slot)`
-    return this.db.run(sql, this.task, identity, id, feed, slot) > 0
+  /** Call it in a transaction. */
+  of(identity: string, feed: string): FeedLinks {
+    const [scope, holder] = [this.enrol(identity, ''), this.enrol(identity, feed)]
+    return {
+      idsOf: (slot) => this.idsHeld(holder, slot),
+      claim: (id, slot) => this.db.run(CLAIM, scope, id, holder, slot) > 0,
+    }
   }
 
   giveUp(identity: string, id: string): void {
-    this.db.run('UPDATE links SET live = 0 WHERE task = ? AND identity = ? AND id = ?', this.task, identity, id)
+    this.db.run(`UPDATE links SET live = 0 WHERE ${ONE}`, this.task, identity, id)
   }
 
   deleted(identity: string, id: string): void {
-    this.db.run('DELETE FROM links WHERE task = ? AND identity = ? AND id = ? AND NOT live', this.task, identity, id)
+    this.db.run(`DELETE FROM links WHERE ${ONE} AND NOT live`, this.task, identity, id)
   }
 
   clearFeed(identity: string, feed: string): void {
-    this.db.run(
-      'DELETE FROM links INDEXED BY links_by_slot WHERE task = ? AND identity = ? AND feed = ?',
-      this.task,
-      identity,
-      feed,
-    )
+    this.db.run(`DELETE FROM links WHERE holder = (${NUMBER})`, this.task, identity, feed)
   }
 
   count(): number {
-    return this.db.get<{ count: number }>('SELECT count(*) AS count FROM links WHERE task = ?', this.task)!.count
+    return this.db.get<{ count: number }>(`SELECT count(*) AS count ${OF_TASK}`, this.task)!.count
   }
 
   /** Everything, for a hand-over; `restore` takes them back. */
   dump(): Link[] {
-    return this.db.all('SELECT identity, id, feed, slot, live FROM links WHERE task = ?', this.task)
+    return this.db.all(`SELECT identity, id, feed, slot, live ${OF_TASK}`, this.task)
   }
 
   restore(links: readonly Link[]): void {
     for (const { identity, id, feed, slot, live } of links) {
-      this.db.run('INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?)', this.task, identity, id, feed, slot, live)
+      const [scope, holder] = [this.enrol(identity, ''), this.enrol(identity, feed)]
+      this.db.run('INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)', scope, id, holder, slot, live)
     }
   }
 
   clear(): void {
-    this.db.run('DELETE FROM links WHERE task = ?', this.task)
+    this.db.run('DELETE FROM links WHERE scope IN (SELECT n FROM holders WHERE task = ?)', this.task)
+    this.db.run('DELETE FROM holders WHERE task = ?', this.task)
+  }
+
+  private idsHeld(holder: number, slot: Slot): string[] {
+    const sql = 'SELECT id FROM links WHERE holder = ? AND slot = ?'
+    return this.db.all<{ id: string }>(sql, holder, slot).map((row) => row.id)
+  }
+
+  private numberOf(identity: string, feed: string): number | undefined {
+    return this.db.get<{ n: number }>(NUMBER, this.task, identity, feed)?.n
+  }
+
+  private enrol(identity: string, feed: string): number {
+    const sql = 'INSERT INTO holders (task, identity, feed) VALUES (?, ?, ?) RETURNING n'
+    return this.numberOf(identity, feed) ?? this.db.get<{ n: number }>(sql, this.task, identity, feed)!.n
   }
 }

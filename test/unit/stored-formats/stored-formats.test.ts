@@ -28,6 +28,9 @@ async function expectShop({ calls, context }: Awaited<ReturnType<typeof open>>) 
   expect(JSON.parse(sources.main!.position)).toMatchObject({ file: expect.stringMatching(/^bin\.\d+$/) })
   expect(Object.values(indices).flatMap(({ feeds }) => Object.values(feeds))).toMatchObject([{ loaded: true }])
   expect(links.dump().map(({ id, slot }) => `${slot}:${id}`)).toEqual(['1:a', '2:b'])
+  const [{ identity, feed }] = links.dump()
+  expect(links.holder(identity, 'b')).toEqual({ feed, slot: '2', live: 1 })
+  expect(links.idsOf(identity, feed, '1')).toEqual(['a'])
   expect(tenure.get()!.runs).toHaveLength(1)
 }
 
