@@ -58,8 +58,8 @@ export async function loadedForBacklogs(bench: Bench) {
 /** Updates that were made while the task was stopped, from the start of the process to searchable. */
 export default async function (bench: Bench) {
   const { table, ours, ceiling, refreshed, bare, race, finish } = await loadedForBacklogs(bench)
-  const peer = (await debezium(bench)).find(({ tuned }) => tuned)
-  const follower = await peer?.loaded(table)
+  const peer = (await debezium(bench, table)).find(({ tuned }) => tuned)
+  const follower = await peer?.loaded()
 
   for (const hot of [false, true]) {
     const rates = await race(hot, {

@@ -2,7 +2,7 @@
 import { PassThrough } from 'node:stream'
 import ZongJi from 'zongji'
 import type { SearchServer, SqlServer } from '../rig'
-import { Bulks, connect, createIndex, lineOf, send } from './ceiling'
+import { Bulks, connect, createIndex, lineOf, send, writesTo } from './ceiling'
 import type { Backlog } from './changes'
 import { type BenchTable, DATABASE } from './tables'
 
@@ -49,11 +49,11 @@ export async function bareFollow(mysql: SqlServer, search: SearchServer, index: 
   const [bulks, ready] = [new Bulks(), new PassThrough({ objectMode: true })]
   const pass = () => bulks.bodies.splice(0).forEach((body) => ready.write(body))
   const waiting = ready[Symbol.asyncIterator]()
+  const before = await writesTo(search, index)
   const [took] = await Promise.all([
     send(search, index, () => waiting),
     decode(mysql, backlog, (row) => (bulks.add(lineOf(row)), pass())).then(() => (bulks.close(), pass(), ready.end())),
   ])
-  // A search would wake the index, and slow the ceiling that shares it.
-  if (bulks.documents !== backlog.changes) throw new Error('The bare follower lost changes.')
+  if ((await writesTo(search, index)) - before !== backlog.changes) throw new Error('The bare follower lost changes.')
   return backlog.changes / took
 }

@@ -85,6 +85,17 @@ export async function createIndex(search: SearchServer, properties?: object, ind
   return index
 }
 
+export async function propertiesOf(search: SearchServer, index: string) {
+  const found = await search.request<Record<string, { mappings: { properties: object } }>>('GET', `${index}/_mapping`)
+  return Object.values(found)[0]!.mappings.properties
+}
+
+/** How many documents the index has been given. Unlike a search, asking does not wake it. */
+export async function writesTo(search: SearchServer, index: string) {
+  type Stats = { _all: { primaries: { indexing: { index_total: number } } } }
+  return (await search.request<Stats>('GET', `${index}/_stats/indexing`))._all.primaries.indexing.index_total
+}
+
 /** What a new index with this mapping takes from ready-made requests, in documents a second. */
 export async function ceiling(search: SearchServer, properties: object, bulks: Bulks, settings?: object) {
   const index = await createIndex(search, properties)

@@ -10,7 +10,7 @@ export default async function (bench: Bench) {
   for await (const { shape, table } of shapedTables(bench.mysql, bench.rows)) {
     const bulks = await readyMade(bench.mysql, table)
     const runs: Awaited<ReturnType<BenchTask['load']>>[] = []
-    const peers = shape === 'narrow' ? await debezium(bench) : []
+    const peers = shape === 'narrow' ? await debezium(bench, table) : []
     const rates = await bench.alternate({
       ceiling: () => ceiling(bench.search, table.properties, bulks),
       async ours() {
@@ -21,7 +21,7 @@ export default async function (bench: Bench) {
       ...(shape === 'narrow' && {
         unrefreshed: () => ceiling(bench.search, table.properties, bulks, { 'index.refresh_interval': -1 }),
       }),
-      ...Object.fromEntries(peers.map((peer) => [peer.name, () => peer.timeLoad(table)])),
+      ...Object.fromEntries(peers.map((peer) => [peer.name, () => peer.timeLoad()])),
     } as Record<string, () => Promise<number>>)
 
     const load = { name: `Load, ${shape}`, value: rates.ours!, unit: 'rows/s' }

@@ -1,6 +1,6 @@
 import type { Rule } from '../../src/engine/task/schema'
 import type { Bench } from './bench'
-import { bulkLine, Bulks, ceiling } from './ceiling'
+import { bulkLine, Bulks, ceiling, propertiesOf } from './ceiling'
 import { benchTable, DATABASE, numbers, once } from './tables'
 import { BenchTask } from './timed'
 
@@ -69,12 +69,10 @@ export default async function (bench: Bench) {
   ) {
     for (const hit of page.hits.hits) bulks.add(bulkLine(hit._id, JSON.stringify(hit._source)))
   }
-  const [mapping] = Object.values(
-    await search.request<Record<string, { mappings: { properties: object } }>>('GET', `${model.name}/_mapping`),
-  )
+  const properties = await propertiesOf(search, model.name)
   await model.remove()
   const join = await bench.alternate({
-    ceiling: () => ceiling(search, mapping!.mappings.properties, bulks.close()),
+    ceiling: () => ceiling(search, properties, bulks.close()),
     ours: rate(joined),
   })
   const against = { name: 'ceiling', value: join.ceiling }

@@ -5,9 +5,9 @@ import { delimiter, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { CHECKOUT, tempDir } from '../../rig/workspace'
 import type { Bench } from '../bench'
-import { createIndex } from '../ceiling'
+import { createIndex, propertiesOf, writesTo } from '../ceiling'
 import type { BenchTable } from '../tables'
-import { seconds } from '../timed'
+import { BenchTask, seconds } from '../timed'
 
 const HERE = join(CHECKOUT, 'test/bench/debezium')
 const BUILD = join(CHECKOUT, 'node_modules/.cache/debezium')
@@ -15,7 +15,7 @@ const CLASS_PATH = [BUILD, join(BUILD, 'jars/*')].join(delimiter)
 const TUNING = { 'max.batch.size': 10_000, 'max.queue.size': 40_000, 'poll.interval.ms': 10, 'snapshot.max.threads': 2 }
 
 /** Debezium as its documentation sets it up, and tuned with our mapping. It needs PEERS=debezium, Maven and a JDK. */
-export async function debezium(bench: Bench) {
+export async function debezium(bench: Bench, table: BenchTable) {
   if (process.env.PEERS !== 'debezium') return []
   if (!existsSync(join(BUILD, 'BulkSink.class'))) {
     execFileSync('mvn', [
@@ -28,20 +28,30 @@ export async function debezium(bench: Bench) {
     ])
     execFileSync('javac', ['-proc:none', '-cp', CLASS_PATH, '-d', BUILD, join(HERE, 'BulkSink.java')])
   }
+  const ours = await ourProperties(bench, table)
   return [false, true].map((tuned) => ({
     name: tuned ? 'Debezium, tuned' : 'Debezium, as it comes',
     tuned,
-    loaded: (table: BenchTable) => load(bench, table, tuned, true),
-    async timeLoad(table: BenchTable) {
-      const loaded = await load(bench, table, tuned, false)
+    loaded: () => load(bench, table, tuned ? ours : undefined, true),
+    async timeLoad() {
+      const loaded = await load(bench, table, tuned ? ours : undefined, false)
       await loaded.remove()
       return table.rows / loaded.seconds
     },
   }))
 }
 
-async function load({ mysql, search }: Bench, table: BenchTable, tuned: boolean, resumable: boolean) {
-  const index = await createIndex(search, tuned ? table.properties : undefined)
+/** The mapping that Millrace gives the table. */
+async function ourProperties(bench: Bench, table: BenchTable) {
+  const model = new BenchTask(bench, [{ from: table.from }])
+  await model.catchUp()
+  return propertiesOf(bench.search, model.name).finally(() => model.remove())
+}
+
+/** It is tuned if it is given a mapping. */
+async function load({ mysql, search }: Bench, table: BenchTable, properties: object | undefined, resumable: boolean) {
+  const tuned = properties !== undefined
+  const index = await createIndex(search, properties)
   const folder = tempDir()
   const settings = {
     name: index,
@@ -73,9 +83,7 @@ async function load({ mysql, search }: Bench, table: BenchTable, tuned: boolean,
       .join(''),
   )
 
-  type Stats = { _all: { primaries: { indexing: { index_total: number } } } }
-  const writes = async () =>
-    (await search.request<Stats>('GET', `${index}/_stats/indexing`))._all.primaries.indexing.index_total
+  const writes = () => writesTo(search, index)
   /** Timed from outside. It does not collapse changes, so the cheap write counter says when to search. */
   const runUntil = async (changes: number, query: object, rows: number) => {
     const enough = (await writes()) + changes
