@@ -1,6 +1,6 @@
-// Each folder here holds what one release stored, for the same small task. Add one for a release that changes a
-// format, and never edit one.
-import { readdirSync, readFileSync } from 'node:fs'
+// Each folder here holds what one release stored, for the same small task. A release that changes a format adds a
+// folder with that file. Never edit one.
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { readSlicePlan } from '../../../src/engine/scale-out/slice-plan'
@@ -35,10 +35,13 @@ async function expectShop({ calls, context }: Awaited<ReturnType<typeof open>>) 
 }
 
 describe.each(readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name)))('what %s stored', (release) => {
-  const read = (name: string) => readFileSync(join(import.meta.dirname, release, name), 'utf8')
+  function withFile(name: string, title: string, test: (text: string) => unknown) {
+    const path = join(import.meta.dirname, release, name)
+    if (existsSync(path)) it(title, async () => void (await test(readFileSync(path, 'utf8'))))
+  }
 
-  it('opens the state folder', async () => {
-    const service = await open(read('state.sql'))
+  withFile('state.sql', 'opens the state folder', async (dump) => {
+    const service = await open(dump)
     const { calls } = service
     await expectShop(service)
     expect(await calls.listConnections()).toMatchObject([{ name: 'Shop', spec: { kind: 'mysql' } }])
@@ -49,16 +52,15 @@ describe.each(readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name)
     expect(await calls.renderReport(id, 'html', false)).toContain('stored_orders')
   })
 
-  it('imports the task file with its hand-over', async () => {
+  withFile('hand-over.yaml', 'imports the task file with its hand-over', async (text) => {
     const service = await open()
-    const text = read('hand-over.yaml')
     const { tasks } = await service.calls.previewImport(text)
     await service.calls.importTasks(text, [tasks[0]!.task])
     await expectShop(service)
   })
 
-  it('reads the slice plan', () => {
-    const plan = readSlicePlan(read('plan.json'), 'sliced')
+  withFile('plan.json', 'reads the slice plan', (text) => {
+    const plan = readSlicePlan(text, 'sliced')
     expect(plan).toMatchObject({ slices: 2, feeds: [{ index: 'stored_sliced', ranges: [{ range: { part: 0 } }] }] })
     expect(Object.keys(unpack(plan.handOver, 'sliced').checkpoint.sources)).toEqual(['main'])
   })
