@@ -25,6 +25,14 @@ it('keeps every link through the upgrade', () => {
   expect(links.b.holder('j', 'of g')).toEqual({ feed: 'g', slot: 'bj', live: 1 })
 })
 
+it('takes back a dump of several indices and feeds', () => {
+  const { a, b } = upgraded()
+  b.clear()
+  b.restore(a.dump())
+  expect(b.dump()).toEqual(a.dump())
+  expect(b.holder('j', 'of g')).toEqual({ feed: 'g', slot: 'aj', live: 1 })
+})
+
 it('gives an id to one row of an index, whichever feed asks', () => {
   const { a } = upgraded()
   const own = a.of('i', 'new')

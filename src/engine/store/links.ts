@@ -19,6 +19,12 @@ export interface FeedLinks {
   claim(id: string, slot: Slot): boolean
 }
 
+/** What a feed's links store in place of its index and itself. */
+interface Numbers extends Pick<Link, 'identity' | 'feed'> {
+  scope: number
+  holder: number
+}
+
 /** The number of a feed, from the task, the identity and the feed. */
 const NUMBER = 'SELECT n FROM holders WHERE task = ? AND identity = ? AND feed = ?'
 /** One link, from the task, the identity and the id. */
@@ -47,7 +53,7 @@ export class Links {
 
   /** Call it in a transaction. */
   of(identity: string, feed: string): FeedLinks {
-    const [scope, holder] = [this.enrol(identity, ''), this.enrol(identity, feed)]
+    const { scope, holder } = this.numbersOf(identity, feed)
     return {
       idsOf: (slot) => this.idsHeld(holder, slot),
       claim: (id, slot) => this.db.run(CLAIM, scope, id, holder, slot) > 0,
@@ -76,9 +82,10 @@ export class Links {
   }
 
   restore(links: readonly Link[]): void {
+    let own: Numbers | undefined
     for (const { identity, id, feed, slot, live } of links) {
-      const [scope, holder] = [this.enrol(identity, ''), this.enrol(identity, feed)]
-      this.db.run('INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)', scope, id, holder, slot, live)
+      if (own?.identity !== identity || own.feed !== feed) own = this.numbersOf(identity, feed)
+      this.db.run('INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)', own.scope, id, own.holder, slot, live)
     }
   }
 
@@ -94,6 +101,10 @@ export class Links {
 
   private numberOf(identity: string, feed: string): number | undefined {
     return this.db.get<{ n: number }>(NUMBER, this.task, identity, feed)?.n
+  }
+
+  private numbersOf(identity: string, feed: string): Numbers {
+    return { identity, feed, scope: this.enrol(identity, ''), holder: this.enrol(identity, feed) }
   }
 
   private enrol(identity: string, feed: string): number {
