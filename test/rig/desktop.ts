@@ -4,6 +4,7 @@ import { _electron, type ElectronApplication, type Page } from '@playwright/test
 import { built } from './builds'
 import { electronDist } from './recipes/electron'
 import type { DesktopSession } from './session'
+import { CHECKOUT } from './workspace'
 
 /** The operating system's sandbox needs a set-up that test machines lack; the renderer's own limits still hold. */
 export const ELECTRON_FLAGS = ['--no-sandbox', '--disable-gpu', '--disable-background-networking']
@@ -29,11 +30,13 @@ export async function launchDesktop(session: DesktopSession): Promise<Desktop> {
   const stateDir = join(session.home, 'millrace')
   const env = { ...(process.env as Record<string, string>), ...session.env, MILLRACE_STATE: stateDir }
   const options = { executablePath: join(dist, 'electron'), args: [folder, ...ELECTRON_FLAGS], env }
-  const app = await _electron.launch({ ...options, timeout: 120_000 })
+  const args = ['--require', join(CHECKOUT, 'test/rig/hold-window.cjs'), ...options.args]
+  const app = await _electron.launch({ ...options, args, timeout: 120_000 })
   const child = app.process()
   const exited = new Promise<void>((resolve) => child.once('exit', () => resolve()))
   let output = ''
   for (const stream of [child.stdout, child.stderr]) stream?.on('data', (text) => (output += text))
+  await app.evaluate(({ app }) => app.emit('driver-attached'))
   const page = await app.firstWindow({ timeout: 120_000 })
   page.setDefaultTimeout(45_000)
   return {

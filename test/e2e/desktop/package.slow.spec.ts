@@ -49,9 +49,10 @@ test('the Linux package runs Sakila from an empty folder', async ({ newSession, 
   })
   try {
     const address = `http://127.0.0.1:${port}`
-    await expect(async () => expect(await (await fetch(`${address}/json`)).text()).toContain('millrace://app/')).toPass(
-      { timeout: 90_000 },
-    )
+    // The route shows that the first navigation is over. Attaching during it would hang.
+    await expect(async () =>
+      expect(await (await fetch(`${address}/json`)).text()).toContain('millrace://app/#/'),
+    ).toPass({ timeout: 90_000 })
     const page = (await chromium.connectOverCDP(address)).contexts()[0]!.pages()[0]!
     page.setDefaultTimeout(45_000)
     await page
