@@ -20,7 +20,7 @@ input {
   width: 16px;
   height: 16px;
   margin: 0;
-  border: 1px solid var(--border-strong);
+  border: 1px solid var(--text-3);
   border-radius: 4px;
   background: var(--surface);
   appearance: none;

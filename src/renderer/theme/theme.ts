@@ -68,6 +68,7 @@ export const naiveOverrides = computed((): GlobalThemeOverrides => {
       dividerColor: colours.border,
     },
     Button: { fontWeight: '500', color: colours.surface, colorHover: colours.surface, colorFocus: colours.surface },
+    Checkbox: { border: `1px solid ${colours['text-3']}` },
     Input: { border },
     InternalSelection: { border },
     Tooltip: { color: colours.text, textColor: colours.surface, padding: '4px 8px' },
