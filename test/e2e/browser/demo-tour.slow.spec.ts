@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import { searchServer } from '../../rig/search'
 import { expect, test } from '../fixtures'
 import { checkScreen } from '../screen-check'
-import { button, dialog, health } from './shop'
+import { button, dialog, headline, health } from './shop'
 
 const folder = process.env.MILLRACE_IMAGES
 /** Long enough for the charts to fill. */
@@ -41,13 +41,12 @@ test('the demo starts, is verified and repaired, and is removed', async ({ page,
   await page.getByRole('link', { name: 'Verification' }).click()
   await button(page, 'Check every field').click()
   await button(dialog(page), 'Start the check').click()
-  const headline = page.getByRole('region', { name: 'Result' }).getByRole('heading')
-  await expect(headline).toHaveText('3 differences', { timeout: 300_000 })
+  await expect(headline(page)).toHaveText('3 differences', { timeout: 300_000 })
   await expect(page.getByText('Atlantis')).toBeVisible()
   await picture('verification')
   await button(page, 'Repair all').click()
   await button(dialog(page), 'Repair').click()
-  await expect(headline).toHaveText('3 differences repaired')
+  await expect(headline(page)).toHaveText('3 differences repaired')
 
   await ui.goto('/connections')
   const sources = page.getByRole('region', { name: 'Sources' })

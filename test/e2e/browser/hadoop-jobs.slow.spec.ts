@@ -5,7 +5,7 @@ import { HbaseRest, phoenixSql } from '../../integration/hadoop/gateways'
 import { hbaseJob, phoenixJob } from '../../unit/hadoop/lts-jobs'
 import { expect, needs, test, uniqueName } from '../fixtures'
 import { checkScreen } from '../screen-check'
-import { button, chooseFromMenu, dialog, health } from './shop'
+import { button, chooseFromMenu, dialog, headline, health } from './shop'
 import { goTo, input, previewed } from './wizard-steps'
 
 test.describe.configure({ timeout: 600_000 })
@@ -28,12 +28,11 @@ async function connect(page: Page, role: string, url: string, type?: string): Pr
 }
 
 async function expectAgreement(page: Page): Promise<void> {
-  const headline = page.getByRole('region', { name: 'Result' }).getByRole('heading')
   await button(page, 'Compare counts').click()
-  await expect(headline).toHaveText('The counts agree', PATIENT)
+  await expect(headline(page)).toHaveText('The counts agree', PATIENT)
   await button(page, 'Check every field').click()
   await button(dialog(page), 'Start the check').click()
-  await expect(headline).toHaveText('Every field agrees', PATIENT)
+  await expect(headline(page)).toHaveText('Every field agrees', PATIENT)
 }
 
 for (const [kind, type, jobOf] of [

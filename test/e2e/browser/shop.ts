@@ -24,6 +24,8 @@ const TABLES = `
   INSERT INTO orders SELECT seq, 1 + seq % 200, seq * 1.25 FROM seq_1_to_1500`
 
 export const health = (page: Page): Locator => page.getByRole('main').locator('[data-health]')
+/** The outcome of the verification that is shown. */
+export const headline = (page: Page): Locator => page.getByRole('region', { name: 'Result' }).getByRole('heading')
 export const dialog = (page: Page): Locator => page.getByRole('dialog').last()
 export const button = (scope: Page | Locator, name: string | RegExp): Locator =>
   scope.getByRole('button', { name, exact: true })

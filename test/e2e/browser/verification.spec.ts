@@ -1,15 +1,14 @@
 import { expect } from '../fixtures'
 import { checkScreen } from '../screen-check'
-import { button, chooseFromMenu, dialog, downloaded, test } from './shop'
+import { button, chooseFromMenu, dialog, downloaded, headline, test } from './shop'
 
 test('counts agree in one click; planted differences are found, reported and repaired', async ({ page, shop }) => {
   const { database: name, search } = shop
   const index = `${name}_customers`
   const result = page.getByRole('region', { name: 'Result' })
-  const headline = result.getByRole('heading')
   await shop.follow()
   await button(page, 'Compare counts').click()
-  await expect(headline).toHaveText('The counts agree')
+  await expect(headline(page)).toHaveText('The counts agree')
   await expect(result.getByRole('row', { name: /orders/ })).toContainText(/1,500\s*1,500/)
   await checkScreen(page, 'verify-counts')
 
@@ -19,11 +18,11 @@ test('counts agree in one click; planted differences are found, reported and rep
     DELETE FROM customers WHERE id = 6;
     INSERT INTO customers VALUES (900, 'Unseen', 'Lyon'), (901, 'Unseen', 'Lyon')`)
   await button(page, 'Compare counts').click()
-  await expect(headline).toHaveText('3 differences')
+  await expect(headline(page)).toHaveText('3 differences')
   await expect(result).toContainText('Key ranges that hold the difference')
   await button(page, 'Check every field').click()
   await button(dialog(page), 'Start the check').click()
-  await expect(headline).toHaveText('4 differences')
+  await expect(headline(page)).toHaveText('4 differences')
   const differences = page.getByRole('region', { name: 'Differences' })
   await expect(differences.getByRole('row', { name: /Different/ })).toContainText(
     /city\s*Expected\s*"Tromsø <b>"\s*Found\s*"Quito"/,
@@ -45,17 +44,16 @@ test('counts agree in one click; planted differences are found, reported and rep
   await expect(repair).toContainText(/to write\s*1\s*Documents to delete\s*0/)
   await checkScreen(page, 'repair')
   await button(repair, 'Repair').click()
-  await expect(headline).toHaveText('3 differences left, 1 repaired')
+  await expect(headline(page)).toHaveText('3 differences left, 1 repaired')
   expect(await search.document(index, '900')).toBeUndefined()
   await button(page, 'Repair all').click()
   await button(repair, 'Repair').click()
-  await expect(headline).toHaveText('4 differences repaired')
+  await expect(headline(page)).toHaveText('4 differences repaired')
   expect(await search.document(index, '6')).toBeUndefined()
   await expect(page.getByRole('region', { name: 'History' }).getByRole('listitem')).toHaveCount(3)
 })
 
 test('a throttled check is cancelled and resumed', async ({ page, shop }) => {
-  const headline = page.getByRole('region', { name: 'Result' }).getByRole('heading')
   await shop.follow()
   await page.getByRole('link', { name: 'Verification' }).click()
   await checkScreen(page, 'verify-empty')
@@ -66,13 +64,13 @@ test('a throttled check is cancelled and resumed', async ({ page, shop }) => {
   await expect(page.getByRole('dialog')).toBeHidden()
   await checkScreen(page, 'verify-running')
   await button(page, 'Cancel').click()
-  await expect(headline).toHaveText('Stopped before the end')
+  await expect(headline(page)).toHaveText('Stopped before the end')
   await button(page, 'Resume the check').click()
-  await expect(headline).toHaveText('Comparing')
+  await expect(headline(page)).toHaveText('Comparing')
   await button(page, 'Cancel').click()
 
   await button(page, 'Check a sample').click()
   await dialog(page).getByLabel('Most rows a second').fill('')
   await button(dialog(page), 'Start the check').click()
-  await expect(headline).toHaveText('The sample agrees')
+  await expect(headline(page)).toHaveText('The sample agrees')
 })

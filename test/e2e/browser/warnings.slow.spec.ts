@@ -2,7 +2,7 @@
 import { scratchSql } from '../../rig/scratch'
 import { expect, orSkip } from '../fixtures'
 import { checkScreen } from '../screen-check'
-import { button, dialog, health, test } from './shop'
+import { button, dialog, headline, health, test } from './shop'
 import { chooseType, field, openDraft, openField } from './wizard-steps'
 
 test("a repair deletes another writer's document only when told to", async ({ page, shop }) => {
@@ -14,8 +14,7 @@ test("a repair deletes another writer's document only when told to", async ({ pa
   await page.getByRole('link', { name: 'Verification' }).click()
   await button(page, 'Check every field').click()
   await button(dialog(page), 'Start the check').click()
-  const headline = page.getByRole('region', { name: 'Result' }).getByRole('heading')
-  await expect(headline).toHaveText('2 differences')
+  await expect(headline(page)).toHaveText('2 differences')
 
   const repair = page.getByRole('dialog', { name: /^Repair/ })
   await button(page, 'Repair all').click()
@@ -23,7 +22,7 @@ test("a repair deletes another writer's document only when told to", async ({ pa
   await expect(repair).toContainText(/to write\s*1\s*Documents to delete\s*0/)
   await checkScreen(page, 'repair-consent')
   await button(repair, 'Repair').click()
-  await expect(headline).toHaveText('1 difference left, 1 repaired')
+  await expect(headline(page)).toHaveText('1 difference left, 1 repaired')
   expect(await search.document(index, 'stranger')).toBeDefined()
 
   await button(page, 'Repair all').click()
@@ -31,7 +30,7 @@ test("a repair deletes another writer's document only when told to", async ({ pa
   await expect(button(repair, 'Repair')).toBeDisabled()
   await repair.getByRole('checkbox', { name: 'Delete it too' }).click()
   await button(repair, 'Repair').click()
-  await expect(headline).toHaveText('2 differences repaired')
+  await expect(headline(page)).toHaveText('2 differences repaired')
   expect(await search.document(index, 'stranger')).toBeUndefined()
 })
 
@@ -39,13 +38,13 @@ test('a running task is set back by GTID, and by time, and replays what it had p
   const { database: name, search, mysql } = shop
   const index = `${name}_customers`
   await shop.follow()
-  const [{ gtid } = { gtid: '' }] = await mysql.query<{ gtid: string }>('SELECT @@gtid_binlog_pos AS gtid')
+  const [start] = await mysql.query<{ gtid: string }>('SELECT @@gtid_binlog_pos AS gtid')
   // The form takes whole seconds of local time.
   const time = await page.evaluate(() => new Date().toLocaleString('sv').replace(' ', 'T').replace(/:00$/, ''))
   await shop.sql("UPDATE customers SET city = 'Replayed' WHERE id = 1")
 
   for (const [way, label, value] of [
-    ['GTID', 'GTID set', gtid],
+    ['GTID', 'GTID set', start!.gtid],
     ['Time', 'Local time', time],
   ] as const) {
     await expect.poll(() => search.document(index, 1)).toMatchObject({ city: 'Replayed' })
@@ -53,6 +52,7 @@ test('a running task is set back by GTID, and by time, and replays what it had p
     await button(page, 'Reset position').click()
     await dialog(page).getByRole('radio', { name: way, exact: true }).check()
     await dialog(page).getByLabel(label).fill(value)
+    // The checkpoint passes the update a moment after the index has it.
     await expect(async () => {
       await button(dialog(page), 'Preview').click()
       await expect(dialog(page).getByRole('status')).toContainText(/replay/i, { timeout: 2000 })

@@ -5,7 +5,7 @@ import { runProgram } from '../../../src/engine/demo/local/programs'
 import { startSshd } from '../../integration/net/sshd'
 import { systemPrograms } from '../../rig/system'
 import { CHECKOUT } from '../../rig/workspace'
-import { button, chooseFromMenu, dialog, health } from '../browser/shop'
+import { button, chooseFromMenu, dialog, headline, health } from '../browser/shop'
 import { expect, needs, orSkip, uniqueName } from '../fixtures'
 import type { Desktop } from '../../rig/desktop'
 import { test } from './fixtures'
@@ -104,7 +104,7 @@ test('a task over SSH and TLS is shared with a fresh profile, and its secrets ar
   await startDatabase(page, name)
   await expect(health(page)).toHaveText('Following')
   await button(page, 'Compare counts').click()
-  await expect(page.getByRole('region', { name: 'Result' }).getByRole('heading')).toHaveText('The counts agree')
+  await expect(headline(page)).toHaveText('The counts agree')
   expect(await search.count(`${name}_customers`)).toBe(1500)
 
   await saved(mine, 'report.html', () => chooseFromMenu(page, 'Report', 'HTML'))

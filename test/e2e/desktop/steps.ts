@@ -3,7 +3,7 @@ import { stringify } from 'yaml'
 import type { Task } from '../../../src/engine/api'
 import type { Desktop } from '../../rig/desktop'
 import type { SearchServer } from '../../rig/search'
-import { button, health } from '../browser/shop'
+import { button, headline, health } from '../browser/shop'
 import { tick } from '../browser/wizard-steps'
 import { expect, loadSakila, SAKILA_COUNTS } from '../fixtures'
 import type { Servers } from './fixtures'
@@ -72,7 +72,7 @@ export async function startDatabase(page: Page, database: string): Promise<void>
 export async function expectSakila(page: Page, search: SearchServer, database: string): Promise<void> {
   await expect(health(page)).toHaveText('Following', { timeout: 180_000 })
   await button(page, 'Compare counts').click()
-  await expect(page.getByRole('region', { name: 'Result' }).getByRole('heading')).toHaveText('The counts agree')
+  await expect(headline(page)).toHaveText('The counts agree')
   const counts = Object.keys(SAKILA_COUNTS).map(async (table) => [table, await search.count(`${database}_${table}`)])
   expect(Object.fromEntries(await Promise.all(counts))).toEqual(SAKILA_COUNTS)
 }
