@@ -46,7 +46,13 @@ export interface Source {
   readonly log?: ChangeLog
   /** The least that a question has taken so far. */
   readonly roundTripMs?: number
+  /** How many different servers have answered at the address so far. */
+  readonly serversSeen?: number
   info(): Promise<ServerInfo>
+  /** Tells the server that answered last from others. Absent where servers cannot be told apart. */
+  identify?(): Promise<string | undefined>
+  /** Of tables that are not listed, those that the user may not read. The server says that the others do not exist. */
+  unreadable?(tables: readonly TableRef[]): Promise<TableRef[]>
   check(request: SourceCheck): Promise<Finding[]>
   /** Every base table that the user may read, but the server's own. Sizes can take seconds, and are optional. */
   listTables(sizes?: boolean): Promise<TableSummary[]>
@@ -111,6 +117,12 @@ export interface LogConsumer {
   deliver(changes: Change[]): Promise<void> | undefined
 }
 
+/**
+ * How a position relates to a server's log. `continues`: the server has every commit up to it. `foreign`: it is from
+ * another server, or from before a reset. `unknown`: too much has been purged to tell.
+ */
+export type Lineage = 'continues' | 'foreign' | 'unknown'
+
 export interface ChangeLog {
   /** A position up to which every commit is visible to reads: following from it misses nothing. */
   visible(): Promise<Position>
@@ -123,6 +135,9 @@ export interface ChangeLog {
    * the log no longer holds `from`. Sends a `commit` once connected, and at least every few seconds after.
    */
   follow(from: Position, consumer: LogConsumer, signal: AbortSignal): Promise<void>
+  /** Today's position, with all that `lineage` needs to know it again. */
+  bookmark?(): Promise<Position>
+  lineage?(position: Position): Promise<Lineage>
   /** Rejects with `position-lost` if the log does not hold the point. */
   locate(point: LogPoint): Promise<Position>
   /** For people, such as `bin.000012:4711`. */

@@ -1,43 +1,10 @@
 import type { Problem } from '../errors'
 import type { Finding } from '../errors/finding'
 import type { ColumnTotals, ServerInfo } from '../sources/source'
-import type { Column, Key } from '../sources/table'
-import type { FieldOptions, IndexSettings } from '../task/schema'
+import type { IndexSettings } from '../task/schema'
+import type { IndexSpec, Proposal } from './index-spec'
 
-/** A field of the documents, before any target has given it a type. */
-export interface FieldSpec {
-  name: string
-  /** What it holds. An expression or an embedded table gets a made-up column; the latter of kind `object`. */
-  column: Column
-  options: FieldOptions
-  /** The source columns that it is made from. */
-  inputs: { table: string; column: string }[]
-  /** Part of a key, a foreign key or an index in the source: people filter, sort or group by it. */
-  keyed?: boolean
-  /** From a few rows, for text: the longest value, and whether any holds several words. */
-  sample?: { longest: number; words: boolean }
-  many?: boolean
-  nested?: boolean
-  /** The fields of an embedded table. */
-  children?: FieldSpec[]
-}
-
-/** An index or target table, as the task wants it. */
-export interface IndexSpec {
-  name: string
-  fields: FieldSpec[]
-  /** Custom code may add fields that are not listed. */
-  open: boolean
-  settings: IndexSettings
-  /** HBase: the family of fields that name none. */
-  family?: string
-  /** The fields that an id is made of, and their canonical values in an id. Absent if ids cannot be taken apart. */
-  key?: { fields: string[]; parse(id: string): Key | undefined; format(key: Key): string }
-  /** The longest that a lost request may take to land, if the task says. Deletes must be remembered for longer. */
-  lateWriteSeconds?: number
-  /** During a rebuild: the numbered index to use, whichever one the alias names. */
-  generation?: number
-}
+export type * from './index-spec'
 
 export interface ExistingIndex {
   /** Differs once the index has been deleted and created again. */
@@ -50,26 +17,6 @@ export interface ExistingIndex {
   dateFormats: Record<string, string>
   /** The mapping or table definition, as the server gives it. */
   definition: unknown
-}
-
-export interface ProposedField {
-  /** The dotted path. */
-  path: string
-  type: string
-  /** Such as `keyword sub-field` or `not indexed`. */
-  traits: string[]
-  /** What searches or sums on this field lose. */
-  lossy?: string
-  /** Its type in the existing index. */
-  existingType?: string
-  /** Why the existing type cannot take its values. */
-  conflict?: string
-}
-
-export interface Proposal {
-  fields: ProposedField[]
-  /** The request or DDL that creates the index. */
-  definition: string
 }
 
 export interface Stored {

@@ -5,7 +5,7 @@ import type { Cluster } from './cluster'
 import { owns, sourceFault } from './destination'
 import { compare, tombstoneSeconds } from './mapping'
 import { entryInto, occupied } from './occupancy'
-import { keptTombstoneSeconds } from './prepare'
+import { keptTombstoneSeconds } from './extend'
 
 type Note = Omit<Finding, 'subject'>
 

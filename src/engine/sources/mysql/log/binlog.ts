@@ -1,10 +1,11 @@
 import { MillraceError } from '../../../errors'
 import type { SourceSpecOf } from '../../../task/schema'
-import type { ChangeLog, LogConsumer, LogPoint, Position } from '../../source'
+import type { ChangeLog, Lineage, LogConsumer, LogPoint, Position } from '../../source'
 import { errnoOf } from '../sql/errors'
 import type { Login, Pool } from '../sql/pool'
-import { dump } from './dump'
+import { birthOf, dump } from './dump'
 import { Follower } from './follower'
+import { lineageOf } from './lineage'
 import { DUMP_REFUSED, locate } from './locate'
 import { hasReached, placeOf, positionOf } from './place'
 import { resumeFrom } from './resume'
@@ -60,6 +61,15 @@ export class Binlog implements ChangeLog {
       signal.removeEventListener('abort', close)
       close()
     }
+  }
+
+  async bookmark(): Promise<Position> {
+    const place = await this.ask(visiblePlace)
+    return positionOf({ ...place, born: await birthOf(this.pool, place.file) })
+  }
+
+  lineage(position: Position): Promise<Lineage> {
+    return this.ask((login) => lineageOf(this.pool, login, placeOf(position)))
   }
 
   async locate(point: LogPoint): Promise<Position> {

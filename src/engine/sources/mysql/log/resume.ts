@@ -1,8 +1,9 @@
 import { MillraceError } from '../../../errors'
 import type { Login, Pool } from '../sql/pool'
-import { birthOf, type DumpRequest } from './dump'
+import type { DumpRequest } from './dump'
 import { covers } from './gtids'
-import { compareFiles, type Place } from './place'
+import { isReplaced } from './lineage'
+import type { Place } from './place'
 import { Progress } from './progress'
 import { currentGtids, logEnd, logFiles } from './status'
 import { awaitLogged } from './visibility'
@@ -21,10 +22,7 @@ export async function resumeFrom(pool: Pool, login: Login, saved: Place): Promis
   const sameServer = saved.server === identity
   const held = sameServer ? files.find(({ file }) => file === saved.file) : undefined
 
-  const replaced = held
-    ? held.offset < saved.offset || (saved.born !== undefined && saved.born !== (await birthOf(pool, saved.file)))
-    : sameServer && saved.file !== '' && compareFiles(saved.file, files[0]!.file) >= 0
-  if (replaced)
+  if (sameServer && (await isReplaced(pool, files, saved)))
     throw lost(`The binary log has been reset, or belongs to another server: ${saved.file} is not the same.`)
 
   const exact = saved.ahead ? undefined : saved.gtids

@@ -1,7 +1,7 @@
 import { MillraceError } from '../../../errors'
 import { Route } from '../../../net'
 import { errnoOf } from './errors'
-import { serverOf, sessionSettings, VARIABLES, type Server } from './server'
+import { fingerprintOf, serverOf, sessionSettings, VARIABLES, type Server } from './server'
 import { Session, type SqlSpec } from './session'
 
 export const DEFAULT_PORT = 3306
@@ -27,6 +27,8 @@ export class Pool {
   onServerChange?: () => void
   /** The quickest that the server has answered. */
   roundTripMs = Infinity
+  /** The fingerprint of every server that has answered. */
+  readonly servers = new Set<string | undefined>()
   private readonly spec: SqlSpec & { port: number }
   private readonly route: Route
   private readonly idle: Pooled[] = []
@@ -84,11 +86,12 @@ export class Pool {
       await session.query(sessionSettings(server))
       this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sentAt)
       session.stillWorking = () => this.isWorking(session)
-      if (this.latest && this.latest.identity !== server.identity) {
+      if (this.latest && fingerprintOf(this.latest) !== fingerprintOf(server)) {
         this.retire()
         this.onServerChange?.()
       }
       this.latest = server
+      this.servers.add(fingerprintOf(server))
       return { session, server }
     } catch (error) {
       session.close()

@@ -1,3 +1,4 @@
+import { sha256 } from '../../../documents/ids'
 import type { ServerInfo } from '../../source'
 
 /** What one connection learnt of its server as it logged in. */
@@ -14,6 +15,10 @@ export const VARIABLES = [
   'version_comment',
   'server_id',
   'server_uuid',
+  'server_uid',
+  'hostname',
+  'port',
+  'datadir',
   'sql_mode',
   'lower_case_table_names',
   'transaction_read_only',
@@ -55,6 +60,13 @@ export function serverOf(variables: Server['variables']): Server {
     identity: variables.server_uuid ?? variables.server_id ?? '',
     variables,
   }
+}
+
+/** MariaDB has no uuid, and many of its servers keep the default id. The nodes of TiDB are one server. */
+export function fingerprintOf({ product, variables }: Server): string | undefined {
+  if (product === 'TiDB') return undefined
+  const { server_uuid, server_id, server_uid, hostname, port, datadir } = variables
+  return server_uuid ?? sha256(JSON.stringify([server_id, server_uid, hostname, port, datadir])).slice(0, 32)
 }
 
 export function atLeast(server: ServerInfo, version: string): boolean {

@@ -8,8 +8,10 @@ import type { Pool } from './pool'
 import { UserQueries } from './queries'
 import { quoteTable } from './quote'
 import { filterOf, projectionOf, readSelection } from './selection'
+import { fingerprintOf } from './server'
 import { keyAhead, splitTable } from './split'
 import { columnTotals } from './totals'
+import { unreadableTables } from './unreadable'
 
 /** A page aims to stay under this size. One that turns out twice as large is cut off on the wire. */
 const PAGE_BYTES = 2 << 20
@@ -31,6 +33,18 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
   async info(): Promise<ServerInfo> {
     const { product, version } = await this.pool.server()
     return { product, version }
+  }
+
+  get serversSeen(): number {
+    return this.pool.servers.size
+  }
+
+  async identify(): Promise<string | undefined> {
+    return fingerprintOf(await this.pool.server())
+  }
+
+  unreadable(tables: readonly TableRef[]): Promise<TableRef[]> {
+    return unreadableTables(this.pool, tables)
   }
 
   listTables(sizes = false): Promise<TableSummary[]> {

@@ -1,0 +1,32 @@
+import type { Lineage } from '../../source'
+import type { Login, Pool } from '../sql/pool'
+import { birthOf } from './dump'
+import { covers } from './gtids'
+import { compareFiles, type Coordinates, type Place } from './place'
+import { currentGtids, logFiles } from './status'
+
+/** Whether the server has the place's own id, but a log that was begun again since. */
+export async function isReplaced(pool: Pool, files: readonly Coordinates[], saved: Place): Promise<boolean> {
+  const held = files.find(({ file }) => file === saved.file)
+  if (!held) return saved.file !== '' && compareFiles(saved.file, files[0]!.file) >= 0
+  return held.offset < saved.offset || (saved.born !== undefined && saved.born !== (await birthOf(pool, saved.file)))
+}
+
+export async function lineageOf(pool: Pool, login: Login, saved: Place): Promise<Lineage> {
+  const { mariadb, identity } = login.server
+  if (saved.server !== identity) return saved.gtids && (await hasApplied(login, saved.gtids)) ? 'continues' : 'foreign'
+  const files = await logFiles(login)
+  if (await isReplaced(pool, files, saved)) return 'foreign'
+  // Unrelated MariaDB servers share ids, file names and GTIDs. Only the time of a file's creation tells them apart.
+  const proven = !mariadb || (saved.born !== undefined && files.some(({ file }) => file === saved.file))
+  return proven ? 'continues' : 'unknown'
+}
+
+/** Whether the server has logged another server's transactions. */
+async function hasApplied(login: Login, gtids: string): Promise<boolean> {
+  if (!login.server.mariadb) return covers((await currentGtids(login)) ?? '', gtids)
+  // A domain's own counter says nothing, since every server starts one. This state keeps a GTID for each writer.
+  const state = String((await login.session.query('SELECT @@GLOBAL.gtid_binlog_state'))[0]![0]).split(',')
+  const writerOf = (gtid: string): string => gtid.slice(0, gtid.lastIndexOf('-'))
+  return gtids.split(',').every((gtid) => state.some((last) => writerOf(last) === writerOf(gtid) && covers(last, gtid)))
+}
