@@ -56,6 +56,24 @@
     - ALTER TABLE t DROP PARTITION p1
   expect: { t: '{"1": {"id":1, "v":9}, "21": {"id":21, "v":21}}' }
 
+- title: A partition that is reorganised without one of its values loses those rows
+  setup: |
+    CREATE TABLE t(id INT PRIMARY KEY) PARTITION BY LIST(id) (PARTITION a VALUES IN (1), PARTITION b VALUES IN (2,3));
+    INSERT INTO t VALUES (1),(2),(3)
+  steps:
+    - ALTER TABLE t REORGANIZE PARTITION b INTO (PARTITION b VALUES IN (2))
+  expect: { t: '{"1": {"id":1}, "2": {"id":2}}' }
+
+- title: A partition that is rebuilt loses the rows that fit none
+  on: [mysql8]
+  setup: |
+    CREATE TABLE x(id INT PRIMARY KEY); CREATE TABLE t LIKE x; INSERT INTO x VALUES (1),(7);
+    ALTER TABLE t PARTITION BY LIST(id) (PARTITION a VALUES IN (1));
+    ALTER TABLE t EXCHANGE PARTITION a WITH TABLE x WITHOUT VALIDATION
+  steps:
+    - ALTER TABLE t REBUILD PARTITION a
+  expect: { t: '{"1": {"id":1}}' }
+
 - title: A table is exchanged with another's partition
   tables: [{ from: $db.loose }]
   setup: |

@@ -121,7 +121,9 @@ function clausesOf(terms: Term[]): Term[][] {
 const OPTION = String.raw`((COMMENT|AUTO_INCREMENT|ALGORITHM|LOCK|ROW_FORMAT|KEY_BLOCK_SIZE|STATS_\w+) (= )?\w+ |ENGINE (= )?INNODB |FORCE )`
 const HARMLESS = new RegExp(
   String.raw`^(${OPTION}*$|(ENABLE|DISABLE) KEYS |ADD (INDEX|KEY|FULLTEXT|SPATIAL|PARTITION) |ALTER (INDEX|KEY) |` +
-    String.raw`ALTER (COLUMN )?\S+ (SET|DROP) DEFAULT |(ANALYZE|CHECK|OPTIMIZE|REBUILD|REORGANIZE|COALESCE) PARTITION )`,
+    String.raw`ALTER (COLUMN )?\S+ (SET|DROP) DEFAULT |(ANALYZE|CHECK|OPTIMIZE|COALESCE) PARTITION |` +
+    // REORGANIZE and REBUILD silently drop the rows that fit no partition. Every row fits a range that has no end.
+    String.raw`REORGANIZE PARTITION .* LESS THAN (MAXVALUE|\( MAXVALUE (, MAXVALUE )*\)) )`,
 )
 
 /** Whether a clause leaves every row, column, key and cascade as it was. */
