@@ -3,6 +3,7 @@ import type { SourceCheck } from '../../source'
 import { tableId, tableLabel } from '../../table'
 import { dump } from '../log/dump'
 import { logEnd, retentionOf, type LogEnd } from '../log/status'
+import { innodbIds } from '../log/table-ids'
 import { among, refOf } from '../sql/catalog-rows'
 import { errnoOf } from '../sql/errors'
 import { Grants } from '../sql/grants'
@@ -33,7 +34,7 @@ export async function followFindings(
       rightsFinding(grants, [...(fault?.code === 'forbidden' ? ['CLIENT'] : []), ...(mayDump ? [] : ['SLAVE'])]),
       ...(logging ? [retentionFinding(server, await retentionOf(login), request.estimatedSeconds)] : []),
       ...(await replicaFindings(login)),
-      ...(end ? filterFindings(end, request.selections) : []),
+      ...(end ? await filterFindings(login, end, grants, request.selections) : []),
       ...(grants.seesPrograms ? [] : [programsFinding(grants)]),
     ].map((finding): Finding => ({ subject: request.name, ...finding }))
     return [...findings, ...(await engineFindings(login, request.selections))]
@@ -121,20 +122,45 @@ async function replicaFindings({ session, server }: Login): Promise<ServerFindin
   ]
 }
 
-function filterFindings({ only, ignored }: LogEnd, selections: SourceCheck['selections']): ServerFinding[] {
+async function filterFindings(
+  login: Login,
+  { only, ignored }: LogEnd,
+  { account }: Grants,
+  selections: SourceCheck['selections'],
+): Promise<ServerFinding[]> {
   if (!only.length && !ignored.length) return []
   const databases = [...new Set(selections.map(({ table }) => table.database))]
   const unlogged = databases.filter((database) => (only.length ? !only.includes(database) : ignored.includes(database)))
+  const finding = {
+    id: 'binlog-filter',
+    found: only.length ? `binlog-do-db = ${only.join(', ')}` : `binlog-ignore-db = ${ignored.join(', ')}`,
+    needed: 'No filter on the binary log',
+  }
+  const remove = "Remove the filter from the server's option file, and restart it."
+  if (unlogged.length) {
+    return [
+      {
+        ...finding,
+        level: 'error',
+        title: `The server does not log changes to ${unlogged.join(', ')}`,
+        remedy: remove,
+      },
+    ]
+  }
+  // MySQL logs a session that has no default database whatever the filter.
+  const hidden = only.length
+    ? `is not ${only.join(' or ')}${login.server.mariadb ? ', or that has none' : ''}`
+    : `is ${ignored.join(' or ')}`
+  const noticed = (await innodbIds(login)) !== undefined
   return [
     {
-      id: 'binlog-filter',
-      level: unlogged.length ? 'error' : 'warning',
-      title: unlogged.length
-        ? `The server does not log changes to ${unlogged.join(', ')}`
-        : 'The server does not log DDL or TRUNCATE from a session whose default database it filters out',
-      found: only.length ? `binlog-do-db = ${only.join(', ')}` : `binlog-ignore-db = ${ignored.join(', ')}`,
-      needed: 'No filter on the binary log',
-      remedy: "Remove the filter from the server's option file, and restart it.",
+      ...finding,
+      level: 'warning',
+      title: `The server does not log TRUNCATE or other DDL from a session whose default database ${hidden}`,
+      remedy: noticed
+        ? `${remove} Until then, Millrace notices an InnoDB table that is emptied or replaced, but may miss other DDL.`
+        : `${remove} Or grant PROCESS, so that Millrace notices an InnoDB table that is emptied or replaced.`,
+      fix: noticed ? undefined : `GRANT PROCESS ON *.* TO ${account};`,
     },
   ]
 }

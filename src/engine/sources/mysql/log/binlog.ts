@@ -9,7 +9,7 @@ import { lineageOf } from './lineage'
 import { DUMP_REFUSED, locate } from './locate'
 import { hasReached, placeOf, positionOf } from './place'
 import { resumeFrom } from './resume'
-import { retentionOf } from './status'
+import { logEnd, retentionOf } from './status'
 import { awaitLogged, awaitXa, visiblePlace } from './visibility'
 
 const HEARTBEAT_MS = 1000
@@ -103,12 +103,16 @@ export class Binlog implements ChangeLog {
   private async read(login: Login, position: Position, consumer: LogConsumer, signal: AbortSignal): Promise<void> {
     const saved = placeOf(position)
     const { from, progress } = await resumeFrom(this.pool, login, saved)
+    const { only, ignored } = await logEnd(login)
+    // Another server has other ids for the same tables.
+    const stamps = saved.server === login.server.identity ? saved.stamps : undefined
     const follower = new Follower({
       pool: this.pool,
       server: login.server,
       consumer,
       progress,
       prepared: saved.prepared,
+      stamps: only.length + ignored.length > 0 ? (stamps ?? {}) : undefined,
       signal,
       onTransaction: () => this.consumed++,
       onXaCommit: (xid) => this.xaCommits.push(xid) > MAX_XA_COMMITS && this.xaCommits.shift(),

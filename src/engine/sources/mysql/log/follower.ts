@@ -12,6 +12,7 @@ import { Programs, type Reach } from './programs'
 import type { Progress } from './progress'
 import { RowDecoder, ROWS_LAYOUTS } from './rows'
 import { readStatement } from './statement'
+import { ReplacedTables } from './table-ids'
 import { mappedColumns, mappedTable, tableNumberOf } from './table-map'
 
 /** Most events are handled at once; a promise means that the next must wait. */
@@ -34,6 +35,8 @@ export interface Following {
   consumer: LogConsumer
   progress: Progress
   prepared: Place['prepared']
+  /** Present if the server filters its log. */
+  stamps: Place['stamps']
   signal: AbortSignal
   /** Called as a transaction is first seen, before anything of it is delivered. */
   onTransaction(): void
@@ -55,6 +58,8 @@ export class Follower {
   private readonly outbox: Outbox
   private readonly programs: Programs
   private readonly dialect: Dialect
+  private readonly replaced?: ReplacedTables
+  private lookedAt = -Infinity
   private readonly mapped = new Map<number, Mapped>()
   /** The open group is one statement, with no BEGIN or COMMIT. */
   private standalone = true
@@ -63,8 +68,10 @@ export class Follower {
   private due = false
 
   constructor(private readonly following: Following) {
-    const { pool, server, consumer, progress, prepared } = following
+    const { pool, server, consumer, progress, prepared, stamps } = following
     this.outbox = new Outbox(consumer, progress, prepared)
+    this.outbox.stamps = stamps
+    this.replaced = stamps && new ReplacedTables(pool, stamps)
     this.programs = new Programs(pool)
     this.dialect = { charsets: new Charsets(pool), pointZero: atLeast(server, '8.0.4') }
   }
@@ -78,9 +85,22 @@ export class Follower {
       if (signal.aborted) return
     }
     if (progress.born === undefined) return
+    if (this.replaced && performance.now() - this.lookedAt >= PULSE_MS / 2) await this.noticeReplaced(this.replaced)
     // The rest of an open transaction is already in the log, and follows at once unless it is huge.
     if (progress.open && performance.now() - this.outbox.deliveredAt < PULSE_MS) this.due = true
     else await this.outbox.flush()
+  }
+
+  private async noticeReplaced(tables: ReplacedTables): Promise<void> {
+    this.lookedAt = performance.now()
+    const found = await tables.look(this.following.consumer.tables())
+    if (!found) return
+    if (found.replaced.length > 0) {
+      // The log has not moved, so only work that is owed at once keeps the task from passing for caught up.
+      this.outbox.rescan(found.replaced, 'It was emptied or replaced, and the server may leave that out of its log.')
+      await this.outbox.flush({ kind: 'schema', tables: found.replaced, databases: [] })
+    }
+    this.outbox.stamps = found.stamps
   }
 
   private relieve(): Step {

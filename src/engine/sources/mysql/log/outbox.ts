@@ -23,6 +23,8 @@ export class Outbox {
   deliveredAt = 0
   /** The commit time of the latest transaction since the last delivery. */
   time?: number
+  /** Goes into every position from now on. */
+  stamps: Place['stamps']
   private ready: Change[] = []
   private readyBytes = 0
   private held: Change[] = []
@@ -125,6 +127,7 @@ export class Outbox {
   /** Delivers the ended transactions and their position, then what there is of the open one, then `last`. */
   flush(last?: Change): Promise<void> | undefined {
     const place = this.progress.place()
+    place.stamps = this.stamps
     if (this.prepared.size) {
       place.prepared = {}
       for (const [xid, { tables }] of this.prepared) {

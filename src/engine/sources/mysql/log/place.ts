@@ -2,6 +2,7 @@ import { MillraceError } from '../../../errors'
 import type { Position } from '../../source'
 import type { TableRef } from '../../table'
 import { covers, isMysqlSet } from './gtids'
+import type { Stamp } from './table-ids'
 
 export interface Coordinates {
   /** Empty in a place that is known only by its GTIDs. */
@@ -23,6 +24,8 @@ export interface Place extends Coordinates {
   level?: boolean
   /** The XA transactions that are prepared here, with the tables that each changes; null if those are unknown. */
   prepared?: Record<string, TableRef[] | null>
+  /** On a server that filters its log: what tells whether each table has been replaced since, by `tableId`. */
+  stamps?: Record<string, Stamp>
 }
 
 /** The dump command has 32 bits for its offset. A file passes that only inside its last group of transactions. */
