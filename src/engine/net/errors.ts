@@ -1,4 +1,4 @@
-import { type ErrorCode, MillraceError } from '../errors'
+import { type ErrorCode, MillraceError, toProblem } from '../errors'
 import { type Address, cloudOf, formatAddress } from './address'
 
 /** A certificate or SSH host key that the user can compare with the server's own, and then pin. */
@@ -33,7 +33,7 @@ const FAULTS: {
   {
     code: 'disconnected',
     causes:
-      /^(ECONNRESET|ECONNABORTED|EPIPE|ERR_STREAM_PREMATURE_CLOSE|UND_ERR_(SOCKET|CLOSED|DESTROYED|ABORTED|RES_\w+))$/,
+      /^(ECONNRESET|ECONNABORTED|EPIPE|ERR_SOCKET_CLOSED\w*|ERR_STREAM_(PREMATURE_CLOSE|DESTROYED|WRITE_AFTER_END)|UND_ERR_(SOCKET|INFO|CLOSED|DESTROYED|ABORTED|RES_\w+))$/,
     message: (at) => `The connection to ${at} was closed.`,
   },
   {
@@ -54,7 +54,11 @@ const FAULTS: {
     message: (at, cause) => `TLS with ${at} failed (${cause}).`,
     remedy: 'Check that the server offers TLS 1.2 or later on this port.',
   },
-  { code: 'wrong-server', causes: /^(HPE_|HTTPParserError$)/, message: (at) => `${at} does not answer in HTTP.` },
+  {
+    code: 'wrong-server',
+    causes: /^(HPE_|HTTPParserError$|UND_ERR_HEADERS_OVERFLOW$)/,
+    message: (at) => `${at} does not answer in HTTP.`,
+  },
 ]
 
 export function timedOut(address: Address, cause?: unknown): MillraceError {
@@ -70,17 +74,34 @@ export function networkError(error: unknown, address: Address): MillraceError | 
   if (error instanceof MillraceError) return error
   if (!(error instanceof Error)) return undefined
   const cause = String((error as NodeJS.ErrnoException).code ?? error.name)
-  if (/^(ETIMEDOUT|UND_ERR_\w+_TIMEOUT|TimeoutError)$/.test(cause)) return timedOut(address, error)
+  if (/^(ETIMEDOUT|ERR_SOCKET_CONNECTION_TIMEOUT|UND_ERR_\w+_TIMEOUT|TimeoutError)$/.test(cause))
+    return timedOut(address, error)
   const fault = FAULTS.find(({ causes }) => causes.test(cause))
-  if (!fault) return networkError(error.cause, address)
+  if (!fault) {
+    if (!isSystemError(error)) return networkError(error.cause, address)
+    return new MillraceError('disconnected', `The connection to ${formatAddress(address)} failed (${cause}).`, {
+      cause: error,
+    })
+  }
   return new MillraceError(fault.code, fault.message(formatAddress(address), cause), {
     remedy: fault.remedy,
     cause: error,
   })
 }
 
-/** For a failure while connecting, where an unknown cause still means that the server was not reached. */
+/** Whether the operating system refused a call, as against a program that threw. */
+export function isSystemError(error: unknown): boolean {
+  return error instanceof AggregateError
+    ? error.errors.some(isSystemError)
+    : error instanceof Error && 'syscall' in error
+}
+
+/** An exception of ours or of a driver. Trying again would only meet it again. */
+export function defect(cause: unknown): MillraceError {
+  return new MillraceError('internal', toProblem(cause).message, { cause })
+}
+
+/** For code that talks to a server: whatever is not the network's failure is a defect. */
 export function connectError(error: unknown, address: Address): MillraceError {
-  const message = `Could not connect to ${formatAddress(address)}: ${(error as Error).message}`
-  return networkError(error, address) ?? new MillraceError('unreachable', message, { cause: error })
+  return networkError(error, address) ?? defect(error)
 }

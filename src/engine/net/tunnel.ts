@@ -4,12 +4,17 @@ import ssh2, { type Client, type ClientChannel, type ConnectConfig } from 'ssh2'
 import { MillraceError } from '../errors'
 import type { SshSpec } from '../task/connection-schema'
 import { type Address, formatAddress } from './address'
-import { networkError, timedOut, UntrustedError } from './errors'
+import { defect, networkError, timedOut, UntrustedError } from './errors'
 import { readKeyFile } from './key-file'
 
 const KEEP_ALIVE_MS = 10_000
 /** SSH_OPEN_ADMINISTRATIVELY_PROHIBITED, of RFC 4254. */
 const PROHIBITED = 1
+
+const reset = (cause: unknown): Error => Object.assign(new Error('reset', { cause }), { code: 'ECONNRESET' })
+
+/** ssh2 reports a failed session with plain errors, so any other kind was thrown by mistake. */
+const isThrown = (error: unknown): boolean => error instanceof TypeError || error instanceof RangeError
 
 /** One SSH login, which carries any number of connections. */
 export class Tunnel {
@@ -40,7 +45,7 @@ export class Tunnel {
         reject(refusal ?? loginError(error, ssh, address))
         onEnd()
         sock.destroy()
-        for (const socket of tunnel.sockets) socket.destroy(Object.assign(new Error('reset'), { code: 'ECONNRESET' }))
+        for (const socket of tunnel.sockets) socket.destroy(reset(error))
       }
       client.on('ready', resolve).on('error', end).on('close', end)
       client.on('keyboard-interactive', (_name, _help, _language, prompts, answer) =>
@@ -88,7 +93,7 @@ class TunnelSocket extends Duplex {
     super({ allowHalfOpen: false })
     channel.on('data', (chunk: Buffer) => this.push(chunk) || channel.pause())
     channel.on('end', () => this.push(null))
-    channel.on('error', (error: Error) => this.destroy(error))
+    channel.on('error', (cause: Error) => this.destroy(reset(cause)))
   }
 
   override _read(): void {
@@ -158,11 +163,13 @@ function loginError(error: (Error & { level?: string }) | undefined, ssh: SshSpe
     return new MillraceError('login-failed', `${server} refused the ${offered} of ${ssh.user}.`)
   }
   if (error?.level === 'client-timeout') return timedOut(address, error)
+  if (isThrown(error)) return defect(error)
   const cause = networkError(error, address)?.message ?? error?.message ?? 'it closed the connection.'
   return new MillraceError('tunnel-failed', `${server} did not open a session: ${cause}`, { cause: error })
 }
 
 function forwardError(cause: unknown, address: Address): MillraceError {
+  if (isThrown(cause)) return defect(cause)
   const { reason } = cause as { reason?: unknown }
   const where = formatAddress(address)
   if (reason === PROHIBITED) {

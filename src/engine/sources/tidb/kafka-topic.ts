@@ -1,6 +1,6 @@
 import { Consumer, type GenericError } from '@platformatic/kafka'
 import { MillraceError } from '../../errors'
-import { networkError } from '../../net'
+import { defect, isSystemError, networkError } from '../../net'
 
 export interface TopicRecord {
   offset: bigint
@@ -64,7 +64,7 @@ export class Topic {
     } catch (error) {
       // The library turns Kafka's "unknown topic" into this code. No other use of it is possible here.
       if (find(error, 'code', 'PLT_KFK_USER')) return undefined
-      throw this.failure(error)
+      return this.fail(error)
     }
   }
 
@@ -113,31 +113,39 @@ export class Topic {
   }
 
   private readonly fail = (error: unknown): never => {
-    throw this.failure(error)
+    throw kafkaError(error, this.brokers, this.name)
   }
+}
 
-  private failure(cause: unknown): MillraceError {
-    const topic = `the topic ${this.name}`
-    if (find(cause, 'apiId', 'OFFSET_OUT_OF_RANGE')) {
-      return new MillraceError('position-lost', `Kafka has deleted records of ${topic} that were not yet read.`, {
-        cause,
-      })
-    }
-    if (find(cause, 'apiId', 'TOPIC_AUTHORIZATION_FAILED')) {
-      return new MillraceError('forbidden', `Kafka does not let Millrace read ${topic}.`, { cause })
-    }
-    if (find(cause, 'code', 'PLT_KFK_UNSUPPORTED_COMPRESSION')) {
-      const remedy = 'Set compression in the sink URI to gzip, snappy, lz4 or none.'
-      return new MillraceError('unsupported', `The compression of ${topic} cannot be read here.`, { cause, remedy })
-    }
-    const network = find(cause, 'code', 'PLT_KFK_NETWORK')
-    const { address: host, port } = (network?.cause ?? {}) as { address?: string; port?: number }
-    const known = host && port ? networkError(network, { host, port }) : undefined
-    const reason = (network ?? find(cause, 'code', 'PLT_KFK_PROTOCOL') ?? (cause as Error)).message
-    const message = `Kafka at ${this.brokers.join(', ')} did not serve ${topic}: ${known?.message ?? reason}`
-    const remedy = 'Check the brokers, and that the addresses they advertise can be reached from here.'
-    return new MillraceError(known?.code ?? 'source-failed', message, { cause, remedy })
+export function kafkaError(cause: unknown, brokers: string[], name: string): MillraceError {
+  const topic = `the topic ${name}`
+  if (find(cause, 'apiId', 'OFFSET_OUT_OF_RANGE')) {
+    return new MillraceError('position-lost', `Kafka has deleted records of ${topic} that were not yet read.`, {
+      cause,
+    })
   }
+  if (find(cause, 'apiId', 'TOPIC_AUTHORIZATION_FAILED')) {
+    return new MillraceError('forbidden', `Kafka does not let Millrace read ${topic}.`, { cause })
+  }
+  if (find(cause, 'code', 'PLT_KFK_UNSUPPORTED_COMPRESSION')) {
+    const remedy = 'Set compression in the sink URI to gzip, snappy, lz4 or none.'
+    return new MillraceError('unsupported', `The compression of ${topic} cannot be read here.`, { cause, remedy })
+  }
+  if (!isReported(cause)) return defect(cause)
+  const network = find(cause, 'code', 'PLT_KFK_NETWORK')
+  const { address: host, port } = (network?.cause ?? {}) as { address?: string; port?: number }
+  const known = host && port ? networkError(network, { host, port }) : undefined
+  const reason = (network ?? find(cause, 'code', 'PLT_KFK_PROTOCOL') ?? (cause as Error)).message
+  const message = `Kafka at ${brokers.join(', ')} did not serve ${topic}: ${known?.message ?? reason}`
+  const remedy = 'Check the brokers, and that the addresses they advertise can be reached from here.'
+  return new MillraceError(known?.code ?? 'source-failed', message, { cause, remedy })
+}
+
+/** Whether the library reports a failure of the broker or the network. It also wraps its own exceptions in lists. */
+function isReported(error: unknown): boolean {
+  const { code, errors } = error as Partial<GenericError>
+  if (code === 'PLT_KFK_MULTIPLE') return (errors as unknown[]).some(isReported)
+  return String(code).startsWith('PLT_KFK_') || isSystemError(error)
 }
 
 /** The library nests its errors, in lists and as causes. */

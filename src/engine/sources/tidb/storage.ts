@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { MillraceError } from '../../errors'
+import { isSystemError } from '../../net'
 import type { TableRef } from '../table'
 import { parseEvent } from './canal'
 import { notHeld, type Place, timeOf, type Tso } from './position'
@@ -149,7 +150,8 @@ export class StorageSink implements Sink {
     try {
       return await work()
     } catch (cause) {
-      if (cause instanceof MillraceError) throw cause
+      // A file that is still being written may not parse yet.
+      if (!isSystemError(cause) && !(cause instanceof SyntaxError)) throw cause
       const remedy = 'Check that the folder is mounted here, and that this user may read it.'
       throw new MillraceError('source-failed', `Reading ${this.label} failed: ${(cause as Error).message}`, {
         cause,

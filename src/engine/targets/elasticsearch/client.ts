@@ -5,7 +5,7 @@ import { gunzip } from 'node:zlib'
 import { BaseConnection, Client, ClusterConnectionPool, errors, Transport } from '@elastic/elasticsearch'
 import type { Dispatcher } from 'undici'
 import { type ErrorCode, MillraceError } from '../../errors'
-import { addressOf, networkError, parseUrl, Route } from '../../net'
+import { addressOf, connectError, networkError, parseUrl, Route } from '../../net'
 import { basicAuth, httpDispatcher } from '../../net/http'
 import type { TargetSpecOf } from '../../task/schema'
 import { classify, ifOffered, Refusal, type ServerError } from './failures'
@@ -54,7 +54,7 @@ function connectionOver(dispatcher: Dispatcher): typeof BaseConnection {
         const bytes = Buffer.from(await reply.body.arrayBuffer())
         return { statusCode: reply.statusCode, headers: reply.headers, body: bytes } as never
       } catch (error) {
-        const cause = networkError(error, addressOf(this.url)) ?? new MillraceError('disconnected', String(error))
+        const cause = connectError(error, addressOf(this.url))
         throw Object.assign(new errors.ConnectionError(cause.message), { cause })
       }
     }

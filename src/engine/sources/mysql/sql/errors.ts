@@ -1,5 +1,5 @@
 import { MillraceError, type ErrorCode } from '../../../errors'
-import { networkError } from '../../../net'
+import { connectError } from '../../../net'
 
 const ERRNOS: Partial<Record<ErrorCode, number[]>> = {
   'login-failed': [1045, 1130, 1251, 1698, 1820, 1862, 3118, 3955, 4151],
@@ -32,6 +32,9 @@ export function errnoOf(error: unknown): number | undefined {
   return typeof errno === 'number' && errno >= 1000 ? errno : undefined
 }
 
+/** A server that ends an idle connection says why, and the driver gives that number as the code. */
+const hasHungUp = (code: unknown): boolean => typeof code === 'number'
+
 export function sqlError(cause: unknown, address: { host: string; port: number }): MillraceError {
   if (cause instanceof MillraceError) return cause
   const server = `${address.host}:${address.port}`
@@ -50,11 +53,11 @@ export function sqlError(cause: unknown, address: { host: string; port: number }
   if (code === 'HANDSHAKE_UNKNOWN_ERROR' || code === 'HANDSHAKE_INSECURE_DATA') {
     return new MillraceError('wrong-server', `${server} does not answer as a MySQL server does.`, { cause })
   }
-  if (code?.startsWith('AUTH_') || code === 'MYSQL_CLEAR_PASSWORD_NOT_ENABLED') {
+  if (String(code).startsWith('AUTH_') || code === 'MYSQL_CLEAR_PASSWORD_NOT_ENABLED') {
     return new MillraceError('login-failed', `The login to ${server} failed: ${message}`, { cause })
   }
-  return (
-    networkError(cause, address) ??
-    new MillraceError('disconnected', `The connection to ${server} was lost.`, { cause })
-  )
+  if (code === 'PROTOCOL_CONNECTION_LOST' || code === 'PROTOCOL_UNEXPECTED_PACKET' || hasHungUp(code)) {
+    return new MillraceError('disconnected', `The connection to ${server} was lost.`, { cause })
+  }
+  return connectError(cause, address)
 }

@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream'
-import mysql, { type Connection, type FieldPacket } from 'mysql2'
+import mysql, { type Connection, type FieldPacket, type Query } from 'mysql2'
 import { MillraceError } from '../../../errors'
 import type { Route } from '../../../net'
 import type { SourceSpecOf } from '../../../task/schema'
@@ -83,9 +83,7 @@ export class Session {
       const start = this.received
       const result: Result = { rows: [], fields: [], bytes: 0, cut: false }
       const finish = (): void => resolve({ ...result, bytes: this.received - start })
-      this.wire
-        .query({ sql, rowsAsArray: true })
-        .on('fields', (fields: unknown) => (result.fields = (fields ?? []) as FieldPacket[]))
+      this.send(sql, (fields) => (result.fields = fields))
         .on('result', (row: unknown) => {
           if (result.cut || !Array.isArray(row)) return
           result.rows.push(row)
@@ -117,8 +115,7 @@ export class Session {
   /** A result of any size, in chunks of about a megabyte. */
   chunks(sql: string): AsyncGenerator<unknown[][]> {
     return this.receive<unknown[]>((inflow) => {
-      this.wire
-        .query({ sql, rowsAsArray: true })
+      this.send(sql)
         .on('result', (row: unknown) => inflow.push(row as unknown[]))
         .on('error', (error) => inflow.end(error))
         .on('end', () => inflow.end())
@@ -156,6 +153,17 @@ export class Session {
   quit(): void {
     if (!this.failure) this.wire.end(() => undefined)
     this.close()
+  }
+
+  /** mysql2 refuses a column with a name such as `__proto__`, even for rows as arrays. So it is not shown those. */
+  private send(sql: string, onFields?: (fields: FieldPacket[]) => void): Query {
+    return this.wire.query({ sql, rowsAsArray: true }).on('fields', (given: unknown) => {
+      const fields = (given ?? []) as FieldPacket[]
+      onFields?.([...fields])
+      for (const [at, field] of fields.entries()) {
+        if (field.name.startsWith('__')) fields[at] = Object.create(field, { name: { value: '' } }) as FieldPacket
+      }
+    })
   }
 
   /** Waits for the server. Silence is counted in ticks, so that a stall of this process does not pass for one. */
