@@ -17,6 +17,11 @@ export const fieldSchema = z.strictObject({
   keyword: z.boolean().optional().describe('Adds or removes a keyword sub-field, for sorting and grouping.'),
   format: text.optional().describe('A date pattern such as yyyy-MM-dd HH:mm:ss, or epoch_millis.'),
   timeZone: text.optional().describe('The zone of a DATETIME, or the zone to write a TIMESTAMP in.'),
+  holds: z
+    .enum(['objects', 'text', 'numbers', 'degrees', 'planar'])
+    .optional()
+    .describe('What a JSON value, an expression or a geometry holds, where its type does not say. Arrays count too.'),
+  omit: z.boolean().optional().describe('Leaves the field out, and keeps its other options for later.'),
 })
 
 const shape = {
@@ -60,6 +65,8 @@ export const settingsSchema = z
     replicas: z.int().min(0).optional().describe('The number of replicas.'),
     refreshInterval: text.optional().describe('How soon a write becomes searchable, such as 30s.'),
     analysis: z.record(text, z.json()).optional().describe('Custom analyzers, tokenizers and filters.'),
+    index: z.record(text, z.json()).optional().describe('Any other index settings, as the server takes them.'),
+    lean: z.boolean().optional().describe('Gives a new index a smaller mapping that supports fewer searches.'),
   })
   .describe('Index settings.')
 
@@ -81,6 +88,10 @@ export const ruleSchema = z.strictObject({
   ...shape,
   embed: z.array(embedSchema).optional().describe('Related rows to embed in each document.'),
   code: text.optional().describe('A JavaScript function that changes, drops or multiplies a row.'),
+  mapping: z
+    .record(text, z.json())
+    .optional()
+    .describe('A mapping as the server takes it. It is merged over the proposal, and wins.'),
   settings: settingsSchema.optional(),
   family: text.optional().describe('HBase target: the family for columns that name none, as f1:* does.'),
   cells: z
@@ -141,6 +152,7 @@ export const taskSchema = z.strictObject({
 export type Task = z.infer<typeof taskSchema>
 export type Rule = z.infer<typeof ruleSchema>
 export type FieldOptions = z.infer<typeof fieldSchema>
+export type Holding = NonNullable<FieldOptions['holds']>
 export type IndexSettings = z.infer<typeof settingsSchema>
 export type Naming = z.infer<typeof namingSchema>
 export type Limits = z.infer<typeof limitsSchema>
