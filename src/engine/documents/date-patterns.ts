@@ -95,6 +95,35 @@ function letterPrinter(letter: string, width: number): Printer | undefined {
   }
 }
 
+type Mistake = [letters: RegExp, meaning: string, instead: string]
+
+/** Letters of other pattern languages that Java reads as something else: what gives each away, and what to write. */
+const MISTAKES: Mistake[] = [
+  [/(?<=M.*)D+|D+(?=.*M)/, 'the day of the year', 'dd for the day of the month'],
+  [/(?<=^[^Hh]*)m+(?=[^Hhs]*$)|(?<=[yd][-/.]?)m+(?=[-/.]?[dy])/, 'minutes', 'MM for the month'],
+  [/(?<=[Hh]:?)M+/, 'the month', 'mm for minutes'],
+  [/(?<=^[^a]*)h+(?=[^a]*$)/, 'the hour from 1 to 12', 'HH for the hour from 0 to 23, or add `a` for AM and PM'],
+  [/(?<=m:?)S+/, 'a fraction of a second', 'ss for seconds'],
+]
+
+/** It is written as the year, but a search server reads it back as another date. */
+const WEEK_YEAR: Mistake = [/Y+/, 'the year of the week', 'yyyy for the year']
+
+/** Throws for a pattern such as `YYYY-MM-DD`, which is valid but does not write the date that its author means. */
+export function refuseMistakenLetters(pattern: string, readBack: boolean): void {
+  if (pattern.startsWith('epoch_')) return
+  const letters = pattern.replace(/'[^']*'/g, (quoted) => ' '.repeat(quoted.length))
+  const found = [...MISTAKES, ...(readBack ? [WEEK_YEAR] : [])]
+    .flatMap(([mistake, meaning, instead]) => {
+      const match = mistake.exec(letters)
+      return match ? [{ at: match.index, says: `${match[0]} is ${meaning}`, instead }] : []
+    })
+    .sort((one, other) => one.at - other.at)
+  if (found.length === 0) return
+  const message = `In the date format "${pattern}", ${found.map(({ says }) => says).join(', and ')}.`
+  throw new RuleError(message, `Write ${found.map(({ instead }) => instead).join(', and ')}.`, found[0]!.at)
+}
+
 /** Compiles one of Java's date patterns. Optional sections are always written. */
 export function compilePattern(pattern: string): Printer {
   const printers: Printer[] = []

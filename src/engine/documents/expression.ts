@@ -28,6 +28,8 @@ export interface Expression extends Compiled {
   inputs: number[]
   /** The column, if the expression is nothing more than that. */
   column?: number
+  /** It applies a text function to each item of a list. */
+  byItem: boolean
 }
 
 export function originValue(name: string, origin: Origin): string | undefined {
@@ -97,7 +99,7 @@ function operation(operator: string, operands: Compiled[]): Compiled {
   }
 }
 
-function call(term: Term & { kind: 'call' }, given: Compiled[]): Compiled {
+function call(term: Term & { kind: 'call' }, given: Compiled[], onByItem: () => void): Compiled {
   const callee = functionNamed(term.name)
   if (!callee) {
     const names = EXPRESSION_FUNCTIONS.map(({ name }) => name).join(', ')
@@ -106,6 +108,15 @@ function call(term: Term & { kind: 'call' }, given: Compiled[]): Compiled {
   if (given.length < callee.least || given.length > callee.most) {
     const message = `${term.name} was given too ${given.length < callee.least ? 'few' : 'many'} values.`
     throw new RuleError(message, `Write ${callee.signature}.`, term.offset)
+  }
+  if (callee.byItem && given[0]!.type === 'texts') {
+    onByItem()
+    const evaluate = (row: Row): Datum => {
+      const [list = null, ...rest] = given.map((argument) => argument.evaluate(row))
+      const change = (item: Datum): Datum => (item === null ? null : callee.call(item, ...rest))
+      return Array.isArray(list) ? list.map(change) : change(list)
+    }
+    return { type: 'texts', pieces: [null], evaluate }
   }
   return {
     type: typeof callee.result === 'function' ? callee.result(typesOf(given)) : callee.result,
@@ -125,9 +136,10 @@ function call(term: Term & { kind: 'call' }, given: Compiled[]): Compiled {
 /** Compiles a column name or a `{{ }}` template. Throws a `RuleError` with the offset of a mistake. */
 export function compileExpression(text: string, columns: readonly Column[], origin: Origin): Expression {
   const inputs = new Set<number>()
+  let byItem = false
   const compile = (term: Term): Compiled => {
     if (term.kind === 'constant') return constant(term.value)
-    if (term.kind === 'call') return call(term, term.terms.map(compile))
+    if (term.kind === 'call') return call(term, term.terms.map(compile), () => (byItem = true))
     if (term.kind === 'operation') return operation(term.operator, term.terms.map(compile))
     const fixed = term.quoted ? undefined : originValue(term.name, origin)
     if (fixed !== undefined) return constant(fixed)
@@ -138,7 +150,7 @@ export function compileExpression(text: string, columns: readonly Column[], orig
   }
   const root = parseTemplate(text)
   const compiled = compile(root)
-  return { ...compiled, inputs: [...inputs], column: root.kind === 'name' ? [...inputs][0] : undefined }
+  return { ...compiled, byItem, inputs: [...inputs], column: root.kind === 'name' ? [...inputs][0] : undefined }
 }
 
 export function checkExpression(text: string, columns: readonly Column[]): TextProblem | undefined {

@@ -2,7 +2,7 @@ import { tableLabel, type Column, type Row, type TableSchema } from '../sources/
 import type { FieldSpec } from '../targets/target'
 import type { FieldOptions, Rule } from '../task/schema'
 import { findColumn, isTemporal, requireColumn } from './columns'
-import { effectiveFormat } from './date-patterns'
+import { effectiveFormat, refuseMistakenLetters } from './date-patterns'
 import type { DateForm } from './dates'
 import { datumEncoder, type Datum } from './datum'
 import { compileExpression, type Expression, type Origin } from './expression'
@@ -10,17 +10,23 @@ import type { NameRequest } from './field-names'
 import type { ResultType } from './functions'
 import type { Encoder } from './printer'
 import { within } from './rule-error'
-import { cellEncoder, formOfType, type Counters } from './values'
+import { cellEncoder, formOfType, type Counters, type ValueForm } from './values'
 
 export type Shape = Pick<Rule, 'include' | 'exclude' | 'fields'>
 
 export interface FieldContext {
   origin: Origin
   counters: Counters
+  /** False for a search index. */
+  anyFieldName: boolean
   /** The task's zone. */
   timeZone?: string
   /** The existing index's date format for a field of this object. */
   existingFormat(name: string): string | undefined
+  /** What the rule's own `mapping` says of a field of this object. */
+  mapped(name: string): { type?: unknown; format?: unknown } | undefined
+  /** Custom code may add fields to this object, and `fields` may say how to map them. */
+  open: boolean
   /** Whether a column that this table lacks may be named, because another table of the pattern has it. */
   mayLack(name: string): boolean
 }
@@ -46,6 +52,15 @@ export interface Draft extends NameRequest {
   expression?: Expression
 }
 
+/** Whether the options say only how a field is mapped, and so make sense for one that code makes. */
+export function onlyMaps({ name, value, timeZone, omit }: FieldOptions): boolean {
+  return [name, value, timeZone, omit].every((option) => option === undefined)
+}
+
+/** These say nothing that is lost with their column, so dropping it must not stop the table. */
+const outlivesColumn = (options: FieldOptions): boolean =>
+  options.omit === true || Object.keys(options).join() === 'holds'
+
 /** Chooses a table's fields: its columns in their order, then the added ones. */
 export function draftFields(table: TableSchema, shape: Shape, context: FieldContext): Draft[] {
   const { columns } = table
@@ -63,6 +78,7 @@ export function draftFields(table: TableSchema, shape: Shape, context: FieldCont
   const entries = Object.entries(shape.fields ?? {})
   for (const [key, options] of entries) {
     if (options.value !== undefined) continue
+    if ((outlivesColumn(options) || (context.open && onlyMaps(options))) && findColumn(columns, key) < 0) continue
     const draft = drafts.get(within(['fields', key], () => find(key)))
     if (!draft) continue
     Object.assign(draft, { key, options }, options.name && { name: options.name, chosenAt: ['fields', key, 'name'] })
@@ -70,8 +86,10 @@ export function draftFields(table: TableSchema, shape: Shape, context: FieldCont
   for (const [key, options] of entries) {
     const { value, name = key } = options
     if (value === undefined || (findColumn(columns, key) < 0 && context.mayLack(key))) continue
-    const expression = within(['fields', key, 'value'], () => compileExpression(value, columns, context.origin))
-    const draft = { name, chosenAt: ['fields', key], key, options, at: expression.column, expression }
+    const expression = options.omit
+      ? undefined
+      : within(['fields', key, 'value'], () => compileExpression(value, columns, context.origin))
+    const draft = { name, chosenAt: ['fields', key], key, options, at: expression?.column, expression }
     // An entry under a column's name takes that column's place, so that masking it leaves no plain copy.
     const namesake = findColumn(columns, name)
     const replaced = [findColumn(columns, key), drafts.get(namesake)?.chosenAt ? -1 : namesake]
@@ -79,7 +97,7 @@ export function draftFields(table: TableSchema, shape: Shape, context: FieldCont
     if (other !== undefined) drafts.delete(other)
     drafts.set(place ?? key, draft)
   }
-  return [...drafts.values()]
+  return [...drafts.values()].filter(({ options }) => !options.omit)
 }
 
 const CANONICAL_DATE = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?$/
@@ -98,10 +116,10 @@ function columnSignature({ name, kind, scale, bits }: Column): unknown {
 function computedEncoder(
   read: readonly Column[],
   options: FieldOptions,
+  form: ValueForm | undefined,
   dates: DateForm,
   counters: Counters,
 ): (datum: Datum) => string {
-  const form = formOfType(options.type)
   const encode = datumEncoder(form)
   const temporal = read.filter(isTemporal)
   const column = temporal[0]
@@ -117,19 +135,26 @@ function computedEncoder(
 
 function compileField(table: TableSchema, draft: Draft, name: string, context: FieldContext): Field {
   const { options, at, expression } = draft
-  const form = formOfType(options.type)
+  const mapped = context.mapped(name)
+  // A search server takes a number or text for any type but this one.
+  const form = formOfType(options.type ?? (mapped?.type === 'boolean' ? 'boolean' : undefined))
   const inputs = at === undefined ? expression!.inputs : [at]
   const read = inputs.map((input) => table.columns[input]!)
   const base = { name, options, inputs: read.map((column) => ({ table: tableLabel(table), column: column.name })) }
-  const format = effectiveFormat(options.format ?? context.existingFormat(name))
+  const existing = context.existingFormat(name)
+  const format = effectiveFormat(options.format ?? existing ?? (mapped?.format as string | undefined)?.toString())
+  // An index that has the pattern already goes on taking it.
+  if (options.format && format && format !== existing)
+    within(['format'], () => refuseMistakenLetters(format, !context.anyFieldName))
   const dates = read.some(isTemporal) ? { format, timeZone: options.timeZone, wallZone: context.timeZone } : {}
   const signature = [name, form, at === undefined && options.type, options.value, read.map(columnSignature), dates]
 
   if (at === undefined) {
     const { evaluate, type = 'any' } = expression!
-    const encode = computedEncoder(read, options, dates, context.counters)
+    const encode = computedEncoder(read, options, form, dates, context.counters)
+    if (expression!.byItem) signature.push('by item')
     const column: Column = { name, nullable: true, ...(RESULT_COLUMNS[type] ?? { kind: 'text', sqlType: 'text' }) }
-    const spec = { ...base, column, ...(type === 'texts' && { many: true }) }
+    const spec = { ...base, column, ...(type === 'texts' && { many: true }), ...(type === 'any' && { untyped: true }) }
     return { spec, inputs, signature, compute: (row) => encode(evaluate(row)) }
   }
   const column = read[0]!

@@ -3,7 +3,7 @@ import { Parser } from 'htmlparser2'
 import { calculate, compareNumbers, doubleOf, round } from './arithmetic'
 import { isRecord, memberOf, numberOf, parseJson, textOf, type Datum } from './datum'
 
-/** What an expression gives, as far as its mapping needs to know. `any` is mapped as text. */
+/** What an expression gives, as far as its mapping needs to know. Of `any`, only the values can tell. */
 export type ResultType = 'text' | 'texts' | 'integer' | 'double' | 'boolean' | 'any'
 
 export interface FunctionHelp {
@@ -19,6 +19,8 @@ export interface ExpressionFunction extends FunctionHelp {
   result: ResultType | ((given: readonly ResultType[]) => ResultType)
   /** Otherwise a null first argument gives null without a call. */
   takesNull: boolean
+  /** Given a list of texts, it changes each of them. */
+  byItem?: boolean
   call(...values: Datum[]): Datum
 }
 
@@ -45,8 +47,13 @@ function onText(signature: string, help: string, call: (text: string, ...rest: D
   return define(signature, help, 'text', (value, ...rest) => call(textOf(value), ...rest))
 }
 
+function onEachText(...definition: Parameters<typeof onText>): ExpressionFunction {
+  return { ...onText(...definition), byItem: true }
+}
+
 const whole = (datum: Datum): number => Math.trunc(doubleOf(numberOf(datum)))
 const digest = (algorithm: string, text: string): string => createHash(algorithm).update(text).digest('hex')
+const elementType = ([type]: readonly ResultType[]): ResultType => (type === 'any' ? 'any' : 'text')
 const listOf = (datum: Datum): Datum[] => (Array.isArray(datum) ? datum : [datum])
 const split = (text: string, on: Datum): string[] => (on === '' ? [...text] : text === '' ? [] : text.split(textOf(on)))
 
@@ -104,6 +111,13 @@ const FUNCTIONS: ExpressionFunction[] = [
     split(textOf(text), on),
   ),
   define(
+    'items(value, separator?)',
+    'Cuts text into an array, without spaces around the items and without empty ones.',
+    'texts',
+    (value, on = ',') =>
+      (Array.isArray(value) ? value.map(textOf) : split(textOf(value), on)).map((item) => item.trim()).filter(Boolean),
+  ),
+  define(
     'key_value(text, key, between?, assign?, within?)',
     'The value of a key in text such as a:1,2;b:3. With `within`, an array.',
     (given) => (given.length > 4 ? 'texts' : 'text'),
@@ -121,21 +135,23 @@ const FUNCTIONS: ExpressionFunction[] = [
       return isRecord(holder) ? Object.keys(holder) : [...pairsOf(textOf(value), ...signs).keys()]
     },
   ),
-  onText('strip_html(html)', 'The text of HTML, without tags, scripts and styles.', stripHtml),
+  onEachText('strip_html(html)', 'The text of HTML, without tags, scripts and styles.', stripHtml),
   onText('hash(value, salt?)', 'SHA-256 in hex; with a salt, its HMAC.', (text, salt = null) =>
     salt === null ? digest('sha256', text) : createHmac('sha256', textOf(salt)).update(text).digest('hex'),
   ),
   onText('md5(value)', 'MD5 in hex, as for salting a row key.', (text) => digest('md5', text)),
   onText('mask(value, first?, last?, symbol?)', 'Hides all but the first and last few characters.', mask),
-  onText('lower(text)', 'In lower case.', (text) => text.toLowerCase()),
-  onText('upper(text)', 'In upper case.', (text) => text.toUpperCase()),
-  onText('capitalize(text)', 'With a capital first letter.', (text) => text.replace(/^./u, (one) => one.toUpperCase())),
-  onText('trim(text)', 'Without white space at either end.', (text) => text.trim()),
+  onEachText('lower(text)', 'In lower case.', (text) => text.toLowerCase()),
+  onEachText('upper(text)', 'In upper case.', (text) => text.toUpperCase()),
+  onEachText('capitalize(text)', 'With a capital first letter.', (text) =>
+    text.replace(/^./u, (one) => one.toUpperCase()),
+  ),
+  onEachText('trim(text)', 'Without white space at either end.', (text) => text.trim()),
   onText('reverse(text)', 'Backwards.', (text) => [...text].reverse().join('')),
-  onText('replace(text, old, new)', 'Replaces every occurrence, literally.', (text, old, replacement) =>
+  onEachText('replace(text, old, new)', 'Replaces every occurrence, literally.', (text, old, replacement) =>
     text.replaceAll(textOf(old), () => textOf(replacement)),
   ),
-  onText('pad(value, width, symbol?)', 'Fills on the left, with zeros by default.', (text, width, symbol = '0') =>
+  onEachText('pad(value, width, symbol?)', 'Fills on the left, with zeros by default.', (text, width, symbol = '0') =>
     text.padStart(Math.min(whole(width), 1000), textOf(symbol)),
   ),
   define(
@@ -147,8 +163,13 @@ const FUNCTIONS: ExpressionFunction[] = [
   define('join(array, separator?)', 'Joins an array as text.', 'text', (list, separator = '') =>
     listOf(list).map(textOf).join(textOf(separator)),
   ),
-  define('first(value)', 'The first element or character.', 'any', (value) => listOf(slice(value, 0, 1))[0] ?? null),
-  define('last(value)', 'The last element or character.', 'any', (value) => listOf(slice(value, -1))[0] ?? null),
+  define(
+    'first(value)',
+    'The first element or character.',
+    elementType,
+    (value) => listOf(slice(value, 0, 1))[0] ?? null,
+  ),
+  define('last(value)', 'The last element or character.', elementType, (value) => listOf(slice(value, -1))[0] ?? null),
   define('length(value)', 'The number of elements or characters.', 'integer', (value) =>
     Array.isArray(value) ? value.length : [...textOf(value)].length,
   ),

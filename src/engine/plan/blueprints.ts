@@ -8,10 +8,12 @@ import type { Sandbox } from '../documents/sandbox'
 import { MillraceError } from '../errors'
 import { tableLabel, type TableSchema } from '../sources/table'
 import type { TargetTraits } from '../targets/target'
+import { mappingOfRules } from '../task/mapping'
 import { quoteTable } from '../task/patterns'
 import type { Rule, Task } from '../task/schema'
 import { memberLabel, type Group, type Member } from '../task/selection'
 import type { Catalog } from './catalog'
+import { rulesOf } from './index-spec'
 import { keyOf, newNode, shapeNode, type Node, type TreeContext } from './tree'
 import type { Blueprint } from './tree-feed'
 
@@ -38,6 +40,7 @@ export class MemberError extends Error {
 }
 
 function contextOf(shop: Workshop, member: Member, origin: Origin): TreeContext {
+  const rules = rulesOf(shop.task, shop.group)
   return {
     origin,
     catalog: shop.catalogs.get(member.source)!,
@@ -45,6 +48,8 @@ function contextOf(shop: Workshop, member: Member, origin: Origin): TreeContext 
     timeZone: shop.task.timeZone,
     anyFieldName: shop.traits.anyFieldName,
     dateFormats: shop.dateFormats,
+    mapping: mappingOfRules(rules),
+    open: (shop.group.viewKey ? rules : [shop.task.tables[member.rule]!]).some(({ code }) => code !== undefined),
     home: member.table?.database,
     mayLack: (column) => member.table !== undefined && shop.someTableHas(member.rule, column),
   }

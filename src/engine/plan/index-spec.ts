@@ -1,10 +1,12 @@
 import { isInteger } from '../documents/columns'
+import { onlyMaps } from '../documents/fields'
 import { fits } from '../documents/ids'
 import { sparseRow } from '../documents/keys'
 import type { Source } from '../sources/source'
 import { tableLabel, type Column, type Row } from '../sources/table'
 import type { FieldSpec, IndexSpec } from '../targets/target'
-import type { Task } from '../task/schema'
+import { mappingOfRules, settingsOfRules } from '../task/mapping'
+import type { Rule, Task } from '../task/schema'
 import type { Group } from '../task/selection'
 import { ownMembers } from './assembly'
 import { isLocalFault } from './problems'
@@ -89,18 +91,38 @@ function keyOfIndex([blueprint, ...others]: readonly Blueprint[]): IndexSpec['ke
   }
 }
 
+export function rulesOf(task: Task, { members }: Group): Rule[] {
+  return [...new Set(members.map(({ rule }) => rule))].map((rule) => task.tables[rule]!)
+}
+
+/** The entries of `fields` that say how to map what custom code makes. */
+function madeFields(rules: readonly Rule[], known: readonly FieldSpec[]): FieldSpec[] {
+  const used = new Set(known.map(({ options }) => options))
+  const names = new Set(known.map(({ name }) => name))
+  return rules
+    .flatMap(({ fields = {} }) => Object.entries(fields))
+    .filter(([name, options]) => onlyMaps(options) && !used.has(options) && names.size < names.add(name).size)
+    .map(([name, options]) => {
+      const column: Column = { name, kind: 'text', sqlType: 'text', nullable: true }
+      return { name, column, options, inputs: [], untyped: true }
+    })
+}
+
 export function indexSpecOf(
   task: Task,
-  { index, members }: Group,
+  group: Group,
   blueprints: readonly Blueprint[],
   generation: number | undefined,
 ): IndexSpec {
-  const rules = [...new Set(members.map(({ rule }) => rule))].map((rule) => task.tables[rule]!)
+  const rules = rulesOf(task, group)
+  const fields = blueprints.flatMap(({ trees }) => trees.flatMap(fieldSpecsOf))
+  const open = blueprints.some(({ code }) => code !== undefined)
   return {
-    name: index,
-    fields: merged(blueprints.flatMap(({ trees }) => trees.flatMap(fieldSpecsOf))),
-    open: blueprints.some(({ code }) => code !== undefined),
-    settings: Object.assign({}, task.settings, ...rules.toReversed().map(({ settings }) => settings)),
+    name: group.index,
+    fields: [...merged(fields), ...(open ? madeFields(rules, fields) : [])],
+    open,
+    settings: settingsOfRules(task, rules),
+    mapping: mappingOfRules(rules),
     family: rules.find(({ family }) => family !== undefined)?.family,
     key: keyOfIndex(blueprints),
     lateWriteSeconds: task.limits?.lateWriteSeconds,

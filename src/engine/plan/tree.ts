@@ -6,6 +6,7 @@ import { cellOrder } from '../documents/order'
 import { RuleError, within } from '../documents/rule-error'
 import type { Selection } from '../sources/source'
 import { tableLabel, type Row, type TableSchema } from '../sources/table'
+import { indexingOf, propertyAt, type Tree } from '../task/mapping'
 import type { Embed, Rule } from '../task/schema'
 import { embeddedTable, type Catalog } from './catalog'
 import { compileFilter, type Filter } from './filter'
@@ -26,6 +27,8 @@ export interface Node {
   fields: Field[]
   write: MemberWriter
   readonly embeds: Embedding[]
+  /** Of a root: the parts of the task's `mapping` that documents must be written again for. */
+  indexing?: unknown[]
 }
 
 /** An embedded row, with the link row that led to it. */
@@ -43,11 +46,12 @@ export interface Embedding {
   order: (left: Match, right: Match) => number
 }
 
-export interface TreeContext extends Omit<FieldContext, 'existingFormat'> {
+export interface TreeContext extends Omit<FieldContext, 'existingFormat' | 'mapped'> {
   catalog: Catalog
-  anyFieldName: boolean
   /** By dotted path. */
   dateFormats: Record<string, string>
+  /** The `mapping` of the index's rules. */
+  mapping?: Tree
   /** The database of an embedded table that names none. */
   home?: string
 }
@@ -149,7 +153,13 @@ function embedding(spec: Embed, parent: Node, path: string[], context: TreeConte
   const through = via && within(['through'], () => joinedNode(`${id}?through`, via, parent, context))
   const node = joinedNode(id, spec, through ?? parent, context)
   const origin = { ...context.origin, table: node.table.name, database: node.table.database }
-  shapeNode(node, spec, new FieldNames(context.anyFieldName), { ...context, origin, mayLack: () => false }, { path })
+  shapeNode(
+    node,
+    spec,
+    new FieldNames(context.anyFieldName),
+    { ...context, origin, mayLack: () => false, open: false },
+    { path },
+  )
   return {
     name: spec.as,
     spec,
@@ -181,7 +191,9 @@ export function shapeNode(
     const dotted = [...path, name].join('.')
     return Object.hasOwn(dateFormats, dotted) ? dateFormats[dotted] : undefined
   }
-  const fieldContext = { ...context, existingFormat }
+  const mapped = (name: string): Tree | undefined => propertyAt(context.mapping, [...path, name].join('.'))
+  const fieldContext = { ...context, existingFormat, mapped }
+  if (path.length === 0) node.indexing = indexingOf(context.mapping)
   const drafts = draftFields(node.table, shape, fieldContext).filter(({ name, chosenAt, at = -1, expression }) => {
     if (!expression && omit?.includes(at)) return false
     return chosenAt !== undefined || !embeds.some(({ as }) => as === name)
@@ -198,7 +210,7 @@ export function shapeNode(
 
 /** All that decides which text a node's rows give. */
 export function signatureOf(node: Node): unknown {
-  const { table, filter, link, parent, fields, embeds } = node
+  const { table, filter, link, parent, fields, embeds, indexing = [] } = node
   return [
     [table.database, table.name, table.key, filter?.sql, namesOf(table, link)],
     parent && namesOf(parent.node.table, parent.columns),
@@ -210,6 +222,7 @@ export function signatureOf(node: Node): unknown {
       through && signatureOf(through),
       signatureOf(node),
     ]),
+    ...indexing,
   ]
 }
 

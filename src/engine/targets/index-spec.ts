@@ -13,6 +13,8 @@ export interface FieldSpec {
   keyed?: boolean
   /** From a few rows, for text: the longest value, and whether any holds several words. */
   sample?: { longest: number; words: boolean }
+  /** Neither a column nor a function says what it holds, so `column` says nothing. */
+  untyped?: boolean
   many?: boolean
   nested?: boolean
   /** The fields of an embedded table. */
@@ -26,6 +28,8 @@ export interface IndexSpec {
   /** Custom code may add fields that are not listed. */
   open: boolean
   settings: IndexSettings
+  /** The task's own mapping, which is laid over all else. */
+  mapping?: Record<string, unknown>
   /** HBase: the family of fields that name none. */
   family?: string
   /** The fields that an id is made of, and their canonical values in an id. Absent if ids cannot be taken apart. */
