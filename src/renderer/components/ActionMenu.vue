@@ -19,9 +19,12 @@ import { ref, useTemplateRef, watch } from 'vue'
 import IconButton from './IconButton.vue'
 
 /** With `text` the trigger is a button that shows the label; without, an ellipsis. */
-withDefaults(defineProps<{ items: MenuItem[]; label: string; text?: boolean; size?: 'small' | 'medium' }>(), {
-  size: 'small',
-})
+withDefaults(
+  defineProps<{ items: MenuItem[]; label: string; text?: boolean; quaternary?: boolean; size?: 'small' | 'medium' }>(),
+  {
+    size: 'small',
+  },
+)
 
 const open = ref(false)
 const anchor = useTemplateRef('anchor')
@@ -53,7 +56,14 @@ function close(chosen?: MenuItem): void {
   >
     <template #trigger>
       <span ref="anchor" class="anchor">
-        <NButton v-if="text" :size="size" icon-placement="right" aria-haspopup="menu" :aria-expanded="open">
+        <NButton
+          v-if="text"
+          :quaternary="quaternary"
+          :size="size"
+          icon-placement="right"
+          aria-haspopup="menu"
+          :aria-expanded="open"
+        >
           {{ label }}<template #icon><ChevronDown :size="14" /></template>
         </NButton>
         <IconButton v-else :icon="Ellipsis" :label="label" :size="size" aria-haspopup="menu" :aria-expanded="open" />

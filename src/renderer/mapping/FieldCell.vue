@@ -10,7 +10,7 @@ import { idColumns, type MapRow } from './rows'
 const props = defineProps<{ row: MapRow; tabindex: number; first: boolean }>()
 defineEmits<{ open: [] }>()
 
-const { task, preview, planned, fields, pointed, edit, setIndex, faultAt } = useMapping()
+const { task, preview, planned, fields, pointed, edit, rename, setIndex, faultAt } = useMapping()
 const block = computed(() => props.row.block)
 const field = computed(() => fields.value.get(props.row.key))
 const plainName = computed(() => props.row.column?.name ?? props.row.entry)
@@ -82,7 +82,9 @@ function setOption(option: string, value: string | undefined): void {
   </div>
 
   <div v-else-if="!row.included" class="cell small muted">
-    <span v-for="n in block.depth" :key="n" class="guide" /><span class="note">left out</span>
+    <span v-for="n in block.depth" :key="n" class="guide" /><span class="truncate note">{{
+      row.replacedBy ? `replaced by ${row.replacedBy}` : 'left out'
+    }}</span>
   </div>
 
   <div v-else class="cell">
@@ -107,13 +109,14 @@ function setOption(option: string, value: string | undefined): void {
         @rename="$event && edit(block, ['as'], $event)"
       />
     </template>
+    <span v-else-if="row.kind === 'made'" class="mono truncate grow id">{{ row.entry }}</span>
     <InlineName
       v-else
       data-stop="name"
       :tabindex="tabindex"
       :name="row.options.name ?? givenName"
       :label="`Field name of ${plainName}`"
-      @rename="setOption('name', $event === givenName ? undefined : $event)"
+      @rename="rename(row, $event === (field?.named === false ? undefined : plainName) ? undefined : orUnset($event))"
     />
 
     <span
@@ -130,14 +133,15 @@ function setOption(option: string, value: string | undefined): void {
       {{ difference }}
     </span>
     <span v-if="row.options.value?.includes('{{')" class="formula toned tone-retry" :title="row.options.value">ƒ</span>
-    <span v-if="field?.traits.length" class="traits muted truncate" :title="field.traits.join(', ')">
+    <span v-if="row.kind === 'made'" class="traits muted truncate">from code</span>
+    <span v-else-if="field?.traits.length" class="traits muted truncate" :title="field.traits.join(', ')">
       {{ field.traits.join(', ').replace('keyword sub-field', '+ keyword').replace('scaled by ', '×') }}
     </span>
     <span v-if="row.kind === 'table'" class="type tone-ok chosen">
       {{ block.embed?.nested ? 'nested' : block.embed?.many || block.embed?.through ? 'array' : 'object' }}
     </span>
     <span v-else-if="row.kind !== 'id'" class="type" :class="row.options.type ? 'tone-accent chosen' : 'tone-neutral'">
-      {{ row.options.type ?? field?.type ?? '…' }}
+      {{ row.options.type ?? field?.type ?? (row.kind === 'made' ? 'automatic' : '…') }}
       <select
         data-stop="type"
         :tabindex="tabindex"

@@ -31,7 +31,8 @@ const cards = computed(() => {
   const spans = new Map<string, { top: number; height: number }>()
   for (const row of props.rows) {
     const start = spans.get(row.block.key)?.top ?? row.top
-    if (row.kind !== 'computed') spans.set(row.block.key, { top: start, height: bottom(row) - start })
+    if (row.kind !== 'computed' && row.kind !== 'made')
+      spans.set(row.block.key, { top: start, height: bottom(row) - start })
   }
   return spans
 })
@@ -46,6 +47,7 @@ function open(row: MapRow): void {
     id: 'id',
     column: 'field',
     computed: 'field',
+    made: 'field',
   }
   opened.value = { panel: panels[row.kind], key: row.key }
 }

@@ -2,12 +2,13 @@
 import { Code, Funnel, Link2, Search, Settings2, SquareFunction } from '@lucide/vue'
 import { NButton, NInput } from 'naive-ui'
 import { computed } from 'vue'
+import ActionMenu from '../components/ActionMenu.vue'
 import { useMapping, type Opened } from './context'
 import { freeName } from './paths'
 import type { Block } from './rows'
 
-/** The buttons act on `block`, a member of the index. */
-const props = defineProps<{ block: Block }>()
+/** The buttons act on `block`, a member of the index. A field can be added to any of `blocks`. */
+const props = defineProps<{ block: Block; blocks: Block[] }>()
 const search = defineModel<string>('search', { required: true })
 const { opened, edit } = useMapping()
 
@@ -25,8 +26,14 @@ function toggle(panel: Opened['panel']): void {
   opened.value = opened.value?.panel === panel ? undefined : { panel, key: props.block.key }
 }
 
-function addField(): void {
-  const { block } = props
+const places = computed(() =>
+  props.blocks.map((block) => ({
+    label: block.embed ? `To ${block.path}, from ${block.label}` : `From ${block.label}`,
+    run: () => addField(block),
+  })),
+)
+
+function addField(block: Block): void {
   const columns = (block.schema?.columns ?? []).map(({ name }) => name)
   const name = freeName('new_field', [...columns, ...Object.keys(block.shape.fields ?? {})])
   search.value = ''
@@ -48,7 +55,8 @@ function addField(): void {
       <template #prefix><Search :size="13" class="muted" /></template>
     </NInput>
     <span class="grow" />
-    <NButton size="small" quaternary @click="addField">
+    <ActionMenu v-if="blocks.length > 1" label="Add field" text quaternary :items="places" />
+    <NButton v-else size="small" quaternary @click="addField(block)">
       <template #icon><SquareFunction :size="14" /></template>Add field
     </NButton>
     <NButton

@@ -44,7 +44,7 @@ const sampled = shallowRef(props.focus)
 
 const live = useLivePreview(() => ({ task: task.value, focus: sampled.value, row: sampleRow.value }))
 const { preview, failure, busy } = live
-const { blocks, ...editing } = useEditing(task, preview, wholePattern)
+const { blocks, ...editing } = useEditing(task, live, wholePattern)
 provide(MAPPING, { ...live, ...editing, task, opened, pointed })
 
 const everyRow = computed(() => rowsOf(blocks.value))
@@ -95,7 +95,7 @@ function nextRow(): void {
   <div class="visualiser" :aria-busy="busy">
     <div class="card board">
       <template v-if="root">
-        <MappingToolbar v-model:search="search" :block="root" />
+        <MappingToolbar v-model:search="search" :block="root" :blocks="blocks" />
         <MappingCanvas class="grow" :rows="rows" :folded="folded" @fold="fold" />
       </template>
       <div v-else class="grow waiting muted" role="status">

@@ -7,7 +7,7 @@ import { getIn, startsWith } from './paths'
 import type { Block, MapRow } from './rows'
 
 const props = defineProps<{ blocks: Block[]; rows: MapRow[] }>()
-const { preview, opened, edit } = useMapping()
+const { preview, opened, edit, refusal } = useMapping()
 
 const PANELS: Record<string, Opened['panel']> = {
   where: 'filter',
@@ -49,7 +49,11 @@ const problems = computed(() =>
 </script>
 
 <template>
-  <div v-if="problems.length" class="strip" role="alert">
+  <div v-if="problems.length || refusal" class="strip" role="alert">
+    <div v-if="refusal" class="row">
+      <CircleAlert :size="15" class="toned tone-danger" />
+      <p class="grow break">{{ refusal }}</p>
+    </div>
     <div v-for="(problem, at) in problems.slice(0, 3)" :key="at" class="row">
       <CircleAlert :size="15" class="toned tone-danger" />
       <p class="grow break">

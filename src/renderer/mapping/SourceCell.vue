@@ -3,13 +3,12 @@ import { ChevronRight, Funnel, KeyRound, Layers, Link2, SquareTerminal, Table2 }
 import { computed } from 'vue'
 import { formatCompact } from '../format'
 import { useMapping } from './context'
-import { setIn } from './paths'
-import { withColumns, type MapRow } from './rows'
+import type { MapRow } from './rows'
 
 const props = defineProps<{ row: MapRow; tabindex: number; folded: boolean }>()
 defineEmits<{ fold: [] }>()
 
-const { patch, opened, faultAt } = useMapping()
+const { copy, opened, faultAt } = useMapping()
 const block = computed(() => props.row.block)
 const title = computed(() => {
   const { member, embed, rule, label } = block.value
@@ -28,14 +27,6 @@ const role = computed(() => {
 
 /** Without the labels of an ENUM or SET, and without display widths, which say nothing about the values. */
 const shortType = (type: string): string => type.replace(/(?<=^enum|^set)\(.*|(?<=int|year)\((?!1\))\d+\)/s, '')
-
-function toggle(): void {
-  const { entry, included, column } = props.row
-  const { shape } = block.value
-  // An expression would keep the field alive, so it goes with the column.
-  const { fields } = included ? setIn(shape, ['fields', entry, 'value'], undefined) : shape
-  patch(block.value, { ...withColumns(shape, [column!.name], !included), fields })
-}
 </script>
 
 <template>
@@ -87,9 +78,10 @@ function toggle(): void {
       data-stop="include"
       :tabindex="tabindex"
       :checked="row.included"
+      :disabled="!!row.replacedBy"
       :aria-label="`Copy ${row.column.name}`"
       @click.stop
-      @change="toggle"
+      @change="copy(block, [row.column.name], !row.included)"
     />
     <span class="mono truncate" :title="row.column.name">{{ row.column.name }}</span>
     <span

@@ -1,8 +1,9 @@
-import { computed, type ComputedRef, type Ref } from 'vue'
-import type { DesignProblem, Preview, Task } from '../../engine/api'
+import { computed, ref, type ComputedRef, type Ref } from 'vue'
+import type { DesignProblem, Task } from '../../engine/api'
 import type { Mapping } from './context'
-import { setIn, startsWith, type Path } from './paths'
-import { blocksOf, placeOf, type Block } from './rows'
+import type { LivePreview } from './live-preview'
+import { freeName, setIn, startsWith, type Path } from './paths'
+import { blocksOf, placeOf, rowsOf, sameName, withColumns, type Block, type MapRow } from './rows'
 
 /** The task's `views` with one index's entry replaced. */
 export function withView(views: string | undefined, from: string, to: string, key?: string[]): string | undefined {
@@ -26,12 +27,66 @@ export function withChanges(task: Task, block: Block, changes: [Path, unknown][]
   return setIn(task, ['tables', shared ? task.tables.length : placeOf(task, member)], rule)
 }
 
-type Editing = Pick<Mapping, 'edit' | 'patch' | 'setIndex' | 'faultAt'> & { blocks: ComputedRef<Block[]> }
+type Editing = Pick<Mapping, 'edit' | 'patch' | 'copy' | 'rename' | 'refusal' | 'setIndex' | 'faultAt'> & {
+  blocks: ComputedRef<Block[]>
+}
 
-export function useEditing(task: Ref<Task>, preview: Ref<Preview | undefined>, wholePattern: Ref<boolean>): Editing {
+const changesOf = (keys: object): [Path, unknown][] => Object.entries(keys).map(([key, value]) => [[key], value])
+
+export function useEditing(task: Ref<Task>, { preview, fields }: LivePreview, wholePattern: Ref<boolean>): Editing {
   const blocks = computed(() => blocksOf(task.value, preview.value ?? { members: [] }))
-  const apply = (block: Block, changes: [Path, unknown][]): void =>
-    void (task.value = withChanges(task.value, block, changes, wholePattern.value))
+  const refusal = ref<string>()
+  function apply(block: Block, changes: [Path, unknown][], base = task.value): void {
+    refusal.value = undefined
+    task.value = withChanges(base, block, changes, wholePattern.value)
+  }
+
+  /** The fields that share one object with the block's: in a data view, those of every table. */
+  function neighboursOf(block: Block): MapRow[] {
+    const merged = (other: Block): boolean => other.key === block.key || (!!block.view && !block.embed && !other.embed)
+    return rowsOf(blocks.value).filter((row) => row.entry && row.included && !row.joins && merged(row.block))
+  }
+  const nameOf = ({ key, options, column, entry, block }: MapRow): string => {
+    const field = fields.value.get(key)
+    const given = field?.named === false ? field.path.slice(block.path ? block.path.length + 1 : 0) : undefined
+    return options.name ?? given ?? column?.name ?? entry
+  }
+
+  /** In a view the first table with a column gets its name. The others keep theirs when that column goes. */
+  function withNamesKept(block: Block, columns: string[]): Task {
+    return neighboursOf(block)
+      .filter((row) => row.block.key !== block.key && columns.some((name) => sameName(name, row.entry)))
+      .filter((row) => !sameName(nameOf(row), row.entry))
+      .reduce((next, row) => withChanges(next, row.block, [[['fields', row.entry, 'name'], nameOf(row)]]), task.value)
+  }
+
+  function copy(block: Block, columns: string[], copied: boolean, more = {}): void {
+    const changes = changesOf({ ...withColumns(block.shape, columns, copied), ...more })
+    const others = neighboursOf(block).filter((row) => row.block.key !== block.key)
+    const taken = others.map(nameOf)
+    const coming = rowsOf([{ ...block, parent: undefined }]).filter(
+      ({ entry, included, options }) =>
+        copied && !included && !options.name && columns.some((one) => sameName(one, entry)),
+    )
+    for (const { entry } of coming.filter(({ entry }) => taken.includes(entry) && !block.view?.includes(entry))) {
+      changes.push([['fields', entry, 'name'], freeName(`${block.schema?.name}_${entry}`, taken)])
+    }
+    apply(block, changes, copied ? task.value : withNamesKept(block, columns))
+  }
+
+  function rename(row: MapRow, name: string | undefined): void {
+    const holder = neighboursOf(row.block).find((other) => other.key !== row.key && nameOf(other) === name)
+    // A computed field may take the place of a plain column of its own table.
+    const replaces = row.options.value !== undefined && holder?.block.key === row.block.key && holder.kind === 'column'
+    const refused = holder && !replaces
+    apply(
+      row.block,
+      [[['fields', row.entry, 'name'], refused ? undefined : name]],
+      withNamesKept(row.block, [row.entry]),
+    )
+    if (refused)
+      refusal.value = `Another field is named ${name}, so ${row.entry} keeps its name. Rename that one first.`
+  }
 
   function setIndex(name: string | undefined, view: string[] | undefined): void {
     const roots = blocks.value.filter(({ embed }) => !embed)
@@ -55,11 +110,10 @@ export function useEditing(task: Ref<Task>, preview: Ref<Preview | undefined>, w
   return {
     blocks,
     edit: (block, path, value) => apply(block, [[path, value]]),
-    patch: (block, changes) =>
-      apply(
-        block,
-        Object.entries(changes).map(([key, value]) => [[key], value]),
-      ),
+    patch: (block, changes) => apply(block, changesOf(changes)),
+    copy,
+    rename,
+    refusal,
     setIndex,
     faultAt,
   }

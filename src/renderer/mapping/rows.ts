@@ -1,5 +1,5 @@
 import type { Column, Embed, FieldOptions, Preview, PreviewMember, Rule, TableSchema, Task } from '../../engine/api'
-import type { Path } from './paths'
+import { setIn, type Path } from './paths'
 
 /** The keys that a rule and an embed have in common. */
 export type Shape = Pick<Rule, 'where' | 'include' | 'exclude' | 'fields' | 'embed'>
@@ -23,13 +23,15 @@ export interface Block {
   view?: string[]
   /** The dotted path of the embed's field. */
   path: string
+  /** The fields of the previewed documents, where custom code may have added some. */
+  made?: string[]
 }
 
 /** One line of the visualiser. Each half may be empty. */
 export interface MapRow {
   key: string
-  /** `table` heads a block; `id` follows the head of a member. */
-  kind: 'table' | 'id' | 'column' | 'computed'
+  /** `table` heads a block; `id` follows the head of a member; custom code makes a field that is `made`. */
+  kind: 'table' | 'id' | 'column' | 'computed' | 'made'
   block: Block
   /** Pixels. */
   top: number
@@ -41,6 +43,8 @@ export interface MapRow {
   included: boolean
   /** The field's dotted path in the document. */
   path: string
+  /** Of a column: the computed field or the embed that has taken its name, and so its place. */
+  replacedBy?: string
   /** The earlier row that draws the same field, where members of an index share one. */
   joins?: MapRow
 }
@@ -49,7 +53,7 @@ export const ROW_HEIGHT = 30
 const HEAD_HEIGHT = 38
 const BLOCK_GAP = 14
 
-const sameName = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase()
+export const sameName = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase()
 export const labelOf = ({ database, name }: { database: string; name: string }): string => `${database}.${name}`
 const under = (path: string, name: string): string => (path ? `${path}.${name}` : name)
 
@@ -59,7 +63,10 @@ export function placeOf(task: Task, { rule, own }: PreviewMember): number {
   return Math.max(rule, own ? task.tables.findLastIndex(same) : -1)
 }
 
-export function blocksOf(task: Task, { members, index }: Pick<Preview, 'members' | 'index'>): Block[] {
+export function blocksOf(
+  task: Task,
+  { members, index, sample }: Pick<Preview, 'members' | 'index' | 'sample'>,
+): Block[] {
   const blocks: Block[] = []
   function add(block: Block): void {
     blocks.push(block)
@@ -75,6 +82,7 @@ export function blocksOf(task: Task, { members, index }: Pick<Preview, 'members'
         schema,
         label: schema ? labelOf(schema) : embed.from,
         depth: block.depth + 1,
+        made: undefined,
         path: under(block.path, embed.as),
       })
     }
@@ -85,7 +93,23 @@ export function blocksOf(task: Task, { members, index }: Pick<Preview, 'members'
     if (!rule) continue
     const { schema } = member
     const label = rule.querySql ? 'Query' : schema ? labelOf(schema) : (rule.from ?? '')
-    add({ key: `${n}`, member, rule, place, at: [], shape: rule, schema, label, depth: 0, path: '', view: index?.view })
+    // A view's documents hold the fields of its other tables too.
+    const seen = index?.view ? [] : (sample?.documents ?? []).flatMap(({ body }) => Object.keys(JSON.parse(body)))
+    const made = rule.code === undefined ? undefined : seen
+    add({
+      key: `${n}`,
+      member,
+      rule,
+      place,
+      at: [],
+      shape: rule,
+      schema,
+      label,
+      depth: 0,
+      path: '',
+      view: index?.view,
+      made,
+    })
   }
   return blocks
 }
@@ -107,7 +131,7 @@ function fieldLines(block: Block): Line[] {
       column,
       entry,
       options,
-      included: options.value !== undefined || ((allowed?.has(name) ?? true) && !denied.has(name)),
+      included: !options.omit && (options.value !== undefined || ((allowed?.has(name) ?? true) && !denied.has(name))),
       path: under(block.path, options.name ?? column?.name ?? entry),
     }
   }
@@ -116,7 +140,26 @@ function fieldLines(block: Block): Line[] {
   )
   const claimed = new Set(columns.map(({ entry }) => entry))
   const computed = Object.keys(fields).filter((entry) => !claimed.has(entry) && fields[entry]?.value !== undefined)
-  return [...columns, ...computed.map((entry) => line(entry))]
+  const lines = [...columns, ...computed.map((entry) => line(entry))]
+  const valued = lines.filter(({ options }) => options.value !== undefined)
+  for (const one of columns) {
+    if (!one.included || one.options.name !== undefined || one.options.value !== undefined) continue
+    const taker = valued.find(({ entry, options }) => sameName(options.name ?? entry, one.entry))
+    const embed = block.shape.embed?.find(({ as }) => as === one.column!.name)
+    if (taker || embed) Object.assign(one, { included: false, replacedBy: taker ? 'a computed field' : 'a join' })
+  }
+  return [...lines, ...madeNames(block, lines).map((name): Line => ({ ...line(name), kind: 'made', included: true }))]
+}
+
+/** The fields that custom code adds: those that the rule maps, and those of the previewed documents. */
+function madeNames({ made, shape }: Block, lines: readonly Line[]): string[] {
+  if (!made) return []
+  // The engine gives a column another name where the target refuses its own.
+  const plain = (name: string): string => name.replaceAll('.', '_').replace(/_+$/, '').toLowerCase()
+  const names = [...lines.flatMap(({ entry, path }) => [entry, path]), ...(shape.embed ?? []).map(({ as }) => as)]
+  const drawn = new Set(names.map(plain))
+  const mapped = Object.entries(shape.fields ?? {}).flatMap(([entry, { name, omit }]) => (name || omit ? [] : entry))
+  return [...new Set([...made, ...mapped])].filter((name) => !drawn.has(plain(name)))
 }
 
 /** Lays the blocks out, top to bottom. `search` keeps only the fields whose column or name holds it. */
@@ -158,11 +201,25 @@ export function idColumns({ rule, schema, view }: Block): string[] {
   return (schema?.columns ?? []).map(({ name }) => name).filter((name) => words.has(name) || name === rule.id)
 }
 
-/** The `include` and `exclude` that copy, or leave out, these columns. An allow list stays an allow list. */
-export function withColumns(shape: Shape, columns: string[], copy: boolean): Pick<Shape, 'include' | 'exclude'> {
+/**
+ * The keys that copy, or leave out, these columns. An allow list stays an allow list. A column's expression would keep
+ * its field alive, so it is switched off; it is never dropped, or the next tick would copy what it masked.
+ */
+export function withColumns(shape: Shape, columns: string[], copy: boolean): Omit<Shape, 'where' | 'embed'> {
   const named = new Set(columns.map((name) => name.toLowerCase()))
   const without = (list: string[] = []): string[] => list.filter((name) => !named.has(name.toLowerCase()))
   const include = shape.include && [...without(shape.include), ...(copy ? columns : [])]
   const exclude = [...without(shape.exclude), ...(copy || include ? [] : columns)]
-  return { include, exclude: exclude.length ? exclude : undefined }
+  let { fields } = shape
+  for (const [entry, { value }] of Object.entries(fields ?? {})) {
+    const omit = !copy && value !== undefined ? true : undefined
+    if (named.has(entry.toLowerCase())) ({ fields } = setIn({ fields }, ['fields', entry, 'omit'], omit))
+  }
+  return { include, exclude: exclude.length ? exclude : undefined, fields }
+}
+
+/** Whether these columns match at most one row of the table. */
+export function isUnique({ key, indexes }: TableSchema, columns: string[]): boolean {
+  const keys = [key, ...indexes.filter(({ unique }) => unique).map((index) => index.columns)]
+  return keys.some((parts) => parts.length > 0 && parts.every((part) => columns.some((name) => sameName(name, part))))
 }

@@ -3,10 +3,10 @@ import { NButton, NCheckbox } from 'naive-ui'
 import { computed } from 'vue'
 import { useMapping } from '../context'
 import { orUnset } from '../paths'
-import { rowsOf, withColumns, type Block } from '../rows'
+import { rowsOf, type Block } from '../rows'
 
 const props = defineProps<{ block: Block }>()
-const { patch } = useMapping()
+const { patch, copy } = useMapping()
 
 const columns = computed(() => rowsOf([{ ...props.block, parent: undefined }]).filter(({ column }) => column))
 const names = (copied?: boolean): string[] =>
@@ -20,8 +20,8 @@ function takeNew(take: boolean): void {
 
 <template>
   <div class="row wrap">
-    <NButton size="small" @click="patch(block, withColumns(block.shape, names(), true))">Copy all columns</NButton>
-    <NButton size="small" @click="patch(block, { include: [], exclude: undefined })">Copy none</NButton>
+    <NButton size="small" @click="copy(block, names(), true)">Copy all columns</NButton>
+    <NButton size="small" @click="copy(block, names(), false, { include: [], exclude: undefined })">Copy none</NButton>
     <NCheckbox :checked="!block.shape.include" @update:checked="takeNew"
       >Also copy columns that are added later</NCheckbox
     >

@@ -6,7 +6,7 @@ import { useMapping } from '../context'
 import NameList from '../inputs/NameList.vue'
 import PairList, { type PairSide } from '../inputs/PairList.vue'
 import SuggestInput from '../inputs/SuggestInput.vue'
-import type { Block } from '../rows'
+import { isUnique, type Block } from '../rows'
 import ColumnChoice from './ColumnChoice.vue'
 import FilterInput from './FilterInput.vue'
 import PanelFrame from './PanelFrame.vue'
@@ -38,6 +38,16 @@ function remove(): void {
   opened.value = undefined
 }
 
+/** One object would drop the other rows that match, so a choice of columns that several rows can share makes an array. */
+function setMatch(match: Record<string, string> = {}): void {
+  const { schema } = props.block
+  const { through, orderBy, nested, match: before } = embed.value
+  const columns = Object.keys(match)
+  const decides = schema && columns.length > 0 && !through && !orderBy && !nested
+  const changed = columns.join() !== Object.keys(before).join()
+  patch(props.block, { match, ...(decides && changed && { many: !isUnique(schema, columns) || undefined }) })
+}
+
 function setLinkTable(from?: string): void {
   const through = from ? { from, match: embed.value.through?.match ?? {} } : undefined
   patch(props.block, { through, ...(through && { many: true }) })
@@ -65,7 +75,7 @@ function setLinkTable(from?: string): void {
         :left="own"
         :right="link ?? outer"
         :error="error('match')"
-        @update:model-value="edit(block, ['match'], $event ?? {})"
+        @update:model-value="setMatch"
       />
       <FormField label="Link table" :error="error('through', 'from')">
         <SuggestInput

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { NButton, NCheckbox } from 'naive-ui'
-import { computed } from 'vue'
+import { computed, ref } from 'vue'
 import type { FieldOptions } from '../../../engine/api'
 import ActionMenu from '../../components/ActionMenu.vue'
 import ChoiceSelect from '../../components/ChoiceSelect.vue'
@@ -11,13 +11,13 @@ import { useMapping } from '../context'
 import ExpressionEditor from '../inputs/ExpressionEditor.vue'
 import SuggestInput from '../inputs/SuggestInput.vue'
 import { orUnset } from '../paths'
-import { withColumns, type MapRow } from '../rows'
+import type { MapRow } from '../rows'
 import { ANALYZERS, DATE_FORMATS, FIELD_TYPES, TIME_ZONES } from '../vocabulary'
 import AnalyzerTrial from './AnalyzerTrial.vue'
 import PanelFrame from './PanelFrame.vue'
 
 const props = defineProps<{ row: MapRow }>()
-const { task, fields, planned, opened, edit, patch, faultAt } = useMapping()
+const { task, fields, planned, opened, edit, copy, rename, faultAt } = useMapping()
 
 const KEYWORD = [
   { value: undefined, label: 'Automatic' },
@@ -26,7 +26,7 @@ const KEYWORD = [
 ]
 const TRANSFORMS = {
   'Take a JSON key': "json_key(@, 'key')",
-  'Split into a list': "split(@, ',')",
+  'Split into a list': "items(@, ',')",
   'Take from key-value text': "key_value(@, 'key')",
   Concatenate: "concat(@, '-', $table)",
   'Strip HTML': 'strip_html(@)',
@@ -38,6 +38,7 @@ const TRANSFORMS = {
 const block = computed(() => props.row.block)
 const options = computed(() => props.row.options)
 const field = computed(() => fields.value.get(props.row.key))
+const made = computed(() => props.row.kind === 'made')
 const target = computed(() => task.value.target)
 const searches = computed(() => target.value.kind === 'elasticsearch')
 const kind = computed(() => (options.value.value?.includes('{{') ? undefined : props.row.column?.kind))
@@ -58,6 +59,9 @@ const sample = computed(
 const fault = computed(() => faultAt(block.value, ['fields', props.row.entry]))
 const valueFault = computed(() => faultAt(block.value, ['fields', props.row.entry, 'value']))
 
+/** Shown while it is typed, since a name on the way to another may be refused. */
+const typedName = ref<string>()
+
 const set = (option: keyof FieldOptions, value: unknown): void =>
   edit(block.value, ['fields', props.row.entry, option], orUnset(value))
 
@@ -68,7 +72,11 @@ function setValue(text: string): void {
 
 const transforms = computed(() => {
   const input = props.row.column?.name ?? field.value?.inputs[0]?.column ?? block.value.schema?.columns[0]?.name ?? ''
-  const written = /^[\p{L}_][\p{L}\p{N}_]*$/u.test(input) ? input : `\`${input}\``
+  const column = /^[\p{L}_][\p{L}\p{N}_]*$/u.test(input) ? input : `\`${input}\``
+  // A second transform goes around the first, so that choosing one never takes a mask away.
+  const parts = options.value.value?.includes('{{') ? options.value.value.split(/\{\{(.*?)\}\}/s) : []
+  const terms = parts.flatMap((part, at) => (at % 2 ? part.trim() : part ? JSON.stringify(part) : []))
+  const written = terms.length > 1 ? `concat(${terms.join(', ')})` : (terms[0] ?? column)
   return Object.entries(TRANSFORMS).map(([label, call]) => ({
     label,
     run: () => set('value', `{{ ${call.split('@').join(written)} }}`),
@@ -82,21 +90,32 @@ function remove(): void {
 </script>
 
 <template>
-  <PanelFrame :title="row.path" :subtitle="row.column ? `from ${row.column.name}, ${row.column.sqlType}` : 'computed'">
+  <PanelFrame
+    :title="row.path"
+    :subtitle="row.column ? `from ${row.column.name}, ${row.column.sqlType}` : made ? 'made by the code' : 'computed'"
+  >
     <template #actions>
-      <NButton v-if="Object.keys(options).length" size="small" quaternary @click="remove">
-        {{ row.column ? 'Reset' : 'Remove field' }}
+      <NButton
+        v-if="Object.keys(options).length && (row.included || !row.column)"
+        size="small"
+        quaternary
+        @click="remove"
+      >
+        {{ row.column || made ? 'Reset' : 'Remove field' }}
       </NButton>
     </template>
 
-    <NoticeBox v-if="!row.included" tone="neutral">
-      This column is left out of the documents.
+    <NoticeBox v-if="row.replacedBy" tone="neutral">
+      This column is replaced by {{ row.replacedBy }} of the same name. Rename that to have both.
+    </NoticeBox>
+    <NoticeBox v-else-if="!row.included" tone="neutral">
+      This column is left out of the documents.<template v-if="options.value"> Its expression is kept.</template>
       <template #actions>
-        <NButton size="small" @click="patch(block, withColumns(block.shape, [row.entry], true))">Copy it</NButton>
+        <NButton size="small" @click="copy(block, [row.entry], true)">Copy it</NButton>
       </template>
     </NoticeBox>
     <template v-else>
-      <div class="row value">
+      <div v-if="!made" class="row value">
         <ExpressionEditor
           class="grow"
           :model-value="options.value"
@@ -116,11 +135,12 @@ function remove(): void {
       <NoticeBox v-else-if="field?.lossy" tone="warn">{{ field.lossy }}</NoticeBox>
 
       <div class="options">
-        <FormField label="Name">
+        <FormField v-if="!made" label="Name">
           <TextInput
-            :model-value="options.name"
+            :model-value="typedName ?? options.name"
             :placeholder="row.column?.name ?? row.entry"
-            @update:model-value="set('name', $event)"
+            @update:model-value="rename(row, orUnset((typedName = $event ?? '')))"
+            @blur="typedName = undefined"
           />
         </FormField>
         <FormField label="Type">
