@@ -51,10 +51,11 @@ export class Traces {
     ]
     const record: Record = { pid: process.pid, task: name, connections: saved.map(({ id }) => id) }
     await writeFile(this.file, JSON.stringify(record))
-    await this.calls.saveTask(
-      { version: 1, name, sources: { main: source }, target, tables: SHOP_TABLES },
-      { replace: false },
-    )
+    const ends = {
+      sources: { main: { ...source, connection: saved[0]!.id } },
+      target: { ...target, connection: saved[1]!.id },
+    }
+    await this.calls.saveTask({ version: 1, name, ...ends, tables: SHOP_TABLES }, { replace: false })
     return name
   }
 

@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto'
-import type { Connection, ConnectionCalls, Endpoint, SavedConnection } from '../api'
+import type { Connection, ConnectionCalls, Draft, DraftTask, Endpoint, SavedConnection, Secrets } from '../api'
+import type { ConnectionChange, SaveOptions } from '../api/connections'
 import { MillraceError } from '../errors'
 import { sourceConnector } from '../sources/registry'
 import { targetConnector } from '../targets/registry'
 import { checkSpec } from '../task/check'
 import { sourceSchema, targetSchema } from '../task/connection-schema'
-import type { SourceSpec, TargetSpec, Task } from '../task/schema'
-import { addressOf, endpointsOf, mapSpecs, SECRET_NAMES, specsOf, splitSecrets } from '../task/secrets'
-import { same } from './catalog'
+import { inheritedSlots, isRepointed } from '../task/repointing'
+import { mapSpecs, SECRET_NAMES, type Spec, specsOf, splitSecrets, withSecrets, written } from '../task/secrets'
 import type { ServiceParts } from './context'
-
-type Spec = SourceSpec | TargetSpec
+import { forgetUnused } from './forget'
+import { reconnect } from './resume'
+import { currentSpec, following, mapDraft, specOf, usesConnection } from './saved-connections'
+import { secretMissing } from './vault'
 
 function checked<E extends Endpoint>(endpoint: E): E {
   const spec =
@@ -18,40 +20,28 @@ function checked<E extends Endpoint>(endpoint: E): E {
   return { ...endpoint, spec }
 }
 
-export function savedConnections({ store }: ServiceParts): Connection[] {
-  return store.records<Connection>('connection').list()
-}
-
-export function sameAddress(one: Endpoint, other: Endpoint): boolean {
-  return one.role === other.role && addressOf(one.spec) === addressOf(other.spec)
-}
-
-export function usesConnection(task: Task, connection: Connection): boolean {
-  return endpointsOf(task).some(({ endpoint }) => sameAddress(endpoint, connection))
-}
-
-/** Drops the secrets of these specs, unless a saved connection or task still needs them. */
-export async function forgetUnused(parts: ServiceParts, specs: Spec[]): Promise<void> {
-  const inUse = [...savedConnections(parts).map(({ spec }) => spec), ...parts.catalog.list().flatMap(specsOf)]
-  for (const spec of specs) await parts.secrets.forget(spec, inUse)
-}
-
-/** Applies to a task's spec what changed in its connection. The task's own keys, such as `existing`, stay. */
-function following<S extends Spec>(spec: S, before: Spec, after: Spec): S {
-  if (before.kind !== after.kind) return after as S
-  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])]
-  const changes = keys.filter((key) => !same(Reflect.get(before, key), Reflect.get(after, key)))
-  return { ...spec, ...Object.fromEntries(changes.map((key) => [key, Reflect.get(after, key)])) }
+function titleOf({ editing, task: { name, tables } }: Draft): string {
+  if (editing) return `Changes to ${editing}`
+  const [first, second] = tables.flatMap(({ from, to }) => from ?? to ?? [])
+  return first ? `${name} (${first}${second ? ' and more' : ''})` : name
 }
 
 export function connectionCalls(parts: ServiceParts): ConnectionCalls {
-  const { catalog, secrets, supervisor, emit } = parts
-  const records = parts.store.records<Connection>('connection')
+  const { catalog, secrets, store, emit } = parts
+  const records = store.records<Connection>('connection')
+  const drafts = store.records<Draft>('draft')
 
-  async function describe(connection: Connection, tasks: Task[]): Promise<SavedConnection> {
-    const found = await secrets.find(connection.spec)
-    const usedBy = tasks.filter((task) => usesConnection(task, connection)).map(({ name }) => name)
-    return { ...connection, known: SECRET_NAMES.filter((name) => found[name]), usedBy }
+  function usersOf(id: string, tasks = catalog.list(), all = drafts.list()): Omit<ConnectionChange, 'missing'> {
+    return {
+      tasks: tasks.filter((task) => usesConnection(task, id)).map(({ name }) => name),
+      drafts: all.filter(({ task }) => usesConnection(task, id)).map((one) => ({ id: one.id, title: titleOf(one) })),
+    }
+  }
+
+  async function describe(connection: Connection, users = usersOf(connection.id)): Promise<SavedConnection> {
+    const found = await secrets.find(specOf(connection))
+    const known = SECRET_NAMES.filter((name) => found[name])
+    return { ...connection, known, usedBy: users.tasks, drafts: users.drafts }
   }
 
   function get(id: string): Connection {
@@ -61,73 +51,119 @@ export function connectionCalls(parts: ServiceParts): ConnectionCalls {
     return connection
   }
 
-  /** A running task connects anew with a changed secret, and keeps its checkpoint. */
-  function announce(endpoint: Endpoint): void {
-    for (const task of catalog.list()) {
-      if (endpointsOf(task).some((end) => sameAddress(end.endpoint, endpoint))) catalog.touch(task.name)
+  /** Whose secrets a spec starts with: those of a saved connection, or else those entered for its own address. */
+  const originOf = (spec: Spec, id: string | undefined): Spec => (id ? specOf(get(id)) : spec)
+
+  /** The secrets that `before` had, that `after` needs too, and that may not be passed on. */
+  function toEnterAgain(before: Spec, after: Spec, typed: Secrets): ConnectionChange['missing'] {
+    const inherited = inheritedSlots(before, after)
+    const { spec, secrets: given } = splitSecrets(after)
+    const needed = {
+      password: spec.user !== undefined,
+      apiKey: spec.kind === 'elasticsearch' && spec.user === undefined,
+      sshPassword: spec.ssh?.auth === 'password' || (spec.ssh?.auth === 'key' && before.ssh?.auth === 'key'),
     }
-    supervisor.obey()
-    emit({ kind: 'changed' })
+    return SECRET_NAMES.filter((name) => needed[name] && secrets.uses(before, name)).filter(
+      (name) => !inherited.includes(name) && (typed[name] ?? given[name] ?? written(spec, name)) === undefined,
+    )
+  }
+
+  function preview({ id, spec }: Connection, typed: Secrets, copyOf: string | undefined): ConnectionChange {
+    const before = originOf(spec, id || copyOf)
+    const moved = id && isRepointed(before, spec) ? usersOf(id) : { tasks: [], drafts: [] }
+    return { ...moved, missing: toEnterAgain(before, spec, typed) }
+  }
+
+  function refuseUnconfirmed(change: ConnectionChange, move: SaveOptions['move']): void {
+    const unasked = [
+      ...change.tasks.filter((name) => !move?.tasks.includes(name)).map((name) => `task "${name}"`),
+      ...change.drafts.filter(({ id }) => !move?.drafts.includes(id)).map(({ title }) => `the draft "${title}"`),
+    ]
+    if (unasked.length === 0) return
+    throw new MillraceError('bad-request', `This change would also move ${unasked.join(', ')}. Nothing was saved.`, {
+      remedy: 'Save again and confirm the list, or make a new connection for the other server.',
+    })
+  }
+
+  function keep(after: Connection): void {
+    const before = records.get(after.id)
+    records.put(after.id, after)
+    if (!before) return
+    const moved = <T extends DraftTask>(task: T): T =>
+      mapSpecs(task, (own) => (own.connection === after.id ? following(own, before.spec, after.spec) : own))
+    for (const task of catalog.list()) if (usesConnection(task, after.id)) catalog.save(moved(task))
+    for (const draft of drafts.list()) drafts.put(draft.id, mapDraft(draft, moved))
+  }
+
+  /** Reaches the tasks of the connection, and those that get a secret from it because they have none of their own. */
+  function announce(spec: Spec): void {
+    const affected = (own: Spec): boolean =>
+      (spec.connection !== undefined && own.connection === spec.connection) || secrets.shareASecret(own, spec)
+    reconnect(
+      parts,
+      catalog.list().flatMap((task) => (specsOf(task).some(affected) ? task.name : [])),
+    )
   }
 
   return {
     async listConnections() {
-      const tasks = catalog.list()
-      return Promise.all(records.list().map((connection) => describe(connection, tasks)))
+      const [tasks, all] = [catalog.list(), drafts.list()]
+      return Promise.all(records.list().map((connection) => describe(connection, usersOf(connection.id, tasks, all))))
     },
 
-    async saveConnection(given, typed) {
-      const { id, name, preset, production, role, spec } = checked(given)
+    previewConnection: async (given, typed, copyOf) => preview(checked(given), typed ?? {}, copyOf),
+
+    async saveConnection(given, typed = {}, { copyOf, move } = {}) {
+      const connection = checked(given)
+      const { id, name, preset, production, role, spec } = connection
       if (!name?.trim()) throw new MillraceError('bad-request', 'The connection has no name.', { remedy: 'Name it.' })
-      const before = id ? get(id) : undefined
-      const after = {
-        id: id || randomUUID(),
-        name,
-        preset,
-        production,
-        role,
-        spec: splitSecrets(spec).spec,
-      } as Connection
+      const change = preview(connection, typed, copyOf)
+      refuseUnconfirmed(change, move)
+      if (change.missing[0]) throw secretMissing(spec, change.missing[0], 'Enter it for the changed connection.')
 
-      // The user's own change of TLS or tunnel keeps the login. Another host or user never inherits it.
-      const kept = before && sameAddress(before, after) ? await secrets.find(before.spec) : {}
-      if (before?.spec.ssh?.host !== spec.ssh?.host || before?.spec.ssh?.auth !== spec.ssh?.auth)
-        delete kept.sshPassword
-      const { api, sinkUri, ...login } = kept
-      await secrets.save(after.spec, login)
-      await secrets.save(spec, typed ?? {})
-
-      records.put(after.id, after)
-      if (before) {
-        for (const task of catalog.list().filter((task) => usesConnection(task, before))) {
-          const sources = new Set<Spec>(Object.values(task.sources))
-          const follows = (own: Spec): boolean =>
-            sources.has(own) === (role === 'source') && addressOf(own) === addressOf(before.spec)
-          catalog.save(mapSpecs(task, (own) => (follows(own) ? following(own, before.spec, after.spec) : own)))
-        }
-        await forgetUnused(parts, [before.spec])
+      const before = originOf(spec, id || copyOf)
+      const { connection: _, ...clean } = splitSecrets(spec).spec
+      const after = { id: id || randomUUID(), name, preset, production, role, spec: clean } as Connection
+      await secrets.save({ ...spec, connection: after.id }, typed)
+      try {
+        store.db.transaction(() => {
+          // A task may have taken the connection up while the keychain was asked.
+          refuseUnconfirmed(preview(connection, typed, copyOf), move)
+          secrets.copy(before, specOf(after), inheritedSlots(before, spec))
+          keep(after)
+        })
+        announce(specOf(after))
+      } finally {
+        await forgetUnused(parts, id ? [before, specOf(after)] : [specOf(after)])
       }
-      announce(after)
-      return describe(after, catalog.list())
+      return describe(after)
     },
 
     async deleteConnection(id) {
-      const { spec } = get(id)
+      const spec = specOf(get(id))
       records.delete(id)
       await forgetUnused(parts, [spec])
       emit({ kind: 'changed' })
     },
 
-    async testConnection(given, typed) {
-      const endpoint = await secrets.fillEndpoint(checked(given), typed ?? {})
+    async testConnection(given, typed = {}, from = given.spec.connection) {
+      const { role, spec: tested } = checked(given)
+      const { spec: bare, secrets: inline } = splitSecrets({ ...tested, connection: undefined })
+      const before = originOf(bare, from)
+      const [missing] = toEnterAgain(before, tested, typed)
+      if (missing) throw secretMissing(bare, missing, 'Enter it for the changed connection.')
+      const inherited = await secrets.take(before, inheritedSlots(before, bare), { ...inline, ...typed })
+      const endpoint = { role, spec: withSecrets(bare, inherited) } as Endpoint
       if (endpoint.role === 'source') return (await sourceConnector(endpoint.spec.kind)).test(endpoint.spec)
       return (await targetConnector(endpoint.spec.kind)).test(endpoint.spec)
     },
 
+    missingSecrets: (task) => secrets.missing(task),
+
     async saveSecrets(given, typed) {
-      const endpoint = checked(given)
-      await secrets.save(endpoint.spec, typed ?? {})
-      announce(endpoint)
+      const spec = currentSpec(store, checked(given).spec)
+      await secrets.answer(spec, typed ?? {})
+      announce(spec)
     },
   }
 }

@@ -1,25 +1,19 @@
-import type { DesignCalls, Draft, DraftTask, Outline } from '../api'
+import type { DesignCalls, Outline } from '../api'
 import { MillraceError } from '../errors'
 import { tableId } from '../sources/table'
 import type { Task } from '../task/schema'
-import { splitSecrets } from '../task/secrets'
-import type { ServiceContext } from './context'
+import type { ServiceParts } from './context'
 import { listingOf, outlineOf, refOf, type Listing } from './design-outline'
 import { editedRules } from './design-selection'
 import { DesignServers } from './design-servers'
+import { draftCalls } from './drafts'
 
 /** In a larger database only a table's own foreign keys are read, since finding its children means reading them all. */
 const MOST_NEIGHBOURS = 2000
 
-function withoutSecrets<T extends DraftTask>(task: T): T {
-  const sources = Object.entries(task.sources).map(([name, spec]) => [name, splitSecrets(spec).spec])
-  return { ...task, sources: Object.fromEntries(sources), target: task.target && splitSecrets(task.target).spec }
-}
-
 /** The planner is loaded on demand, so that a command which designs nothing starts without it. */
-export function designCalls(context: ServiceContext): Omit<DesignCalls, 'precheck'> {
+export function designCalls(context: ServiceParts): Omit<DesignCalls, 'precheck'> {
   const servers = new DesignServers(context.secrets)
-  const drafts = context.store.records<Draft>('draft')
   context.onClose(() => servers.close())
 
   const listing = async (task: Task): Promise<Listing> => listingOf(task, await servers.sources(task))
@@ -79,19 +73,6 @@ export function designCalls(context: ServiceContext): Omit<DesignCalls, 'prechec
       return indexChanges(saved, task, { before, after, target }, context.planOptions(task.name).generations)
     },
 
-    listDrafts: async () => drafts.list().sort((one, other) => other.savedAt - one.savedAt),
-
-    async saveDraft({ id, task, base, step, editing }) {
-      drafts.put(id, {
-        id,
-        step,
-        editing,
-        task: withoutSecrets(task),
-        base: base && withoutSecrets(base),
-        savedAt: Date.now(),
-      })
-    },
-
-    deleteDraft: async (id) => drafts.delete(id),
+    ...draftCalls(context),
   }
 }

@@ -14,10 +14,11 @@ import { createLog, logFailure, logFile } from './log'
 import { precheck } from './precheck'
 import { rebuildCalls } from './rebuild'
 import { resetCalls } from './reset'
+import { resumeTask } from './resume'
 import { sharingCalls } from './sharing'
 import { Supervisor } from './supervisor'
-import { standing } from './task-status'
 import { taskCalls } from './tasks'
+import { attachConnections } from './upgrade'
 import { Vault } from './vault'
 import { verificationCalls } from './verification'
 import { Watch } from './watch'
@@ -47,20 +48,6 @@ export interface Service {
   close(): Promise<void>
 }
 
-/** Starts one of the app's tasks again. If it cannot, the task shows why, and is still wanted next time. */
-async function resumeTask({ catalog, store, supervisor, log }: ServiceParts, name: string): Promise<void> {
-  try {
-    if (!supervisor.isRunning(name)) await supervisor.start(catalog.saved(name), 'app')
-  } catch (error) {
-    const problem = toProblem(error)
-    if (problem.code === 'cancelled' || supervisor.isRunning(name)) return
-    log.error({ task: name }, problem.message)
-    const { status } = store.task(name)
-    status.set(standing(name, { kind: 'failed', problem }, status.get()))
-    supervisor.publish(supervisor.status(name))
-  }
-}
-
 export async function createService(host: ServiceHost): Promise<Service> {
   const store = new Store(host.stateDir)
   const listeners = new Set<(event: EngineEvent) => void>()
@@ -86,6 +73,7 @@ export async function createService(host: ServiceHost): Promise<Service> {
   }
   const supervisor: Supervisor = new Supervisor(context)
   const parts: ServiceParts = { ...context, supervisor }
+  await attachConnections(parts)
   const watch = new Watch(parts)
   const keychain = host.keychain !== undefined
   let closing: Promise<void> | undefined

@@ -4,10 +4,10 @@ import { checkTask } from '../task/check'
 import { exportTasks, withReferences } from '../task/export'
 import { MAX_FILE_BYTES, readTaskFile, type TaskFile } from '../task/file'
 import type { Embed, Rule, Task } from '../task/schema'
-import { endpointsOf, SECRET_SLOTS, splitSecrets } from '../task/secrets'
-import { sameAddress, savedConnections } from './connections'
+import { accountOf, endpointsOf, sameRoute, SECRET_SLOTS, type Spec, specsOf, splitSecrets } from '../task/secrets'
 import type { ServiceParts } from './context'
 import { giveUp, takeUp, unpack } from './hand-over'
+import { sameAddress, savedConnections, withCurrentSpecs } from './saved-connections'
 import { runningAlready } from './supervisor'
 import { refuseTakenName, summarize } from './tasks'
 
@@ -30,7 +30,7 @@ function read(text: string): TaskFile {
 }
 
 export function sharingCalls(parts: ServiceParts): Calls {
-  const { catalog, secrets, supervisor } = parts
+  const { catalog, secrets, store, supervisor } = parts
   const uses = secrets.uses.bind(secrets)
 
   async function describe(original: Task, handOver: boolean, connections: Connection[]): Promise<ImportedTask> {
@@ -42,33 +42,37 @@ export function sharingCalls(parts: ServiceParts): Calls {
       task,
       nameTaken: catalog.find(task.name) !== undefined,
       code: task.tables.flatMap((rule) => codeIn(rule, rule.from ?? rule.to ?? 'query')),
-      matches: endpointsOf(task).map((end) => ({
-        ...end,
-        connection: connections.find((connection) => sameAddress(connection, end.endpoint))?.id,
-      })),
+      matches: endpointsOf(task).map((end) => {
+        const { spec } = end.endpoint
+        const fitting = connections.filter((connection) => sameAddress(connection, end.endpoint))
+        const best = fitting.find((connection) => sameRoute(connection.spec, spec)) ?? fitting[0]
+        return { ...end, connection: spec.connection ?? best?.id }
+      }),
       missingSecrets: (await secrets.missing(task)).filter(({ name, secret }) => !inFile.get(name)?.[secret]),
       handOver,
     }
   }
 
   async function previewJob(text: string, ids: { source: string; target: string } | undefined): Promise<ImportPreview> {
-    const connections = savedConnections(parts)
+    const connections = savedConnections(store)
     const [source, target] = [ids?.source, ids?.target].map((id) => connections.find((one) => one.id === id))
     if (source?.role !== 'source' || target?.role !== 'target') return { tasks: [], problems: [], needsEnds: true }
     const { fromLtsJob } = await import('../task/lts')
-    const task = checkTask(fromLtsJob(text, { source: source.spec, target: target.spec }))
+    const ends = {
+      source: { ...source.spec, connection: source.id },
+      target: { ...target.spec, connection: target.id },
+    }
+    const task = checkTask(fromLtsJob(text, ends))
     return { tasks: [await describe(task, false, connections)], problems: [] }
   }
 
   /** A file's own secrets fill gaps. They never replace one that the user has saved. */
-  async function keepSecretsOf(original: Task): Promise<void> {
-    for (const { endpoint } of endpointsOf(original)) {
-      const { spec, secrets: given } = splitSecrets(endpoint.spec)
-      const known = await secrets.find(spec)
-      await secrets.save(
-        spec,
-        Object.fromEntries(SECRET_SLOTS.filter((slot) => !(slot in known)).map((slot) => [slot, given[slot]])),
-      )
+  async function keepSecretsFor(spec: Spec, inFile: Spec[]): Promise<void> {
+    const known = await secrets.find(spec)
+    for (const slot of SECRET_SLOTS.filter((slot) => !(slot in known))) {
+      const given = [spec, ...inFile].filter((one) => accountOf(one, slot) === accountOf(spec, slot))
+      const value = given.map((one) => splitSecrets(one).secrets[slot]).find((one) => one !== undefined)
+      await secrets.save(splitSecrets(spec).spec, { [slot]: value })
     }
   }
 
@@ -95,7 +99,7 @@ export function sharingCalls(parts: ServiceParts): Calls {
         if (problems[0]?.code === 'bad-task' && (await import('../task/lts')).isLtsJob(text))
           return await previewJob(text, ends)
         for (const [name, packed] of handOvers) unpack(packed, name)
-        const connections = savedConnections(parts)
+        const connections = savedConnections(store)
         const described = tasks.map((task) => describe(task, handOvers.has(task.name), connections))
         return { tasks: await Promise.all(described), problems }
       } catch (error) {
@@ -106,7 +110,7 @@ export function sharingCalls(parts: ServiceParts): Calls {
 
     async importTasks(text, adjusted) {
       const { tasks: originals, handOvers } = read(text)
-      const tasks = adjusted.map(checkTask)
+      const tasks = adjusted.map((task) => withCurrentSpecs(store, checkTask(task)))
       if (new Set(tasks.map(({ name }) => name)).size < tasks.length) {
         throw new MillraceError('bad-request', 'Two of the tasks have the same name.', { remedy: 'Rename one.' })
       }
@@ -117,10 +121,7 @@ export function sharingCalls(parts: ServiceParts): Calls {
         else if (supervisor.isRunning(name)) throw runningAlready(name)
         else unpack(packed, name)
       }
-      const accounts = tasks.flatMap(endpointsOf)
-      const kept = (original: Task): boolean =>
-        endpointsOf(original).some((end) => accounts.some(({ endpoint }) => sameAddress(endpoint, end.endpoint)))
-      for (const task of [...tasks, ...originals.filter(kept)]) await keepSecretsOf(task)
+      for (const spec of tasks.flatMap(specsOf)) await keepSecretsFor(spec, originals.flatMap(specsOf))
 
       for (const task of tasks.map((one) => withReferences(one))) {
         const packed = handOvers.get(task.name)

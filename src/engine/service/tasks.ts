@@ -5,10 +5,11 @@ import { checkTask, nextTimes } from '../task/check'
 import type { Task } from '../task/schema'
 import { specsOf, withoutSecrets } from '../task/secrets'
 import { History } from '../verify'
-import { forgetUnused, savedConnections, usesConnection } from './connections'
 import type { ServiceParts } from './context'
+import { forgetUnused } from './forget'
 import { describeRebuilds } from './rebuild'
 import { post } from './requests'
+import { isProduction, withCurrentSpecs } from './saved-connections'
 import { nextRuns } from './schedules'
 
 type Calls = Pick<
@@ -35,7 +36,7 @@ export async function summarize(parts: ServiceParts, task: Task): Promise<TaskSu
   return {
     task,
     status,
-    production: savedConnections(parts).some((connection) => connection.production && usesConnection(task, connection)),
+    production: isProduction(parts.store, task),
     missingSecrets: await parts.secrets.missing(task),
     rebuilds: describeRebuilds(parts.catalog.rebuilds(task.name), status),
     nextRuns: nextRuns(task),
@@ -75,7 +76,7 @@ export function taskCalls(parts: ServiceParts): Calls {
     listTasks: async () => Promise.all(catalog.list().map((task) => summarize(parts, task))),
 
     async saveTask(given, { replace }) {
-      const task = checkTask(given)
+      const task = withCurrentSpecs(store, checkTask(given))
       for (const spec of specsOf(task)) await secrets.save(spec, {})
       if (!replace) refuseTakenName(parts, task.name)
       const before = catalog.find(task.name)

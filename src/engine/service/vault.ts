@@ -1,8 +1,7 @@
-import { randomUUID } from 'node:crypto'
-import type { Endpoint, MissingSecret, SecretName, Secrets } from '../api'
+import type { DraftTask, Endpoint, MissingSecret, SecretName, Secrets } from '../api'
 import { MillraceError } from '../errors'
-import type { Records, Store } from '../store'
-import type { SourceSpec, TargetSpec, Task } from '../task/schema'
+import type { Store } from '../store'
+import type { SourceSpec, Task } from '../task/schema'
 import {
   accountOf,
   addressOf,
@@ -12,54 +11,64 @@ import {
   SECRET_SLOTS,
   type SecretSlot,
   type SecretValues,
+  type Spec,
   splitSecrets,
   withSecrets,
   written,
 } from '../task/secrets'
 import type { Keychain, SecretFiller } from './context'
-
-type Spec = SourceSpec | TargetSpec
-
-/** All that the store knows of a secret: that one was entered. */
-interface Mark {
-  /** Changes with the secret, so that another process reads the keychain again. */
-  stamp: string
-  /** The user said that the account has none. */
-  empty: boolean
-}
+import { currentSpec, withCurrentSpecs } from './saved-connections'
+import { SecretStore } from './secret-store'
 
 const WORDS: Record<SecretName, string> = { password: 'password', apiKey: 'API key', sshPassword: 'SSH password' }
 
 /** Shorter secrets also occur in ordinary words, which replacing would garble. */
 const MIN_REDACTED = 6
 
-/** Finds each connection's secrets: in the keychain, or in memory where there is none. */
+export function secretMissing(spec: Spec, secret: SecretName, remedy: string): MillraceError {
+  return new MillraceError('secret-missing', `The ${WORDS[secret]} for ${addressOf(spec)} is not known.`, { remedy })
+}
+
+/** A saved connection's secret is its own, and still serves only the route that it was entered for. */
+function ownAccount(spec: Spec, slot: SecretSlot): string {
+  return spec.connection ? `${accountOf(spec, slot)} ${spec.connection}` : accountOf(spec, slot)
+}
+
+/** Finds the secrets of each end of a task. */
 export class Vault implements SecretFiller {
-  private readonly marks: Records<Mark>
-  private readonly cache = new Map<string, { stamp: string; value: string }>()
+  private readonly kept: SecretStore
   /** From a task file, by task and account. They last as long as the process. */
   private readonly lent = new Map<string, string>()
   private readonly seen = new Set<string>()
 
   constructor(
-    store: Store,
-    private readonly keychain: Keychain | undefined,
-    private readonly onKeychainFault: (error: unknown) => void,
+    private readonly store: Store,
+    keychain: Keychain | undefined,
+    onKeychainFault: (error: unknown) => void,
   ) {
-    this.marks = store.records('secret')
+    this.kept = new SecretStore(store, keychain, onKeychainFault)
   }
 
   async save(original: Spec, typed: SecretValues): Promise<void> {
     const { spec, secrets } = splitSecrets(original)
     for (const slot of SECRET_SLOTS) {
       const value = typed[slot] ?? secrets[slot]
-      if (typeof value !== 'string') continue
-      const account = accountOf(spec, slot)
-      const stamp = randomUUID()
-      this.cache.set(account, { stamp, value })
-      await (value ? this.keychain?.set(account, value) : this.keychain?.delete(account))?.catch(this.onKeychainFault)
-      this.marks.put(account, { stamp, empty: !value })
+      if (typeof value === 'string') await this.kept.set(ownAccount(spec, slot), value)
     }
+  }
+
+  /** Saves what the user was asked for where it was missing, which may be in the connection that it is taken from. */
+  async answer(spec: Spec, typed: Secrets): Promise<void> {
+    for (const name of SECRET_NAMES) {
+      const [value, account] = [typed[name], this.accountFor(spec, name)]
+      if (typeof value !== 'string') continue
+      await this.kept.set((await this.kept.get(account)) === undefined ? account : ownAccount(spec, name), value)
+    }
+  }
+
+  /** Gives `to` those of these secrets that it lacks. From then on they are its own. */
+  copy(from: Spec, to: Spec, slots: readonly SecretSlot[]): void {
+    for (const slot of slots) this.kept.copy(this.accountFor(from, slot), ownAccount(to, slot))
   }
 
   lend(task: string, spec: Spec, secrets: SecretValues): void {
@@ -68,23 +77,30 @@ export class Vault implements SecretFiller {
     }
   }
 
-  /** Drops the secrets of `spec` that none of `inUse` shares. */
-  async forget(spec: Spec, inUse: readonly Spec[]): Promise<void> {
-    for (const slot of SECRET_SLOTS) {
-      const account = accountOf(spec, slot)
-      if (!this.marks.get(account) || inUse.some((other) => accountOf(other, slot) === account)) continue
-      this.cache.delete(account)
-      this.marks.delete(account)
-      await this.keychain?.delete(account).catch(this.onKeychainFault)
+  /** Drops the secrets of `specs` that none of `inUse` needs. */
+  async forget(specs: readonly Spec[], inUse: () => readonly Spec[]): Promise<void> {
+    for (const spec of specs) {
+      for (const slot of SECRET_SLOTS) {
+        const account = ownAccount(spec, slot)
+        if (!this.kept.knows(account) || inUse().some((other) => this.accountFor(other, slot) === account)) continue
+        await this.kept.delete(account)
+      }
     }
+  }
+
+  shareASecret(one: Spec, other: Spec): boolean {
+    return SECRET_NAMES.some((name) => {
+      const account = this.accountFor(other, name)
+      return this.kept.knows(account) && this.accountFor(one, name) === account
+    })
   }
 
   /** The secrets at hand for a spec. An empty one is known not to exist. */
   async find(spec: Spec, task?: string): Promise<SecretValues> {
     const found: SecretValues = {}
     for (const slot of SECRET_SLOTS) {
-      const account = accountOf(spec, slot)
-      const value = this.lent.get(`${task}\0${account}`) ?? (await this.stored(account))
+      const lent = this.lent.get(`${task}\0${accountOf(spec, slot)}`)
+      const value = lent ?? (await this.kept.get(this.accountFor(spec, slot)))
       if (value !== undefined) found[slot] = value
     }
     return found
@@ -93,12 +109,12 @@ export class Vault implements SecretFiller {
   /** Whether a login there takes this secret, whether or not it is at hand. */
   uses(spec: Spec, slot: SecretSlot): boolean {
     if (slot === 'sshPassword' && spec.ssh?.auth === 'password') return true
-    return this.marks.get(accountOf(spec, slot))?.empty === false
+    return this.kept.expects(this.accountFor(spec, slot))
   }
 
-  async missing(task: Task): Promise<MissingSecret[]> {
+  async missing(task: DraftTask): Promise<MissingSecret[]> {
     const missing: MissingSecret[] = []
-    for (const { name, endpoint } of endpointsOf(task)) {
+    for (const { name, endpoint } of endpointsOf(withCurrentSpecs(this.store, task))) {
       const found = await this.find(endpoint.spec, task.name)
       missing.push(...this.lacking(endpoint.spec, found).map((secret) => ({ name, endpoint, secret })))
     }
@@ -121,19 +137,26 @@ export class Vault implements SecretFiller {
 
   /** Throws `secret-missing`. */
   async fillSpec<S extends Spec>(original: S, task?: string, typed: Secrets = {}): Promise<S> {
-    const { spec, secrets } = splitSecrets(original)
-    const values = { ...(await this.find(spec, task)), ...secrets }
-    for (const name of SECRET_NAMES) if (typeof typed[name] === 'string') values[name] = typed[name]
-    const [lacking] = this.lacking(spec, values)
+    const { spec, secrets } = splitSecrets(currentSpec(this.store, original))
+    return withSecrets(spec, await this.take(spec, SECRET_SLOTS, { ...secrets, ...typed }, task))
+  }
+
+  /** The secrets to connect with: those that are given, and the spec's own in these slots. Throws `secret-missing`. */
+  async take(spec: Spec, slots: readonly SecretSlot[], given: SecretValues, task?: string): Promise<SecretValues> {
+    const found = await this.find(spec, task)
+    const values: SecretValues = {}
+    for (const slot of SECRET_SLOTS) {
+      const value = given[slot] ?? (slots.includes(slot) ? found[slot] : undefined)
+      if (typeof value === 'string') values[slot] = value
+    }
+    const lacking = this.lacking(spec, values).find((name) => slots.includes(name))
     if (lacking) {
       const variable = referenceOf(written(spec, lacking))
-      const remedy = `Enter it in the app, or run the task file with ${variable ?? 'it in a variable'}${variable ? ' set' : ''}.`
-      throw new MillraceError('secret-missing', `The ${WORDS[lacking]} for ${addressOf(spec)} is not known.`, {
-        remedy,
-      })
+      const remedy = `Enter it in the app, or run the task file with ${variable ? `${variable} set` : 'it in a variable'}.`
+      throw secretMissing(spec, lacking, remedy)
     }
     for (const value of Object.values(values)) if (value.length >= MIN_REDACTED) this.seen.add(value)
-    return withSecrets(spec, values)
+    return values
   }
 
   /** Blanks every secret that was used for a connection, in plain or JSON text. */
@@ -151,16 +174,9 @@ export class Vault implements SecretFiller {
     )
   }
 
-  /** The keychain is asked only for what this state folder put there, so a login without a password never opens it. */
-  private async stored(account: string): Promise<string | undefined> {
-    const mark = this.marks.get(account)
-    if (!mark) return undefined
-    if (mark.empty) return ''
-    const cached = this.cache.get(account)
-    if (cached?.stamp === mark.stamp) return cached.value
-    const value = await this.keychain?.get(account).catch(this.onKeychainFault)
-    if (typeof value !== 'string') return undefined
-    this.cache.set(account, { stamp: mark.stamp, value })
-    return value
+  /** A task file names no connection. Without a secret of its own, it gets that of the first one with its route. */
+  private accountFor(spec: Spec, slot: SecretSlot): string {
+    const own = ownAccount(spec, slot)
+    return spec.connection || this.kept.knows(own) ? own : (this.kept.firstWith(`${own} `) ?? own)
   }
 }

@@ -31,6 +31,8 @@ export const sshSchema = z
   .describe('Reaches the server through an SSH tunnel.')
 
 const route = {
+  /** The id of the saved connection that these keys follow. It means nothing elsewhere, so no file holds it. */
+  connection: text.optional(),
   user: text.optional().describe('The user to log in as.'),
   password: secret.optional(),
   tls: tlsSchema.optional(),

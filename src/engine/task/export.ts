@@ -2,10 +2,8 @@ import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { Document, visit } from 'yaml'
 import type { SecretName } from '../api/connections'
-import { taskSchema, type SourceSpec, type TargetSpec, type Task } from './schema'
-import { mapSpecs, referenceOf, SECRET_NAMES, splitSecrets, withSecrets, written } from './secrets'
-
-type Spec = SourceSpec | TargetSpec
+import { taskSchema, type Task } from './schema'
+import { mapSpecs, referenceOf, SECRET_NAMES, type Spec, splitSecrets, withSecrets, written } from './secrets'
 
 export interface ExportOptions {
   /** Whether the connection uses this secret, and so needs a `${NAME}` in its place. */
@@ -88,6 +86,7 @@ export function portable(task: Task, uses: ExportOptions['uses']): Task {
   const variable = variablesOf(task)
   return mapSpecs(taskSchema.parse(withReferences(task, uses)), (spec, name) => {
     const result = mapPaths(spec, (path, key) => (key === 'tls_ca' && certificatesIn(path)) || variable(name, key))
+    delete result.connection
     const leading = LEADING_KEYS.filter((key) => key in result).map((key) => [key, undefined])
     return Object.assign(Object.fromEntries(leading), result) as typeof result
   })

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { FileProblem } from '../api/tasks'
 import { problem } from '../errors'
 import { examineTask, keyOf } from './check'
+import { sourceSchema, targetSchema } from './connection-schema'
 import { entryOf, type Expand, Fitter, locate, type Misfit, type Path, plain } from './file-fit'
 import { FileFault, parseTrees, type Tree } from './file-tree'
 import { taskSchema, type Task } from './schema'
@@ -11,8 +12,16 @@ export { checkTask } from './check'
 
 export type Environment = Readonly<Record<string, string | undefined>>
 
+/** An end of a task without the id of its connection, which belongs to one state folder. */
+function inFile({ options }: typeof sourceSchema | typeof targetSchema): z.ZodType {
+  const [first, ...rest] = options.map((option: z.ZodObject) => option.omit({ connection: true }))
+  return z.discriminatedUnion('kind', [first!, ...rest])
+}
+
 /** One task of a file, with what travels beside it. */
 export const fileSchema = taskSchema.extend({
+  sources: z.record(z.string().min(1), inFile(sourceSchema)).describe(taskSchema.shape.sources.description!),
+  target: inFile(targetSchema).describe(taskSchema.shape.target.description!),
   handOver: z.string().optional().describe('A checkpoint, written by a hand-over. It is taken up once.'),
   $schema: z.string().optional().describe('Points an editor at the JSON Schema. Millrace ignores it.'),
 })

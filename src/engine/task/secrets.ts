@@ -4,7 +4,10 @@ import type { Endpoint, SecretName } from '../api/connections'
 import type { Path } from './file-fit'
 import type { SourceSpec, TargetSpec, Task } from './schema'
 
-type Spec = SourceSpec | TargetSpec
+export type Spec = SourceSpec | TargetSpec
+
+/** A draft may have no target yet. */
+type WithEnds = Pick<Task, 'sources'> & Partial<Pick<Task, 'target'>>
 
 /** Besides what people type: a changefeed's URLs, kept whole where they hold a login or a key. */
 export type SecretSlot = SecretName | 'api' | 'sinkUri'
@@ -29,20 +32,20 @@ export function isSecretPath(path: Path): boolean {
 }
 
 /** A task's ends by name; the target's is `target`. */
-export function endpointsOf(task: Pick<Task, 'sources' | 'target'>): { name: string; endpoint: Endpoint }[] {
+export function endpointsOf({ sources, target }: WithEnds): { name: string; endpoint: Endpoint }[] {
   return [
-    ...Object.entries(task.sources).map(([name, spec]) => ({ name, endpoint: { role: 'source', spec } as const })),
-    { name: 'target', endpoint: { role: 'target', spec: task.target } },
+    ...Object.entries(sources).map(([name, spec]) => ({ name, endpoint: { role: 'source', spec } as const })),
+    ...(target ? [{ name: 'target', endpoint: { role: 'target', spec: target } as const }] : []),
   ]
 }
 
-export function specsOf(task: Pick<Task, 'sources' | 'target'>): Spec[] {
-  return [...Object.values(task.sources), task.target]
+export function specsOf(task: WithEnds): Spec[] {
+  return endpointsOf(task).map(({ endpoint }) => endpoint.spec)
 }
 
-export function mapSpecs(task: Task, change: <S extends Spec>(spec: S, name: string) => S): Task {
+export function mapSpecs<T extends WithEnds>(task: T, change: <S extends Spec>(spec: S, name: string) => S): T {
   const sources = Object.entries(task.sources).map(([name, spec]) => [name, change(spec, name)])
-  return { ...task, sources: Object.fromEntries(sources), target: change(task.target, 'target') }
+  return { ...task, sources: Object.fromEntries(sources), target: task.target && change(task.target, 'target') }
 }
 
 /** What a spec has written in a slot: a secret, a reference, or nothing. */
@@ -111,7 +114,7 @@ export function splitSecrets<S extends Spec>(original: S): { spec: S; secrets: S
   return { spec: withSecrets(spec, left), secrets }
 }
 
-export function withoutSecrets(task: Task): Task {
+export function withoutSecrets<T extends WithEnds>(task: T): T {
   return mapSpecs(task, (spec) => splitSecrets(spec).spec)
 }
 
@@ -126,7 +129,7 @@ export function addressOf(original: Spec): string {
 }
 
 /**
- * The keychain account of a secret. It covers all that decides who receives the secret: the address, the tunnel, and
+ * The account of a secret. It covers all that decides who receives the secret: the address, the tunnel, and
  * whom TLS trusts. A task that changes any of these finds no secret.
  */
 export function accountOf(original: Spec, slot: SecretSlot): string {
@@ -141,4 +144,9 @@ export function accountOf(original: Spec, slot: SecretSlot): string {
       : [addressOf(spec), [addressOf(spec), tunnel, trust, feed]]
   const digest = createHash('sha256').update(JSON.stringify(bound)).digest('hex').slice(0, 32)
   return `${label.slice(0, 150)} ${slot} ${digest}`
+}
+
+/** Whether both reach the same account on the same server, in the same way. */
+export function sameRoute(one: Spec, other: Spec): boolean {
+  return SECRET_NAMES.every((name) => accountOf(one, name) === accountOf(other, name))
 }

@@ -6,8 +6,8 @@ import AppDialog from '../components/AppDialog.vue'
 import ConnectionForm from './ConnectionForm.vue'
 import type { Role } from './presets'
 
-/** A `connection` with an empty id fills in the form for a new one. */
-defineProps<{ role: Role; connection?: Connection }>()
+/** A `connection` with an empty id fills in the form for a new one, which starts with the secrets of `copyOf`. */
+defineProps<{ role: Role; connection?: Connection; copyOf?: string }>()
 const show = defineModel<boolean>('show', { required: true })
 const emit = defineEmits<{ saved: [connection: SavedConnection] }>()
 const form = useTemplateRef('form')
@@ -31,6 +31,7 @@ function saved(connection: SavedConnection): void {
       class="in-dialog"
       :role="role"
       :connection="connection"
+      :copy-of="copyOf"
       @saved="saved"
     >
       <NButton @click="show = false">Cancel</NButton>

@@ -20,12 +20,13 @@ import ChangefeedFields from './ChangefeedFields.vue'
 import * as drafts from './draft'
 import PasteField from './PasteField.vue'
 import { isEncrypted, isSameAccount, PRESETS, type Role } from './presets'
+import SaveQuestion from './SaveQuestion.vue'
 import SshFields from './SshFields.vue'
 import TestChecklist from './TestChecklist.vue'
 import TlsFields from './TlsFields.vue'
 
 /** Put it in a form that calls `save` on submit. Typed secrets live only as long as this component. */
-const props = defineProps<{ role: Role; connection?: Connection & Partial<SavedConnection> }>()
+const props = defineProps<{ role: Role; connection?: Connection & Partial<SavedConnection>; copyOf?: string }>()
 const emit = defineEmits<{ saved: [connection: SavedConnection] }>()
 
 const app = useApp()
@@ -43,6 +44,7 @@ const errors = computed(() => (tried.value ? drafts.errorsOf(draft.value) : {}))
 const sshOpen = ref(false)
 const feedOpen = ref(true)
 const outcome = useTemplateRef('outcome')
+const question = useTemplateRef('question')
 
 const tlsSummary = computed(() => {
   const { spec } = endpoint.value
@@ -50,9 +52,18 @@ const tlsSummary = computed(() => {
   return spec.tls?.verify === false ? 'On, not verified' : spec.tls?.fingerprint ? 'On, pinned' : 'On, verified'
 })
 
-const testing = useRequest(() => engine.testConnection(endpoint.value, drafts.secretsOf(draft.value)))
+const testing = useRequest(() =>
+  engine.testConnection(endpoint.value, drafts.secretsOf(draft.value), draft.value.id || props.copyOf),
+)
 const saving = useRequest(async () => {
-  const saved = await engine.saveConnection(drafts.connectionOf(draft.value), drafts.secretsOf(draft.value))
+  const saved = await question.value?.save(
+    drafts.connectionOf(draft.value),
+    drafts.secretsOf(draft.value),
+    props.copyOf,
+  )
+  if (!saved) return
+  // The form stays on the screen while its dialog fades, and a second click must not add a second connection.
+  draft.value.id = saved.id
   await connections.refresh()
   emit('saved', saved)
 })
@@ -136,6 +147,7 @@ defineExpose({ save: () => submit(saving) })
       <slot />
       <NButton type="primary" attr-type="submit" :loading="saving.busy">Save</NButton>
     </div>
+    <SaveQuestion ref="question" />
   </div>
 </template>
 

@@ -29,9 +29,15 @@ function pick(connection: SavedConnection): void {
 }
 
 async function saveFirst(): Promise<void> {
+  if (savingFirst.value) return
   savingFirst.value = true
   await form.value?.save()
   savingFirst.value = false
+}
+
+/** An edit of a connection that is not the chosen one does not choose it. */
+function saved(connection: SavedConnection): void {
+  if (!editing.value || editing.value.id === chosen.value) pick(connection)
 }
 
 function open(connection?: SavedConnection): void {
@@ -62,7 +68,7 @@ function open(connection?: SavedConnection): void {
         ><template #icon><Plus :size="15" /></template>New {{ role }}</NButton
       >
     </div>
-    <ConnectionDialog v-model:show="dialog" :role="role" :connection="editing" @saved="pick" />
+    <ConnectionDialog v-model:show="dialog" :role="role" :connection="editing" @saved="saved" />
   </div>
 </template>
 

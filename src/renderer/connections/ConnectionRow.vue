@@ -1,9 +1,9 @@
 <script setup lang="ts">
 import { Copy, Pencil, Trash2 } from '@lucide/vue'
 import { NButton } from 'naive-ui'
-import { ref, watch } from 'vue'
+import { computed, ref, useTemplateRef, watch } from 'vue'
 import { RouterLink } from 'vue-router'
-import type { Connection, Endpoint, Hop, SavedConnection } from '../../engine/api'
+import type { Connection, Hop, SavedConnection } from '../../engine/api'
 import { taskRoute } from '../app/routes'
 import ActionMenu, { type MenuItem } from '../components/ActionMenu.vue'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
@@ -11,18 +11,23 @@ import ProblemNote from '../components/ProblemNote.vue'
 import { engine } from '../engine-client/client'
 import { useRequest } from '../engine-client/request'
 import ConnectionSummary from './ConnectionSummary.vue'
+import ConnectionUsers from './ConnectionUsers.vue'
 import { connectionOf, draftOf, trustFingerprint } from './draft'
+import SaveQuestion from './SaveQuestion.vue'
 import TestChecklist from './TestChecklist.vue'
 
 const props = defineProps<{ connection: SavedConnection }>()
-const emit = defineEmits<{ edit: [connection: Connection] }>()
+const emit = defineEmits<{ edit: []; duplicate: [copy: Connection] }>()
 
 const deleting = ref(false)
-const test = useRequest(({ role, spec }: Endpoint) => engine.testConnection({ role, spec } as Endpoint, {}))
+const question = useTemplateRef('question')
+const inUse = computed(() => props.connection.usedBy.length + props.connection.drafts.length > 0)
+const test = useRequest((connection: Connection) => engine.testConnection(connection, {}, connection.id))
 const trust = useRequest(async (hop: Hop) => {
   const draft = draftOf(props.connection, props.connection.known)
   trustFingerprint(draft, hop)
-  await test.run(await engine.saveConnection(connectionOf(draft), {}))
+  const saved = await question.value?.save(connectionOf(draft), {})
+  if (saved) await test.run(saved)
 })
 watch(
   () => JSON.stringify(props.connection.spec),
@@ -30,13 +35,13 @@ watch(
 )
 
 const menu: MenuItem[] = [
-  { label: 'Edit', icon: Pencil, run: () => emit('edit', props.connection) },
+  { label: 'Edit', icon: Pencil, run: () => emit('edit') },
   {
     label: 'Duplicate',
     icon: Copy,
     run() {
       const { usedBy, ...copy } = props.connection
-      emit('edit', { ...copy, id: '', name: `${copy.name} copy` })
+      emit('duplicate', { ...copy, id: '', name: `${copy.name} copy` })
     },
   },
   { label: 'Delete', icon: Trash2, danger: true, divided: true, run: () => (deleting.value = true) },
@@ -65,7 +70,15 @@ const menu: MenuItem[] = [
       :action="() => engine.deleteConnection(connection.id)"
     >
       <p>Millrace forgets this connection. Nothing changes on the server.</p>
+      <template v-if="inUse">
+        <ConnectionUsers :tasks="connection.usedBy" :drafts="connection.drafts" />
+        <p class="muted">
+          These keep its address and its login, and go on working. To change either later, edit the task and choose
+          another connection.
+        </p>
+      </template>
     </ConfirmDialog>
+    <SaveQuestion ref="question" />
   </li>
 </template>
 

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { Database, Plus, Search } from '@lucide/vue'
 import { NButton } from 'naive-ui'
-import { ref, shallowRef } from 'vue'
+import { reactive, ref, shallowRef } from 'vue'
 import type { Connection } from '../../engine/api'
 import EmptyState from '../components/EmptyState.vue'
 import PageHeader from '../components/PageHeader.vue'
@@ -27,10 +27,12 @@ const ENDS = [
 
 const connections = useConnections()
 const dialog = ref(false)
-const editing = shallowRef<{ role: Role; connection?: Connection }>({ role: 'source' })
+const editing = shallowRef<{ role: Role; connection?: Connection; copyOf?: string }>({ role: 'source' })
+/** How often each was saved here. A row starts afresh then, since its last test says nothing of a new password. */
+const saves = reactive<Record<string, number>>({})
 
-function open(role: Role, connection?: Connection): void {
-  editing.value = { role, connection }
+function open(role: Role, connection?: Connection, copyOf?: string): void {
+  editing.value = { role, connection, copyOf }
   dialog.value = true
 }
 </script>
@@ -49,14 +51,15 @@ function open(role: Role, connection?: Connection): void {
         <ul v-if="connections.ofRole(end.role).length" class="plain-list divided">
           <ConnectionRow
             v-for="connection in connections.ofRole(end.role)"
-            :key="connection.id"
+            :key="`${connection.id} ${saves[connection.id]}`"
             :connection="connection"
-            @edit="open(end.role, $event)"
+            @edit="open(end.role, connection)"
+            @duplicate="open(end.role, $event, connection.id)"
           />
         </ul>
         <EmptyState v-else :icon="end.icon" :title="`No ${end.role}s yet`" :text="end.text" />
       </section>
     </div>
-    <ConnectionDialog v-model:show="dialog" v-bind="editing" />
+    <ConnectionDialog v-model:show="dialog" v-bind="editing" @saved="saves[$event.id] = (saves[$event.id] ?? 0) + 1" />
   </div>
 </template>

@@ -3,18 +3,26 @@ import { reactive } from 'vue'
 import type { MissingSecret } from '../../engine/api'
 import FormField from '../components/FormField.vue'
 import { engine } from '../engine-client/client'
-import { addressOf } from './presets'
+import { useConnections } from '../stores/connections'
+import { secretLabel } from './ask-secrets'
 import SecretInput from './SecretInput.vue'
 
 const props = defineProps<{ missing: MissingSecret[] }>()
 
-/** By label, which names the server and user, so that ends that share an account are asked for once. */
+const connections = useConnections()
+
+/** By label, so that ends that share a secret are asked for it once. */
 const typed = reactive<Record<string, string | undefined>>({})
 
+/** Two connections to one account have a secret each, and only their names tell them apart. */
 function labelOf({ secret, endpoint: { spec } }: MissingSecret): string {
-  if (secret === 'apiKey') return `API key for ${addressOf(spec)}`
-  if (secret === 'password') return `Password for ${spec.user} at ${addressOf(spec)}`
-  return `SSH ${spec.ssh?.auth === 'key' ? 'passphrase' : 'password'} for ${spec.ssh?.user} at ${spec.ssh?.host}`
+  const label = secretLabel(spec, secret)
+  const twin = props.missing.some(
+    ({ secret, endpoint }) =>
+      endpoint.spec.connection !== spec.connection && secretLabel(endpoint.spec, secret) === label,
+  )
+  const name = twin && connections.withId(spec.connection)?.name
+  return name ? `${label} (${name})` : label
 }
 
 /** An empty field stands for an account without a password, unless `skipEmpty` leaves it to be asked for later. */

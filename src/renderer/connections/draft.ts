@@ -11,7 +11,7 @@ import type {
 } from '../../engine/api'
 import { plain } from '../engine-client/plain'
 import { parseConnectionUrl, urlOfCloudId, type PastedConnection } from './connection-url'
-import { addressOf, presetOf, PRESETS, type Preset, type Role, type Spec } from './presets'
+import { addressOf, nameByAddress, presetOf, PRESETS, type Preset, type Role, type Spec } from './presets'
 
 type Changefeed = NonNullable<SourceSpecOf<'tidb'>['changefeed']>
 type Keys<Of> = Partial<Omit<Of, 'kind' | 'url' | 'tls' | 'ssh' | 'changefeed' | 'password' | 'apiKey'>>
@@ -75,7 +75,7 @@ export function draftOf(connection: Connection, known: SecretName[] = []): Draft
   return {
     ...newDraft(connection.role),
     id: connection.id,
-    name: connection.name || undefined,
+    name: connection.name && connection.name !== nameByAddress(spec) ? connection.name : undefined,
     preset: presetOf(connection),
     production: connection.production ?? false,
     options: spec,
@@ -189,6 +189,6 @@ export function secretsOf(draft: Draft): Secrets {
 
 export function connectionOf(draft: Draft): Connection {
   const endpoint = endpointOf(draft)
-  const name = draft.name?.trim() || addressOf(endpoint.spec).replace(/https?:\/\//g, '')
+  const name = draft.name?.trim() || nameByAddress(endpoint.spec)
   return { ...endpoint, id: draft.id, name, preset: draft.preset.id, production: draft.production }
 }

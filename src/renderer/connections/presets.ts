@@ -69,6 +69,11 @@ export function addressOf(spec: Spec): string {
   return `${host}:${spec.port ?? PRESETS.find(({ kind }) => kind === spec.kind)?.port}`
 }
 
+/** The name of a connection that was given none. */
+export function nameByAddress(spec: Spec): string {
+  return addressOf(spec).replace(/https?:\/\//g, '')
+}
+
 export function isEncrypted(spec: Spec): boolean {
   return 'url' in spec ? [spec.url].flat().every((url) => /^https:/i.test(url)) : spec.tls !== undefined
 }

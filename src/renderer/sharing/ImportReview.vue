@@ -9,6 +9,7 @@ import ProblemNote from '../components/ProblemNote.vue'
 import { connectionOf, draftOf } from '../connections/draft'
 import SecretFields from '../connections/SecretFields.vue'
 import { engine } from '../engine-client/client'
+import { plain } from '../engine-client/plain'
 import { useRequest } from '../engine-client/request'
 import { plural } from '../format'
 import { useConnections } from '../stores/connections'
@@ -39,20 +40,26 @@ const ready = computed(
 )
 
 /** A server that is new here becomes a connection, which is where its password or certificate is changed later. */
-async function rememberEnds({ sources, target }: Task): Promise<void> {
-  const ends = Object.values(sources).map((spec): Endpoint => ({ role: 'source', spec }))
-  for (const end of [...ends, { role: 'target', spec: target } as const]) {
-    if (connections.matching(end)) continue
-    await engine.saveConnection(connectionOf(draftOf({ ...end, id: '', name: '' })), {})
-    await connections.refresh()
+async function rememberEnds(imported: Task, made: Map<string, string>): Promise<void> {
+  const task = plain(imported)
+  const sources = Object.values(task.sources).map((spec): Endpoint => ({ role: 'source', spec }))
+  const ends = [...sources, { role: 'target', spec: task.target } as const].filter(({ spec }) => !spec.connection)
+  for (const end of ends) {
+    const connection = connectionOf(draftOf({ ...end, id: '', name: '' }))
+    const key = JSON.stringify(connection)
+    end.spec.connection = made.get(key) ?? (await engine.saveConnection(connection, {})).id
+    made.set(key, end.spec.connection)
   }
+  if (ends.length > 0) await engine.saveTask(task, { replace: true })
 }
 
 const save = useRequest(async () => {
   const adjusted = props.imported.map((one, at) => adjustedTask(one, adjustments.value[at]!, connections.all))
   await secretFields.value?.save(true)
-  const [first, second] = await engine.importTasks(props.text, adjusted)
-  for (const task of adjusted) await rememberEnds(task)
+  const saved = await engine.importTasks(props.text, adjusted)
+  const made = new Map<string, string>()
+  for (const { task } of saved) await rememberEnds(task, made)
+  const [first, second] = saved
   await tasks.refresh()
   await router.push(first && !second ? taskRoute(first.task.name) : '/tasks')
 })

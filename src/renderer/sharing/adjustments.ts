@@ -64,7 +64,7 @@ function specOf(written: Spec, { connection, values }: EndChoice, saved: SavedCo
   if (chosen) {
     // What may happen to an existing index is the task's decision, and the summary has shown the file's.
     const { existing, own } = written as TargetSpec
-    return plain({ ...chosen.spec, existing, own })
+    return plain({ ...chosen.spec, connection: chosen.id, existing, own })
   }
   const spec = plain(written)
   for (const { key } of blanksOf(spec)) {

@@ -70,8 +70,8 @@ const glance = computed(() => {
                 />
               </th>
               <th>Task</th>
-              <th style="width: 20%">State</th>
-              <th style="width: 18%">Load</th>
+              <th style="width: 17%">State</th>
+              <th style="width: 14%">Load</th>
               <th class="num" style="width: 76px">Writes/s</th>
               <th class="num" style="width: 84px">Lag</th>
               <th class="num" style="width: 72px">Rejects</th>

@@ -2,17 +2,16 @@
 import { ArrowRight, Plus } from '@lucide/vue'
 import { NButton } from 'naive-ui'
 import { computed, ref, useTemplateRef, watch } from 'vue'
-import type { Endpoint, SavedConnection, SourceSpec, TargetSpec } from '../../engine/api'
+import type { SavedConnection, SourceSpec, TargetSpec } from '../../engine/api'
 import FormField from '../components/FormField.vue'
 import NoticeBox from '../components/NoticeBox.vue'
 import SegmentedChoice from '../components/SegmentedChoice.vue'
 import ConnectionPicker from '../connections/ConnectionPicker.vue'
-import { addressOf } from '../connections/presets'
+import { addressOf, isSameAccount } from '../connections/presets'
 import InlineName from '../mapping/InlineName.vue'
 import { freeName } from '../mapping/paths'
 import { useConnections } from '../stores/connections'
 import { useWizard } from './context'
-import { same } from './draft'
 import { withSource, withSourceRenamed } from './sources'
 
 const { task, base, set } = useWizard()
@@ -24,19 +23,17 @@ const shown = ref(names.value[0] ?? 'main')
 const tabs = computed(() => [...new Set([...names.value, shown.value])].map((name) => ({ value: name, label: name })))
 const source = computed(() => task.value.sources[shown.value])
 
-function savedAs(endpoint: Endpoint): string | undefined {
-  const exact = connections.ofRole(endpoint.role).find(({ spec }) => same(spec, endpoint.spec))
-  return (exact ?? connections.matching(endpoint))?.id
-}
-const sourceId = computed(() => source.value && savedAs({ role: 'source', spec: source.value }))
-const targetId = computed(() => task.value.target && savedAs({ role: 'target', spec: task.value.target }))
+const sourceId = computed(() => connections.withId(source.value?.connection)?.id)
+const targetId = computed(() => connections.withId(task.value.target?.connection)?.id)
 
-function pick(connection: SavedConnection): void {
-  if (connection.role === 'source') task.value = withSource(task.value, shown.value, connection.spec as SourceSpec)
+function pick({ id, role, spec: saved }: SavedConnection): void {
+  const spec = { ...saved, connection: id }
+  if (role === 'source') task.value = withSource(task.value, shown.value, spec as SourceSpec)
   else {
     // Consent to overwrite indices was given for one server, and does not move to another.
-    const { existing, own } = (connection.id === targetId.value && task.value.target) || {}
-    set(['target'], { ...(connection.spec as TargetSpec), ...(existing && { existing }), ...(own && { own }) })
+    const { target } = task.value
+    const { existing, own } = (target && isSameAccount(target, spec) && target) || {}
+    set(['target'], { ...(spec as TargetSpec), ...(existing && { existing }), ...(own && { own }) })
   }
 }
 
@@ -100,7 +97,8 @@ watch(
             </div>
           </template>
           <NoticeBox v-if="source && !sourceId && connections.loaded" tone="neutral">
-            The task reads {{ addressOf(source) }}, which is not among your connections. It stays unless you choose one.
+            The task reads {{ addressOf(source) }}, but not through one of your connections. It stays so unless you
+            choose one.
           </NoticeBox>
           <ConnectionPicker :key="shown" role="source" :model-value="sourceId" @pick="pick" />
         </div>
@@ -115,8 +113,8 @@ watch(
         </div>
         <div class="card-body stack">
           <NoticeBox v-if="task.target && !targetId && connections.loaded" tone="neutral">
-            The task writes to {{ addressOf(task.target) }}, which is not among your connections. It stays unless you
-            choose one.
+            The task writes to {{ addressOf(task.target) }}, but not through one of your connections. It stays so unless
+            you choose one.
           </NoticeBox>
           <ConnectionPicker role="target" :model-value="targetId" @pick="pick" />
         </div>

@@ -8,6 +8,7 @@ import { taskRoute } from '../app/routes'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
 import IconButton from '../components/IconButton.vue'
 import PageHeader from '../components/PageHeader.vue'
+import { unlockDraft } from '../connections/ask-secrets'
 import { engine } from '../engine-client/client'
 import { useRequest } from '../engine-client/request'
 import { freeName, setIn } from '../mapping/paths'
@@ -47,6 +48,7 @@ const reach = computed(() => (!connected.value ? 0 : task.value.tables.length ==
 const following = computed(() => STEPS[at.value + 1])
 const selection = useSelection(task, () => connected.value && at.value > 0)
 const check = useRequest(async (): Promise<Checked> => {
+  await unlockDraft(task.value)
   const asked = task.value as Task
   const [result, changes] = await Promise.all([engine.precheck(asked), base ? engine.compareTask(asked) : []])
   return { ...result, changes, task: asked }

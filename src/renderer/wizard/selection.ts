@@ -1,5 +1,6 @@
 import { computed, shallowRef, watch, type ComputedRef, type Ref } from 'vue'
 import type { DraftTask, Outline, Problem, Rule, SelectionEdit, TableRef, TableSummary, Task } from '../../engine/api'
+import { unlockDraft } from '../connections/ask-secrets'
 import { engine } from '../engine-client/client'
 import { asProblem } from '../engine-client/problem'
 import { useRequest, type Request } from '../engine-client/request'
@@ -58,6 +59,7 @@ export function useSelection(task: Ref<DraftTask>, wanted: () => boolean): Selec
 
   const ofEverySource = (call: 'listTables' | 'measureTables'): Listing =>
     useRequest(async () => {
+      if (call === 'listTables') await unlockDraft(task.value)
       const sources = Object.entries(task.value.sources)
       return new Map(await Promise.all(sources.map(async ([name, spec]) => [name, await engine[call](spec)] as const)))
     })

@@ -30,7 +30,10 @@ async function drop(page: Page, text: string): Promise<void> {
 
 test("a teammate's file shows its faults and its SQL, and asks for what is missing", async ({ page, ui }) => {
   const spec = { kind: 'elasticsearch', url: 'https://search.example:9200' } as const
-  await ui.engine.saveConnection({ id: '', name: 'Our search', role: 'target', spec }, { apiKey: 'ours' })
+  const { id } = await ui.engine.saveConnection(
+    { id: '', name: 'Our search', role: 'target', spec },
+    { apiKey: 'ours' },
+  )
   await ui.goto('/import')
   await page.getByLabel('Task file text').fill(TEAMMATES.replace('where', 'wehre'))
   await expect(page.getByRole('alert')).toContainText(/wehre.*Line 13/s)
@@ -48,8 +51,11 @@ test("a teammate's file shows its faults and its SQL, and asks for what is missi
   await expect(health(page)).toHaveText('Not started')
   const [{ task } = {}] = await ui.engine.listTasks()
   expect(task?.sources.main?.ssh?.keyFile).toBe('~/.ssh/id_ed25519')
-  expect(task?.target).toEqual({ ...spec, existing: 'keep' })
-  expect((await ui.engine.listConnections()).map(({ name }) => name).sort()).toEqual(['Our search', 'db.example:3306'])
+  expect(task?.target).toEqual({ ...spec, connection: id, existing: 'keep' })
+  expect(await ui.engine.listConnections()).toMatchObject([
+    { name: 'Our search', usedBy: ['catalogue'] },
+    { name: 'db.example:3306', usedBy: ['catalogue'] },
+  ])
 
   await button(page, 'Start').click()
   await expect(dialog(page).getByLabel('Password for repl at db.example:3306')).toBeVisible()
@@ -117,5 +123,7 @@ test('an LTS job asks for its two ends', async ({ page, ui }) => {
   await page.getByRole('checkbox', { name: /I have read/ }).click()
   await button(page, 'Import 1 task').click()
   await expect(health(page)).toHaveText('Not started')
-  expect((await ui.engine.listTasks())[0]?.task.target).toEqual({ kind: 'hbase', url: 'http://hbase.example:8080' })
+  const connection = (await ui.engine.listConnections()).at(-1)?.id
+  const [{ task } = {}] = await ui.engine.listTasks()
+  expect(task?.target).toEqual({ kind: 'hbase', url: 'http://hbase.example:8080', connection })
 })

@@ -199,7 +199,7 @@ test('editing a running task loses no key, and rebuilds the index that cannot ch
 test('the same table on a second source becomes a shard', async ({ page, ui, shop }) => {
   const { database, mysql, task } = shop
   const spec = { ...mysql.spec, timeoutSeconds: 60 }
-  await ui.engine.saveConnection({ id: '', name: 'West', role: 'source', spec }, {})
+  const { id } = await ui.engine.saveConnection({ id: '', name: 'West', role: 'source', spec }, {})
   await openDraft(ui, { ...task, tables: [{ from: `${database}.orders` }] }, 'connections')
   await button(page, 'Another source').click()
   await page.getByRole('radio', { name: /West/ }).click()
@@ -210,7 +210,7 @@ test('the same table on a second source becomes a shard', async ({ page, ui, sho
   await input(page, 'Search tables').fill(`${database}.orders`)
   await treeItem(page, 'orders').last().click()
   await expectDraft(ui, {
-    sources: { main: { ...mysql.spec, password: undefined }, west: { ...spec, password: undefined } },
+    sources: { main: { ...mysql.spec, password: undefined }, west: { ...spec, connection: id, password: undefined } },
     tables: [{ from: `${database}.orders`, source: ['main', 'west'] }],
   })
   await button(page, 'Next: Mapping').click()

@@ -101,7 +101,7 @@ describeWith('the service', ['mariadb', 'opensearch'], (mysql, search) => {
     const endpoint = { role: 'source', spec } as const
     const connection = await calls.saveConnection({ ...endpoint, id: '', name: 'db', production: true }, { password })
     expect(await calls.testConnection(endpoint, {})).toMatchObject({ ok: true })
-    const task = { ...shop.task, sources: { main: endpoint.spec }, logChanges: true }
+    const task = { ...shop.task, sources: { main: { ...spec, connection: connection.id } }, logChanges: true }
     expect(await calls.saveTask(task, { replace: false })).toMatchObject({ production: true, missingSecrets: [] })
     await calls.startTask(shop.name)
     await following(service, shop.name)

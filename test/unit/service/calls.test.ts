@@ -1,28 +1,12 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import type { Connection } from '../../../src/engine/api'
-import { createService, type Service, type ServiceHost } from '../../../src/engine/service'
 import { Scheduler } from '../../../src/engine/service/schedules'
 import { standing } from '../../../src/engine/service/task-status'
-import type { SourceSpecOf, Task } from '../../../src/engine/task/schema'
 import { memoryKeychain } from '../../integration/service/shop'
 import { tempDir } from '../../rig/workspace'
+import { open, spec, task } from './fixtures'
 
-// None of these tests connects to anything.
-const spec: SourceSpecOf<'mysql'> = { kind: 'mysql', host: 'db.invalid', user: 'repl' }
 const connection: Connection = { id: '', name: 'db', role: 'source', spec }
-const task: Task = {
-  version: 1,
-  name: 'shop',
-  sources: { main: spec },
-  target: { kind: 'elasticsearch', url: 'https://search.invalid' },
-  tables: [{ from: 'shop.orders' }],
-}
-
-async function open(host: Partial<ServiceHost> = {}): Promise<Service> {
-  const service = await createService({ stateDir: tempDir(), ...host })
-  onTestFinished(() => service.close())
-  return service
-}
 
 describe('secrets', () => {
   it('gives an imported task no secret for another route, and nothing from the environment', async () => {
@@ -69,20 +53,6 @@ describe('secrets', () => {
     expect((await calls.listTasks())[0]).toMatchObject({ task, missingSecrets: [{ secret: 'password' }] })
     await calls.saveSecrets({ role: 'source', spec }, { password: '' })
     expect((await calls.listTasks())[0]!.missingSecrets).toEqual([])
-  })
-
-  it('moves tasks with their connection, and its password only within one host and user', async () => {
-    const keychain = memoryKeychain()
-    const { calls, context } = await open({ keychain })
-    const saved = await calls.saveConnection(connection, { password: 'hunter2' })
-    await calls.saveTask({ ...task, sources: { main: { ...spec, serverId: 7 } } }, { replace: false })
-    const secured = await calls.saveConnection({ ...saved, role: 'source', spec: { ...spec, tls: {} } }, {})
-    expect(secured).toMatchObject({ known: ['password'], usedBy: ['shop'] })
-    expect(keychain.entries.size).toBe(1)
-    const moved = await calls.saveConnection({ ...saved, role: 'source', spec: { ...spec, host: 'new.invalid' } }, {})
-    expect(moved.known).toEqual([])
-    expect(context.task('shop').sources.main).toEqual({ ...spec, host: 'new.invalid', serverId: 7 })
-    expect(keychain.entries.size).toBe(0)
   })
 
   it('keeps them out of the log, by key and by value', async () => {
