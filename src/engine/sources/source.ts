@@ -1,5 +1,6 @@
 import type { Finding } from '../errors/finding'
 import type { Rule } from '../task/schema'
+import type { Allowance } from './allowance'
 import type { Column, Key, Row, TableRef, TableSchema, TableSummary } from './table'
 
 export interface ServerInfo {
@@ -60,11 +61,27 @@ export interface Source {
   describe(tables: readonly (TableRef & Pick<Rule, 'cells'>)[]): Promise<TableSchema[]>
   /** Up to `parts - 1` ascending keys that cut the table into roughly equal ranges. */
   split(table: TableSchema, parts: number): Promise<Key[]>
-  /** The range's first rows in key order: at most `limit`, and fewer if they are large. */
-  page(selection: Selection, range: KeyRange, limit: number): Promise<{ rows: Row[]; done: boolean }>
-  /** For each probe, the rows in key order whose `columns` equal it by the server's own comparison. */
-  lookup(selection: Selection, columns: readonly string[], probes: readonly Key[]): Promise<Row[][]>
-  /** A whole table in one read, in chunks of bounded size. */
+  /**
+   * The range's first rows in key order: at most `limit`, and fewer if they are large. It spends nothing of
+   * `allowance`, but may stop with `TooMuch` if the first row alone is beyond it.
+   */
+  page(
+    selection: Selection,
+    range: KeyRange,
+    limit: number,
+    allowance?: Allowance,
+  ): Promise<{ rows: Row[]; done: boolean }>
+  /**
+   * For each probe, the rows in key order whose `columns` equal it by the server's own comparison. They are paid for
+   * from `allowance` as they arrive, and it stops with `TooMuch` when that runs out.
+   */
+  lookup(
+    selection: Selection,
+    columns: readonly string[],
+    probes: readonly Key[],
+    allowance?: Allowance,
+  ): Promise<Row[][]>
+  /** A whole table in one read, in chunks of bounded size. A slow caller never holds the server up. */
   stream(selection: Selection): AsyncIterable<Row[]>
   count(selection: Selection, range?: KeyRange): Promise<number>
   totals?(selection: Selection, columns: readonly string[]): Promise<ColumnTotals[]>

@@ -4,7 +4,7 @@ import type { SourceConnector } from '../connector'
 import { readFindings } from '../mysql/check/reading'
 import { Pool } from '../mysql/sql/pool'
 import { SqlTables } from '../mysql/sql/tables'
-import type { KeyRange, Selection, Source, SourceCheck } from '../source'
+import type { Selection, Source, SourceCheck } from '../source'
 import type { Row } from '../table'
 import { reachFindings, tidbFindings } from './check'
 import { ChangefeedLog, type TidbSpec } from './log'
@@ -28,8 +28,8 @@ class TidbSource extends SqlTables implements Source {
     return [...(await tidbFindings(this.pool, this.log, request)), ...(await readFindings(this, request))]
   }
 
-  override page(selection: Selection, range: KeyRange, limit: number): Promise<{ rows: Row[]; done: boolean }> {
-    return this.snapshot?.page(selection, range, limit) ?? super.page(selection, range, limit)
+  override page(...request: Parameters<Source['page']>): ReturnType<Source['page']> {
+    return this.snapshot?.page(...request) ?? super.page(...request)
   }
 
   override stream(selection: Selection): AsyncIterable<Row[]> {

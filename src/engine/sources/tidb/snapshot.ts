@@ -78,13 +78,13 @@ export class SnapshotPool extends Pool {
     }
   }
 
-  override async connect(): Promise<Login> {
+  protected override async open(): Promise<Login> {
     this.touch()
     const tso = await (this.tso ??= currentTso(this.live)).catch((error) => {
       this.tso = undefined
       throw error
     })
-    const login = await super.connect()
+    const login = await super.open()
     await login.session.query(`SET @@tidb_snapshot = '${tso}'`).catch((error) => {
       login.session.close()
       this.forgetSnapshot()

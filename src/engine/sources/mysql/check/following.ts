@@ -9,6 +9,7 @@ import { errnoOf } from '../sql/errors'
 import { Grants } from '../sql/grants'
 import type { Login, Pool } from '../sql/pool'
 import { atLeast } from '../sql/server'
+import { connectionCap } from '../sql/session-settings'
 import { faultOf } from './reading'
 import { retentionFinding, settingFindings, type ServerFinding } from './settings'
 
@@ -20,33 +21,55 @@ export async function followFindings(
   pool: Pool,
   request: Pick<SourceCheck, 'name' | 'selections' | 'estimatedSeconds'>,
 ): Promise<Finding[]> {
-  // A new connection has today's settings and rights.
+  const { grants, end, denied, before, after, engines } = await serverFindings(pool, request)
+  const mayDump = end ? await canDump(pool, end) : grants.has('REPLICATION SLAVE')
+  const rights = rightsFinding(grants, [...(denied ? ['CLIENT'] : []), ...(mayDump ? [] : ['SLAVE'])])
+  return [...[...before, rights, ...after].map((finding) => ({ subject: request.name, ...finding })), ...engines]
+}
+
+/** All that one connection can tell. A new one has today's settings and rights. */
+async function serverFindings(pool: Pool, request: Pick<SourceCheck, 'selections' | 'estimatedSeconds'>) {
   const login = await pool.connect()
   try {
     const { server, session } = login
     const grants = await Grants.of(session)
     let end: LogEnd | undefined
-    const fault = await faultOf(async () => (end = await logEnd(login)))
-    const logging = fault?.code === 'forbidden' ? server.variables.log_bin !== 'OFF' : end !== undefined
-    const mayDump = end ? await canDump(pool, end) : grants.has('REPLICATION SLAVE')
-    const findings = [
-      ...settingFindings(server, logging),
-      rightsFinding(grants, [...(fault?.code === 'forbidden' ? ['CLIENT'] : []), ...(mayDump ? [] : ['SLAVE'])]),
+    const denied = (await faultOf(async () => (end = await logEnd(login))))?.code === 'forbidden'
+    const logging = denied ? server.variables.log_bin !== 'OFF' : end !== undefined
+    const after = [
       ...(logging ? [retentionFinding(server, await retentionOf(login), request.estimatedSeconds)] : []),
       ...(await replicaFindings(login)),
       ...(end ? await filterFindings(login, end, grants, request.selections) : []),
       ...(grants.seesPrograms ? [] : [programsFinding(grants)]),
-    ].map((finding): Finding => ({ subject: request.name, ...finding }))
-    return [...findings, ...(await engineFindings(login, request.selections))]
+      ...capFindings(await connectionCap(session, server), grants),
+    ]
+    const engines = await engineFindings(login, request.selections)
+    return { grants, end, denied, before: settingFindings(server, logging), after, engines }
   } finally {
     login.session.quit()
   }
 }
 
+function capFindings(cap: number, { account }: Grants): ServerFinding[] {
+  if (cap > 1) return []
+  return [
+    {
+      id: 'connection-limit',
+      level: 'error',
+      title: 'The user may have only one connection, and following needs two',
+      found: 'max_user_connections = 1',
+      needed: 'max_user_connections = 2 or more',
+      remedy: 'Raise the limit, or set the mode to load.',
+      fix: `ALTER USER ${account} WITH MAX_USER_CONNECTIONS 12;`,
+    },
+  ]
+}
+
 async function canDump(pool: Pool, from: LogEnd): Promise<boolean> {
   const login = await pool.connect()
   try {
-    await dump(login, { from }).next()
+    // The first batch may end before the server's answer does.
+    for await (const events of dump(login, { from })) if (events.length > 0) break
     return true
   } catch (error) {
     if (DUMP_DENIED.includes(errnoOf(error) ?? 0)) return false

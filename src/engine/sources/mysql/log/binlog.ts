@@ -49,7 +49,7 @@ export class Binlog implements ChangeLog {
     const close = (): void => login?.session.close()
     signal.addEventListener('abort', close)
     try {
-      login = await this.pool.connect()
+      login = await this.pool.connectToLog()
       // Reads must come from the server whose log this is.
       this.pool.onServerChange = close
       if (!signal.aborted) await this.read(login, from, consumer, signal)
@@ -68,8 +68,8 @@ export class Binlog implements ChangeLog {
     return positionOf({ ...place, born: await birthOf(this.pool, place.file) })
   }
 
-  lineage(position: Position): Promise<Lineage> {
-    return this.ask((login) => lineageOf(this.pool, login, placeOf(position)))
+  async lineage(position: Position): Promise<Lineage> {
+    return lineageOf(this.pool, placeOf(position))
   }
 
   async locate(point: LogPoint): Promise<Position> {
@@ -120,7 +120,8 @@ export class Binlog implements ChangeLog {
     const heartbeatMs = Math.min(HEARTBEAT_MS, (this.spec.timeoutSeconds ?? Infinity) * 250)
     const started = Date.now()
     try {
-      for await (const events of dump(login, { from, heartbeatMs, serverId: this.spec.serverId })) {
+      const { serverId } = this.spec
+      for await (const events of dump(login, { from, heartbeatMs, serverId, wantsRows: follower.wantsRows })) {
         await follower.take(events)
         if (signal.aborted) return
       }

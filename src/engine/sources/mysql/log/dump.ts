@@ -1,10 +1,11 @@
 import { randomInt } from 'node:crypto'
 import ZongJi from 'zongji'
 import { MillraceError } from '../../../errors'
-import type { Inflow } from '../sql/inflow'
+import { collectGarbage, LARGE_BYTES } from '../../../garbage'
+import { Packets } from '../sql/packets'
 import type { Login, Pool } from '../sql/pool'
 import type { Wire } from '../sql/session'
-import { EVENT, secondsOf, typeOf } from './events'
+import { EVENT, isNeeded, passedOver, secondsOf, sizeOf, typeOf } from './events'
 import type { Coordinates } from './place'
 
 export interface DumpRequest {
@@ -12,25 +13,21 @@ export interface DumpRequest {
   /** Stay connected at the end of the log, with a heartbeat this often. Otherwise the dump ends there. */
   heartbeatMs?: number
   serverId?: number
+  /** Asked of a large event of rows, by its head, once all before it have been taken. Default: none is wanted. */
+  wantsRows?: (head: Buffer) => boolean
 }
 
-/** What mysql2 hands a command. It reuses the object, but not the bytes. */
-interface Packet {
-  buffer: Buffer
-  offset: number
-  end: number
-  asError(encoding: string): Error
-}
-
-/** zongji's dump command. mysql2 calls it once without a packet, then with each packet until it returns true. */
-type DumpCommand = new (...args: never[]) => { execute(packet: Packet | undefined, wire: Wire): boolean }
+/** zongji's dump command. mysql2 calls it without a packet to send it. */
+type DumpCommand = new (...args: never[]) => { execute(packet: undefined, wire: Wire): boolean }
 
 export const FIRST_OFFSET = 4
 const CRC32 = 1
+const MARK = { event: 0, error: 0xff }
 
 /**
- * The log's events in batches, with the socket paused while the caller works. It takes over the session.
- * zongji negotiates with the server and starts the dump. The events are taken from it undecoded: see `rows.ts`.
+ * The log's events in batches, with the socket paused while the caller works. It takes over the session. A batch may
+ * be empty, and is emptied when the next is asked for.
+ * zongji negotiates with the server and starts the dump. The bytes are then taken from it: see `rows.ts`.
  */
 export async function* dump({ session }: Login, request: DumpRequest): AsyncGenerator<Buffer[]> {
   const { from, heartbeatMs = 0 } = request
@@ -40,13 +37,20 @@ export async function* dump({ session }: Login, request: DumpRequest): AsyncGene
   )
   await session.query(`SET ${settings.join(', ')}, @master_binlog_checksum = 'NONE'`)
   session.stillWorking = () => Promise.resolve(false)
-  yield* session.receive<Buffer>((inflow) => {
+  let checksummed = false
+  const arrivals = session.receive((takeOver) => {
     // Given connections, it opens none of its own, so the tunnel and the certificate checks apply.
     const client = Object.assign(new ZongJi({}), { connection: session.wire, ctrlConnection: session.wire })
-    client.on('error', (error) => inflow.end(error))
+    client.on('error', session.fail)
     client.on('ready', () => {
       const started = client as unknown as { BinlogClass: DumpCommand }
-      started.BinlogClass = undecoded(started.BinlogClass, client.useChecksum, inflow)
+      checksummed = client.useChecksum
+      started.BinlogClass = class extends started.BinlogClass {
+        override execute(packet: undefined, wire: Wire): boolean {
+          takeOver()
+          return super.execute(packet, wire)
+        }
+      }
     })
     client.start({
       ...('gtids' in from ? { gtidSet: from.gtids } : { filename: from.file, position: from.offset }),
@@ -55,6 +59,32 @@ export async function* dump({ session }: Login, request: DumpRequest): AsyncGene
       nonBlock: !heartbeatMs,
     })
   })
+
+  const events: Buffer[] = []
+  let last: Buffer | undefined
+  const packets = new Packets((bytes, start, end, skipped) => {
+    if (bytes[start] !== MARK.event) last ??= bytes.subarray(start, end)
+    else if (skipped) events.push(passedOver(bytes.subarray(start + 1, end)))
+    else {
+      // Each file's first event says whether those after it end in a checksum.
+      if (bytes[start + 5] === EVENT.format) checksummed = bytes[end - 5] === CRC32
+      events.push(bytes.subarray(start + 1, checksummed ? end - 4 : end))
+    }
+  })
+  for await (const chunks of arrivals) {
+    for (const chunk of chunks) packets.take(chunk)
+    yield events
+    events.length = 0
+    if (last?.[0] === MARK.error) throw session.fail(errorIn(last))
+    if (last) return
+    const { head } = packets
+    const event = head?.[0] === MARK.event ? head.subarray(1) : undefined
+    if (event && !isNeeded(event, request.wantsRows)) packets.skip()
+    else if (event && sizeOf(event) > LARGE_BYTES) {
+      collectGarbage()
+      packets.expect(1 + sizeOf(event))
+    }
+  }
 }
 
 /** When a log file was created, in epoch seconds. It tells apart two files of one name. */
@@ -66,19 +96,8 @@ export async function birthOf(pool: Pool, file: string): Promise<number> {
   throw new MillraceError('position-lost', `The log file ${file} is empty.`)
 }
 
-function undecoded(Command: DumpCommand, checksummed: boolean, inflow: Inflow<Buffer>): DumpCommand {
-  return class extends Command {
-    override execute(packet: Packet | undefined, wire: Wire): boolean {
-      if (!packet) return super.execute(packet, wire)
-      const { buffer, offset, end } = packet
-      if (buffer[offset] !== 0) {
-        inflow.end(buffer[offset] === 0xff ? packet.asError('utf8') : undefined)
-        return true
-      }
-      // Each file's first event says whether those after it end in a checksum.
-      if (buffer[offset + 5] === EVENT.format) checksummed = buffer[end - 5] === CRC32
-      inflow.push(buffer.subarray(offset + 1, checksummed ? end - 4 : end))
-      return false
-    }
-  }
+/** A mark, the error's number, a `#` and five characters of state, and the message. */
+function errorIn(packet: Buffer): Error {
+  const message = packet.toString('utf8', packet[3] === 0x23 ? 9 : 3)
+  return Object.assign(new Error(message), { errno: packet.readUInt16LE(1) })
 }

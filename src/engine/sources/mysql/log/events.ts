@@ -1,5 +1,6 @@
 import { inflateSync } from 'node:zlib'
 import { Decompress } from 'fzstd'
+import { HEAD_BYTES } from '../sql/packets'
 import type { SqlMode } from '../sql/tokens'
 import { Cursor } from './cursor'
 
@@ -15,6 +16,8 @@ export const EVENT = {
   tableMap: 19,
   incident: 26,
   heartbeat: 27,
+  ignorable: 28,
+  rowsQuery: 29,
   gtid: 33,
   anonymousGtid: 34,
   xaPrepare: 38,
@@ -25,8 +28,46 @@ export const EVENT = {
   compressedQuery: 165,
 } as const
 
+interface RowsLayout {
+  before: boolean
+  after: boolean
+  /** Has a block of extra data after its flags. */
+  extra: boolean
+  compressed?: boolean
+  /** Its JSON cells may be edits instead of values. */
+  partial?: boolean
+}
+
+/** By event type. Inserts, updates and deletes have consecutive types. */
+export const ROWS_LAYOUTS: (RowsLayout | undefined)[] = []
+for (const [insert, extra, compressed] of [
+  [23, false, false],
+  [30, true, false],
+  [166, false, true],
+  [169, true, true],
+] as const) {
+  for (let i = 0; i < 3; i++) ROWS_LAYOUTS[insert + i] = { before: i > 0, after: i < 2, extra, compressed }
+}
+ROWS_LAYOUTS[39] = { before: true, after: true, extra: true, partial: true }
+
 export const typeOf = (event: Buffer): number => event[4]!
 export const secondsOf = (event: Buffer): number => event.readUInt32LE(0)
+/** With its checksum. */
+export const sizeOf = (event: Buffer): number => event.readUInt32LE(9)
+
+/** Whether more than the head of an event has to be read. Without `wantsRows`, only the log's structure is of interest. */
+export function isNeeded(head: Buffer, wantsRows?: (head: Buffer) => boolean): boolean {
+  const type = typeOf(head)
+  if (ROWS_LAYOUTS[type]) return wantsRows?.(head) ?? false
+  return type === EVENT.payload ? wantsRows !== undefined : type !== EVENT.rowsQuery
+}
+
+/** What stands for an event of which only the head was read. It keeps its place in the log, and means nothing. */
+export function passedOver(head: Buffer): Buffer {
+  const event = Buffer.from(head.subarray(0, HEADER))
+  event[4] = EVENT.ignorable
+  return event
+}
 
 /** Whether the event opens a transaction or a statement that stands alone. */
 export function isGtidEvent(type: number): boolean {
@@ -108,7 +149,7 @@ const ZSTD = 0
 const ZSTD_STEP = 512
 
 /** The events inside one of MySQL's compressed transactions, unpacked as they are asked for. */
-export function* payloadEvents(event: Buffer): Generator<Buffer> {
+export function* payloadEvents(event: Buffer, wantsRows: (head: Buffer) => boolean): Generator<Buffer> {
   const cursor = new Cursor(event, HEADER)
   let compression = ZSTD
   for (let field = cursor.packed(); field !== 0; field = cursor.packed()) {
@@ -118,7 +159,11 @@ export function* payloadEvents(event: Buffer): Generator<Buffer> {
   let parts: Uint8Array[] = []
   let buffered = 0
   let needed = HEADER
-  const collect = (part: Uint8Array): void => {
+  let unwanted = 0
+  const collect = (unpacked: Uint8Array): void => {
+    const part = unpacked.subarray(unwanted)
+    unwanted -= unpacked.length - part.length
+    if (part.length === 0) return
     parts.push(part)
     buffered += part.length
   }
@@ -130,8 +175,12 @@ export function* payloadEvents(event: Buffer): Generator<Buffer> {
     if (buffered < needed) continue
     let rest = Buffer.concat(parts)
     for (;;) {
-      needed = rest.length < HEADER ? HEADER : Math.max(HEADER, rest.readUInt32LE(9))
-      if (rest.length < needed) break
+      needed = rest.length < HEADER ? HEADER : Math.max(HEADER, sizeOf(rest))
+      if (rest.length < needed) {
+        if (rest.length < HEAD_BYTES) needed = Math.min(needed, HEAD_BYTES)
+        else if (!isNeeded(rest, wantsRows)) [unwanted, rest, needed] = [needed - rest.length, Buffer.alloc(0), HEADER]
+        break
+      }
       yield rest.subarray(0, needed)
       rest = rest.subarray(needed)
     }

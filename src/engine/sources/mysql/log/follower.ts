@@ -5,12 +5,22 @@ import type { Pool } from '../sql/pool'
 import { atLeast, type Server } from '../sql/server'
 import type { Dialect } from './cell-readers'
 import { Charsets } from './charsets'
-import { commitTimeOf, EVENT, HEADER, isGtidEvent, isQuery, payloadEvents, readQuery, typeOf } from './events'
+import {
+  commitTimeOf,
+  EVENT,
+  HEADER,
+  isGtidEvent,
+  isQuery,
+  payloadEvents,
+  readQuery,
+  ROWS_LAYOUTS,
+  typeOf,
+} from './events'
 import { Outbox } from './outbox'
 import type { Place } from './place'
 import { Programs, type Reach } from './programs'
 import type { Progress } from './progress'
-import { RowDecoder, ROWS_LAYOUTS } from './rows'
+import { RowDecoder } from './rows'
 import { readStatement } from './statement'
 import { ReplacedTables } from './table-ids'
 import { mappedColumns, mappedTable, tableNumberOf } from './table-map'
@@ -91,6 +101,12 @@ export class Follower {
     else await this.outbox.flush()
   }
 
+  /** Whether an event of rows that comes next would be decoded. */
+  readonly wantsRows = (head: Buffer): boolean => {
+    const mapped = this.mapped.get(tableNumberOf(head))
+    return !mapped || this.following.consumer.schemaOf(mapped.table) !== undefined
+  }
+
   private async noticeReplaced(tables: ReplacedTables): Promise<void> {
     this.lookedAt = performance.now()
     const found = await tables.look(this.following.consumer.tables())
@@ -145,7 +161,7 @@ export class Follower {
   }
 
   private async payload(event: Buffer): Promise<void> {
-    for (const inner of payloadEvents(event)) {
+    for (const inner of payloadEvents(event, this.wantsRows)) {
       const step = this.handle(inner) ?? this.relieve()
       if (step) await step
       if (this.following.signal.aborted) return

@@ -12,10 +12,14 @@ export async function isReplaced(pool: Pool, files: readonly Coordinates[], save
   return held.offset < saved.offset || (saved.born !== undefined && saved.born !== (await birthOf(pool, saved.file)))
 }
 
-export async function lineageOf(pool: Pool, login: Login, saved: Place): Promise<Lineage> {
-  const { mariadb, identity } = login.server
-  if (saved.server !== identity) return saved.gtids && (await hasApplied(login, saved.gtids)) ? 'continues' : 'foreign'
-  const files = await logFiles(login)
+export async function lineageOf(pool: Pool, saved: Place): Promise<Lineage> {
+  const found = await pool.use(async (session, server) => {
+    const login = { session, server }
+    if (saved.server === server.identity) return { mariadb: server.mariadb, files: await logFiles(login) }
+    return saved.gtids && (await hasApplied(login, saved.gtids)) ? 'continues' : 'foreign'
+  })
+  if (typeof found === 'string') return found
+  const { mariadb, files } = found
   if (await isReplaced(pool, files, saved)) return 'foreign'
   // Unrelated MariaDB servers share ids, file names and GTIDs. Only the time of a file's creation tells them apart.
   const proven = !mariadb || (saved.born !== undefined && files.some(({ file }) => file === saved.file))

@@ -15,10 +15,14 @@ const notHeld = (message: string): MillraceError =>
   new MillraceError('position-lost', message, { remedy: 'Choose a point that the log holds, or reload the tables.' })
 
 export async function locate(pool: Pool, point: LogPoint): Promise<Place> {
+  if ('time' in point) return locateTime(pool, point.time)
+  return alone(pool, (login) => ('gtid' in point ? locateGtids(login, point.gtid.trim()) : locateOffset(login, point)))
+}
+
+async function alone(pool: Pool, search: (login: Login) => Promise<Place>): Promise<Place> {
   const login = await pool.connect()
   try {
-    if ('gtid' in point) return await locateGtids(login, point.gtid.trim())
-    return await ('time' in point ? locateTime(pool, login, point.time) : locateOffset(login, point))
+    return await search(login)
   } finally {
     login.session.quit()
   }
@@ -34,14 +38,14 @@ async function locateOffset(login: Login, point: Coordinates): Promise<Place> {
 }
 
 /** The start of the first transaction that was committed in that second or later. */
-async function locateTime(pool: Pool, login: Login, time: string): Promise<Place> {
+async function locateTime(pool: Pool, time: string): Promise<Place> {
   const second = Math.floor(Date.parse(time) / 1000)
   if (Number.isNaN(second)) {
     throw new MillraceError('bad-request', `${time} is not a time.`, { remedy: 'Write it as 2025-03-01T12:00:00Z.' })
   }
-  const now = Number((await login.session.query('SELECT UNIX_TIMESTAMP()'))[0]![0])
+  const now = Number((await pool.query('SELECT UNIX_TIMESTAMP()'))[0]![0])
   if (second > Math.max(now, Date.now() / 1000)) throw notHeld(`${time} is in the future.`)
-  const files = await logFiles(login)
+  const files = await pool.use((session, server) => logFiles({ session, server }))
   const oldest = await birthOf(pool, files[0]!.file)
   if (second < oldest) throw notHeld(`The log starts at ${new Date(oldest * 1000).toISOString()}.`)
   let low = 0
@@ -50,12 +54,8 @@ async function locateTime(pool: Pool, login: Login, time: string): Promise<Place
     if ((await birthOf(pool, files[middle]!.file)) < second) low = middle
     else high = middle - 1
   }
-  return lastBoundary(
-    login,
-    files[low]!.file,
-    (_, nextCommit) => nextCommit === undefined || nextCommit >= second * 1000,
-    true,
-  )
+  const isPast = (_: Place, nextCommit?: number): boolean => nextCommit === undefined || nextCommit >= second * 1000
+  return alone(pool, (login) => lastBoundary(login, files[low]!.file, isPast, true))
 }
 
 /**

@@ -1,6 +1,8 @@
-import { EVENT, HEADER, isGtidEvent, secondsOf, typeOf } from './events'
+import { EVENT, HEADER, isGtidEvent, secondsOf, sizeOf, typeOf } from './events'
 import { gtidsFrom, type Gtids } from './gtids'
 import { compareCoordinates, MAX_OFFSET, offsetAfter, type Coordinates, type Place } from './place'
+
+const CHECKSUM_BYTES = 4
 
 /** Where a dump is, and where its last whole transaction ended. */
 export class Progress implements Coordinates {
@@ -46,7 +48,10 @@ export class Progress implements Coordinates {
     } else if (type === EVENT.format) {
       this.born = secondsOf(event)
       this.offset = Math.max(this.offset, end)
-    } else if (this.open || end !== 0) this.offset = offsetAfter(this.offset, event.length, end)
+    } else if (this.open || end !== 0) {
+      // An event that was passed over is longer than what is left of it.
+      this.offset = offsetAfter(this.offset, Math.max(event.length, sizeOf(event) - CHECKSUM_BYTES), end)
+    }
     if (isGtidEvent(type)) {
       this.open = true
       this.gtidEvent = event

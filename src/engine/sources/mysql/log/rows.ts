@@ -3,31 +3,9 @@ import type { Column, Row, Value } from '../../table'
 import type { SqlTable } from '../sql/columns'
 import { cellReader, type CellReader, type Dialect } from './cell-readers'
 import { Cursor } from './cursor'
-import { HEADER, inflate, typeOf } from './events'
+import { HEADER, inflate, ROWS_LAYOUTS, typeOf } from './events'
 import { mayBeReplace } from './replace'
 import { TYPE, type LoggedColumn } from './table-map'
-
-interface RowsLayout {
-  before: boolean
-  after: boolean
-  /** Has a block of extra data after its flags. */
-  extra: boolean
-  compressed?: boolean
-  /** Its JSON cells may be edits instead of values. */
-  partial?: boolean
-}
-
-/** By event type. Inserts, updates and deletes have consecutive types. */
-export const ROWS_LAYOUTS: (RowsLayout | undefined)[] = []
-for (const [insert, extra, compressed] of [
-  [23, false, false],
-  [30, true, false],
-  [166, false, true],
-  [169, true, true],
-] as const) {
-  for (let i = 0; i < 3; i++) ROWS_LAYOUTS[insert + i] = { before: i > 0, after: i < 2, extra, compressed }
-}
-ROWS_LAYOUTS[39] = { before: true, after: true, extra: true, partial: true }
 
 const HIDDEN: Column[] = [
   { name: '', kind: 'integer', sqlType: 'bigint', nullable: true, bits: 64 },

@@ -4,8 +4,9 @@ import { columnOf, constantDefaultOf, derivedOf, type SqlTable } from './columns
 import { errnoOf } from './errors'
 import { addForeignKeys } from './foreign-keys'
 import type { Pool } from './pool'
-import { quoteName, quoteTable, quoteText } from './quote'
+import { quoteTable, quoteText } from './quote'
 import { atLeast, type Server } from './server'
+import { tokenize } from './tokens'
 
 export const SYSTEM_DATABASES = [
   'mysql',
@@ -96,6 +97,12 @@ async function awaitDdl(pool: Pool, tables: TableRef[]): Promise<void> {
   }
 }
 
+/** The column of a check that is exactly `json_valid(column)`. The server quotes the name as the session's mode says. */
+function validatedAsJson(clause: string): string | undefined {
+  const [call, , name, , more] = tokenize(clause, { ansiQuotes: true })
+  return call?.key === 'JSON_VALID' && !more ? name?.text : undefined
+}
+
 function tableOf(
   server: Server,
   summary: CatalogRow,
@@ -105,10 +112,8 @@ function tableOf(
 ): SqlTable {
   const columns = sortBy(columnRows, 'ORDINAL_POSITION').map(columnOf)
   // MariaDB's JSON is text with this check on it.
-  const clauses = new Set(checks.map((check) => check.CHECK_CLAUSE))
-  for (const column of columns) {
-    if (column.kind === 'text' && clauses.has(`json_valid(${quoteName(column.name)})`)) column.kind = 'json'
-  }
+  const validated = new Set(checks.map(({ CHECK_CLAUSE }) => validatedAsJson(CHECK_CLAUSE ?? '')))
+  for (const column of columns) if (column.kind === 'text' && validated.has(column.name)) column.kind = 'json'
   const table: SqlTable = { ...summaryOf(summary), columns, key: [], indexes: [], foreignKeys: [] }
   table.derived = derivedOf(columnRows, columns)
   if (server.mariadb) table.defaults = columnRows.map(constantDefaultOf)

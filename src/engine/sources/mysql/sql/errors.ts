@@ -17,7 +17,12 @@ const CODES = new Map(
   Object.entries(ERRNOS).flatMap(([code, errnos]) => errnos.map((errno) => [errno, code as ErrorCode] as const)),
 )
 
+const LIMITED = "Raise this user's limit, or close its other connections. A load needs one, and following needs two."
+
 const REMEDIES: Record<number, string> = {
+  1040: 'The server has no connection to spare. Raise max_connections, or close others.',
+  1203: LIMITED,
+  1226: LIMITED,
   1129: 'The server has blocked this host after failed connections. Run FLUSH HOSTS there.',
   1130: 'Create the user for this host.',
   1820: 'The password has expired. Set a new one.',

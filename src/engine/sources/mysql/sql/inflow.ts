@@ -2,53 +2,33 @@ import type { Readable } from 'node:stream'
 
 const MAX_BYTES = 1 << 19
 
-/** Items parsed from a socket, waiting for their reader. The socket is paused while too many bytes wait. */
-export class Inflow<T> {
-  private items: T[] = []
-  private taken: number
-  private ending?: { error?: unknown }
+/** Bytes from a socket, waiting for their reader. The socket is paused while too many wait. */
+export class Inflow {
+  private chunks: Buffer[] = []
+  private bytes = 0
   private wake?: () => void
 
-  constructor(
-    private readonly socket: Readable,
-    /** The bytes read from the socket so far. */
-    private readonly received: () => number,
-  ) {
-    this.taken = received()
+  constructor(private readonly socket: Readable) {}
+
+  get empty(): boolean {
+    return this.chunks.length === 0
   }
 
-  get ended(): boolean {
-    return this.ending !== undefined
-  }
-
-  push(item: T): void {
+  readonly push = (chunk: Buffer): void => {
     // All that the socket holds joins the batch, so that a backlog comes in few large ones.
-    if (this.items.push(item) === 1) setImmediate(this.notify)
-    if (this.received() - this.taken > MAX_BYTES) this.socket.pause()
+    if (this.chunks.push(chunk) === 1) setImmediate(() => this.wake?.())
+    if ((this.bytes += chunk.length) > MAX_BYTES) this.socket.pause()
   }
 
-  end(error?: unknown): void {
-    this.ending ??= { error }
-    // Ahead of the socket's own close.
-    process.nextTick(this.notify)
+  /** Calls `ready` as soon as something waits. */
+  wait(ready: () => void): void {
+    this.wake = this.empty ? ready : undefined
+    if (!this.empty) ready()
   }
 
-  /** Gives all that waits, as soon as there is something; undefined after the end. */
-  take(resolve: (items: T[] | undefined) => void, reject: (error: unknown) => void): void {
-    if (this.items.length) {
-      const { items } = this
-      this.items = []
-      this.taken = this.received()
-      this.socket.resume()
-      resolve(items)
-    } else if (!this.ending) this.wake = () => this.take(resolve, reject)
-    else if (this.ending.error) reject(this.ending.error)
-    else resolve(undefined)
-  }
-
-  private readonly notify = (): void => {
-    const { wake } = this
-    this.wake = undefined
-    wake?.()
+  take(): Buffer[] {
+    this.bytes = 0
+    this.socket.resume()
+    return this.chunks.splice(0)
   }
 }

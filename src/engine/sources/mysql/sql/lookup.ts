@@ -1,3 +1,4 @@
+import { TooMuch, weightOf, type Allowance } from '../../allowance'
 import type { Selection } from '../../source'
 import type { Column, Key, Row, Value } from '../../table'
 import { literal } from './cells'
@@ -6,6 +7,7 @@ import { columnNamed, whereClause } from './keys'
 import type { Pool } from './pool'
 import { quoteName, quoteTable } from './quote'
 import { filterOf, projectionOf, readSelection } from './selection'
+import type { Enough } from './session'
 
 const INTEGERS_A_QUERY = 5000
 const PROBES_A_QUERY = 500
@@ -22,6 +24,7 @@ export async function lookupRows(
   selection: Selection,
   names: readonly string[],
   keys: readonly Key[],
+  allowance?: Allowance,
 ): Promise<Row[][]> {
   const { table } = selection
   const columns = names.map((name) => columnNamed(table, name))
@@ -29,7 +32,15 @@ export async function lookupRows(
   const unique = table.key.every((name) => names.includes(name))
   const read = async (sql: string, order: readonly string[]): Promise<Row[]> => {
     const sorted = unique ? sql : `${sql} ORDER BY ${order.map(quoteName).join(', ')}`
-    return finish((await pool.use((session) => readSelection(session, selection, sorted))).rows)
+    let spent = 0
+    const enough: Enough = (bytes, rows) => {
+      const more = weightOf(bytes, rows, table.columns.length) - spent
+      spent += more
+      return allowance?.spend(more) === false
+    }
+    const { rows, cut } = await pool.use((session) => readSelection(session, selection, sorted, enough))
+    if (cut) throw new TooMuch()
+    return finish(rows)
   }
 
   // Two integers are equal when their digits are, so here the rows themselves say which probe they answer.

@@ -1,15 +1,19 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { MillraceError } from '../../../errors'
 import { Route } from '../../../net'
 import { errnoOf } from './errors'
-import { fingerprintOf, serverOf, sessionSettings, VARIABLES, type Server } from './server'
-import { Session, type SqlSpec } from './session'
+import { fingerprintOf, type Server } from './server'
+import { connectionCap, prepareSession } from './session-settings'
+import { DEFAULT_TIMEOUT_SECONDS, Session, type SqlSpec } from './session'
+import { Slots } from './slots'
 
 export const DEFAULT_PORT = 3306
-const MAX_SESSIONS = 8
 /** Shorter than the time after which firewalls and load balancers forget a connection. */
 const IDLE_MS = 30_000
+const SCARCE_IDLE_MS = 500
+const CROWDED_PAUSE_MS = 200
 /** The server or the user has no connection to spare. */
-const CROWDED = [1040, 1203, 1226]
+const isCrowded = (error: unknown): boolean => [1040, 1203, 1226].includes(errnoOf(error) ?? 0)
 
 export interface Login {
   session: Session
@@ -32,9 +36,8 @@ export class Pool {
   private readonly spec: SqlSpec & { port: number }
   private readonly route: Route
   private readonly idle: Pooled[] = []
-  private readonly waiters: (() => void)[] = []
+  private readonly slots = new Slots()
   private readonly sessions = new Set<Session>()
-  private busy = 0
   private generation = 0
   private latest?: Server
   private closed = false
@@ -44,22 +47,20 @@ export class Pool {
     this.route = new Route(spec)
   }
 
+  /** `work` must not wait for another connection of this pool: there may be only one. */
   async use<T>(work: (session: Session, server: Server) => Promise<T>): Promise<T> {
-    if (this.busy < MAX_SESSIONS) this.busy++
-    else await new Promise<void>((resolve) => this.waiters.push(resolve))
-    let pooled: Pooled | undefined
+    const pooled = await this.inSlot(
+      async () => this.takeIdle() ?? { ...(await this.open()), generation: this.generation },
+    )
     try {
-      pooled = this.takeIdle() ?? { ...(await this.connect()), generation: this.generation }
       return await work(pooled.session, pooled.server)
     } catch (error) {
       // What killed one connection has most likely killed the idle ones too.
-      if (pooled && !pooled.session.open) this.retire()
+      if (!pooled.session.open) this.retire()
       throw error
     } finally {
-      if (pooled) this.release(pooled)
-      const next = this.waiters.shift()
-      if (next) next()
-      else this.busy--
+      this.release(pooled)
+      this.slots.give()
     }
   }
 
@@ -75,16 +76,47 @@ export class Pool {
     return this.latest ?? this.use(async (_, server) => server)
   }
 
-  /** A connection outside the pool, for a read that may last. The caller closes it. */
+  /** A new connection that is not used again. The caller closes it, and waits for no other meanwhile. */
   async connect(): Promise<Login> {
+    const login = await this.inSlot(() => {
+      this.keepIdle(this.slots.limit - this.slots.busy)
+      return this.open()
+    })
+    if (login.session.open) login.session.onClose = () => this.slots.give()
+    else this.slots.give()
+    return login
+  }
+
+  /** A connection beside those for queries, which never waits for one of them to end. The caller closes it. */
+  connectToLog(): Promise<Login> {
+    return this.patiently(
+      () => this.open(),
+      () => {
+        this.slots.lower(this.slots.busy + this.idle.length - 1)
+        this.keepIdle(0)
+      },
+    )
+  }
+
+  /** No connection that exists now is used again. */
+  retire(): void {
+    this.generation++
+    this.keepIdle(0)
+  }
+
+  close(): void {
+    this.closed = true
+    this.retire()
+    for (const session of this.sessions) session.close()
+    this.route.close()
+  }
+
+  protected async open(): Promise<Login> {
     const session = await this.login()
     try {
-      const names = VARIABLES.map((name) => `'${name}'`).join(', ')
-      const rows = await session.query(`SHOW GLOBAL VARIABLES WHERE Variable_name IN (${names})`)
-      const server = serverOf(Object.fromEntries(rows as [string, string][]))
-      const sentAt = performance.now()
-      await session.query(sessionSettings(server))
-      this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sentAt)
+      const { server, roundTripMs } = await prepareSession(session)
+      this.roundTripMs = Math.min(this.roundTripMs, roundTripMs)
+      if (!this.latest) this.slots.cap = await connectionCap(session, server)
       session.stillWorking = () => this.isWorking(session)
       if (this.latest && fingerprintOf(this.latest) !== fingerprintOf(server)) {
         this.retire()
@@ -99,17 +131,32 @@ export class Pool {
     }
   }
 
-  /** No connection that exists now is used again. */
-  retire(): void {
-    this.generation++
-    for (let pooled = this.takeIdle(); pooled; pooled = this.takeIdle()) pooled.session.quit()
+  /** Resolves with a slot taken. Where the server has no connection to spare, it waits for one of the pool's own. */
+  private inSlot<T>(open: () => Promise<T>): Promise<T> {
+    const { slots } = this
+    const attempt = async (): Promise<T> => {
+      await slots.take()
+      return open().catch((error: unknown) => {
+        if (isCrowded(error)) slots.lower(slots.busy - 1)
+        slots.give()
+        throw error
+      })
+    }
+    return this.patiently(attempt, () => this.keepIdle(slots.limit - slots.busy - 1))
   }
 
-  close(): void {
-    this.closed = true
-    this.retire()
-    for (const session of this.sessions) session.close()
-    this.route.close()
+  /** Tries again while the server is full, for up to the time-out. */
+  private async patiently<T>(attempt: () => Promise<T>, makeRoom: () => void): Promise<T> {
+    const patienceMs = (this.spec.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000
+    for (let deadline: number | undefined; ;) {
+      try {
+        return await attempt()
+      } catch (error) {
+        if (!isCrowded(error) || Date.now() > (deadline ??= Date.now() + patienceMs)) throw error
+        makeRoom()
+        await sleep(CROWDED_PAUSE_MS)
+      }
+    }
   }
 
   private async login(): Promise<Session> {
@@ -133,9 +180,14 @@ export class Pool {
 
   private release(pooled: Pooled): void {
     if (!pooled.session.open) return
-    if (pooled.generation !== this.generation) return pooled.session.quit()
-    pooled.expiry = setTimeout(() => pooled.session.quit(), IDLE_MS).unref()
+    const { busy, limit, scarce } = this.slots
+    if (pooled.generation !== this.generation || busy + this.idle.length > limit) return pooled.session.quit()
+    pooled.expiry = setTimeout(() => pooled.session.quit(), scarce ? SCARCE_IDLE_MS : IDLE_MS).unref()
     this.idle.push(pooled)
+  }
+
+  private keepIdle(most: number): void {
+    while (this.idle.length > Math.max(0, most)) this.takeIdle()?.session.quit()
   }
 
   /** Tells a long query from a dead socket, by asking the server over a new connection. */
@@ -154,7 +206,7 @@ export class Pool {
           !/^(Sending to client|Writing to net)/.test(State ?? ''),
       )
     } catch (error) {
-      return CROWDED.includes(errnoOf(error) ?? 0)
+      return isCrowded(error)
     } finally {
       witness?.quit()
     }

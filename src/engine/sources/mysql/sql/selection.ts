@@ -5,7 +5,7 @@ import { project, type Projection } from './cells'
 import { errnoOf } from './errors'
 import { quoteName, quoteTable } from './quote'
 import { enclose } from './read-only'
-import type { Result, Session } from './session'
+import type { Enough, Result, Session } from './session'
 
 const UNKNOWN_COLUMN = 1054
 
@@ -28,11 +28,11 @@ export async function readSelection(
   session: Session,
   selection: Selection,
   sql: string,
-  maxBytes?: number,
+  enough?: Enough,
 ): Promise<Result> {
   await enterDatabase(session, selection)
   try {
-    return await session.read(sql, maxBytes)
+    return await session.read(sql, enough)
   } catch (error) {
     if (!selection.where || errnoOf(error) !== UNKNOWN_COLUMN) throw error
     // If the table still has its columns, the filter is at fault, and a new plan would not help.

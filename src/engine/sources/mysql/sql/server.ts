@@ -26,6 +26,11 @@ export const VARIABLES = [
   'max_execution_time',
   'max_statement_time',
   'in_predicate_conversion_threshold',
+  'max_user_connections',
+  'sql_quote_show_create',
+  'show_gipk_in_create_table_and_information_schema',
+  'system_versioning_asof',
+  'tidb_enable_external_ts_read',
   'log_bin',
   'polar_log_bin',
   'rds_release_date',
@@ -71,43 +76,4 @@ export function fingerprintOf({ product, variables }: Server): string | undefine
 
 export function atLeast(server: ServerInfo, version: string): boolean {
   return server.version.localeCompare(version, 'en', { numeric: true }) >= 0
-}
-
-/** Modes that decide what a user's SQL means. The others would change values, or how our own literals are read. */
-const KEPT_MODES = ['ANSI_QUOTES', 'PIPES_AS_CONCAT', 'HIGH_NOT_PRECEDENCE', 'NO_UNSIGNED_SUBTRACTION', 'IGNORE_SPACE']
-
-/** Makes a session read-only, in UTC, and independent of the server's defaults. */
-export function sessionSettings(server: Server): string {
-  const { variables } = server
-  const modes = (variables.sql_mode ?? '').split(',').filter((mode) => KEPT_MODES.includes(mode))
-  const settings = [
-    'NAMES utf8mb4',
-    "time_zone = '+00:00'",
-    `sql_mode = '${['ALLOW_INVALID_DATES', ...modes].join(',')}'`,
-    'autocommit = 1',
-    'sql_select_limit = 18446744073709551615',
-    'wait_timeout = 600',
-    // A stalled target holds a streamed read, or the log, for as long as it stalls.
-    'net_write_timeout = 86400',
-  ]
-  // Left at their defaults, these would cut off a long read, or slow a long IN list.
-  for (const name of ['max_execution_time', 'max_statement_time', 'in_predicate_conversion_threshold'] as const) {
-    if (variables[name] !== undefined && Number(variables[name]) !== 0) settings.push(`${name} = 0`)
-  }
-  // TiDB refuses the read-only setting and ignores the others.
-  if (server.product !== 'TiDB') {
-    // MySQL 8 sorts whole JSON values in this buffer, but allocates only what it needs.
-    const sortBuffer = !server.mariadb && atLeast(server, '8.0.12') ? 1 << 28 : 1 << 21
-    const transaction = variables.transaction_read_only === undefined ? 'tx' : 'transaction'
-    if ((variables.query_cache_type ?? 'OFF') !== 'OFF') settings.push('query_cache_type = OFF')
-    settings.push(
-      `${transaction}_read_only = 1`,
-      `${transaction}_isolation = 'REPEATABLE-READ'`,
-      'sql_big_selects = 1',
-      'sql_auto_is_null = 0',
-      'max_sort_length = 8192',
-      `sort_buffer_size = ${sortBuffer}`,
-    )
-  }
-  return `SET ${settings.join(', ')}`
 }

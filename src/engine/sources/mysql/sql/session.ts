@@ -1,10 +1,14 @@
 import type { Duplex } from 'node:stream'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import mysql, { type Connection, type FieldPacket, type Query } from 'mysql2'
 import { MillraceError } from '../../../errors'
-import type { Route } from '../../../net'
+import { collectGarbage, LARGE_BYTES } from '../../../garbage'
+import { defect, type Route } from '../../../net'
 import type { SourceSpecOf } from '../../../task/schema'
 import { sqlError } from './errors'
 import { Inflow } from './inflow'
+import { endOfResult } from './packets'
+import { Spool } from './spool'
 
 export type SqlSpec = Omit<SourceSpecOf<'mysql'>, 'kind' | 'serverId'>
 
@@ -12,6 +16,7 @@ export type SqlSpec = Omit<SourceSpecOf<'mysql'>, 'kind' | 'serverId'>
 export interface Wire extends Connection {
   stream: Duplex
   packetParser: { execute(data: Buffer): void }
+  serverStatus: number
   startTLS(done: (error?: unknown) => void): void
 }
 
@@ -19,11 +24,15 @@ export interface Result {
   rows: unknown[][]
   fields: FieldPacket[]
   bytes: number
-  /** The answer passed the byte limit. `rows` are its first rows, and the session has been closed. */
+  /** The caller had enough. `rows` are its first rows, and the session has been closed. */
   cut: boolean
 }
 
-const DEFAULT_TIMEOUT_SECONDS = 15
+export const DEFAULT_TIMEOUT_SECONDS = 15
+const QUIT = Buffer.from([1, 0, 0, 0, 1])
+
+/** Asked as an answer arrives, with the bytes and the whole rows so far. */
+export type Enough = (bytes: number, rows: number) => boolean
 
 /** One connection, used by one caller at a time. */
 export class Session {
@@ -31,15 +40,20 @@ export class Session {
   database?: string
   /** Asked when the server has been silent for the time-out. A long query is silent too. */
   stillWorking: () => Promise<boolean> = () => Promise.resolve(false)
+  onClose?: () => void
   private failure?: MillraceError
   private onFailure?: (error: MillraceError) => void
   private received = 0
+  private readonly parse = (data: Buffer): void => this.wire.packetParser.execute(data)
+  /** Takes what the server sends. */
+  private sink = this.parse
 
   private constructor(
     readonly wire: Wire,
     private readonly spec: SqlSpec & { port: number },
   ) {
-    wire.on('error', (error) => this.close(sqlError(error, spec)))
+    wire.on('error', this.fail)
+    this.listen()
   }
 
   static async open(spec: SqlSpec & { port: number }, route: Route): Promise<Session> {
@@ -64,13 +78,11 @@ export class Session {
       wire.stream.removeAllListeners('data')
       route.secure(wire.stream, spec.host).then((secured) => {
         wire.stream = secured
-        secured.on('data', (data: Buffer) => wire.packetParser.execute(data))
-        secured.on('error', (error) => session.close(sqlError(error, spec)))
+        session.listen()
         done()
       }, session.close)
     }
     await session.awaiting<void>((resolve) => wire.once('connect', () => resolve()))
-    wire.stream.prependListener('data', (data: Buffer) => (session.received += data.length))
     return session
   }
 
@@ -78,23 +90,33 @@ export class Session {
     return !this.failure
   }
 
-  read(sql: string, maxBytes = Infinity): Promise<Result> {
-    return this.awaiting<Result>((resolve, reject) => {
-      const start = this.received
-      const result: Result = { rows: [], fields: [], bytes: 0, cut: false }
-      const finish = (): void => resolve({ ...result, bytes: this.received - start })
+  get inTransaction(): boolean {
+    return (this.wire.serverStatus & 1) !== 0
+  }
+
+  async read(sql: string, enough?: Enough): Promise<Result> {
+    const start = this.received
+    const result: Result = { rows: [], fields: [], bytes: 0, cut: false }
+    await this.awaiting<void>((resolve, reject) => {
+      let ended = false
+      this.sink = (data) => {
+        this.parse(data)
+        result.bytes = this.received - start
+        if (!enough?.(result.bytes, result.rows.length) || ended) return
+        result.cut = true
+        resolve()
+        this.close()
+      }
       this.send(sql, (fields) => (result.fields = fields))
-        .on('result', (row: unknown) => {
-          if (result.cut || !Array.isArray(row)) return
-          result.rows.push(row)
-          if (this.received - start <= maxBytes) return
-          result.cut = true
-          finish()
-          this.close()
-        })
+        .on('result', (row: unknown) => Array.isArray(row) && result.rows.push(row))
         .on('error', reject)
-        .on('end', finish)
-    })
+        .on('end', () => {
+          ended = true
+          resolve()
+        })
+    }).finally(() => (this.sink = this.parse))
+    if (result.bytes > LARGE_BYTES * (result.rows.length + 1)) collectGarbage()
+    return result
   }
 
   async query(sql: string): Promise<unknown[][]> {
@@ -112,29 +134,70 @@ export class Session {
     })
   }
 
-  /** A result of any size, in chunks of about a megabyte. */
-  chunks(sql: string): AsyncGenerator<unknown[][]> {
-    return this.receive<unknown[]>((inflow) => {
+  /**
+   * A result of any size, in chunks of a megabyte or so. It is taken from the server at the server's own speed, however
+   * slow the caller is, because an open query holds a metadata lock. The session ends with the query.
+   */
+  async *chunks(sql: string): AsyncGenerator<unknown[][]> {
+    const spool = new Spool()
+    const isLast = endOfResult()
+    const rows: unknown[][] = []
+    let ending: { error?: unknown } | undefined
+    let arriving = true
+    let wake = (): void => {}
+    const end = (error?: unknown): void => void (ending ??= { error })
+    this.wire.once('error', (error) => end(sqlError(error, this.spec)))
+    this.awaiting<void>((resolve) => {
+      this.sink = (data) => {
+        spool.write(data)
+        if (isLast(data)) resolve()
+        wake()
+      }
       this.send(sql)
-        .on('result', (row: unknown) => inflow.push(row as unknown[]))
-        .on('error', (error) => inflow.end(error))
-        .on('end', () => inflow.end())
+        .on('result', (row: unknown) => rows.push(row as unknown[]))
+        .on('error', (error) => end(sqlError(error, this.spec)))
+        .on('end', () => end())
     })
+      .then(() => this.quit(), end)
+      .finally(() => {
+        arriving = false
+        wake()
+      })
+    try {
+      for (let rowBytes = 0; !ending; await nextTurn()) {
+        const chunks = spool.read()
+        if (chunks.length === 0 && !arriving) throw defect(new Error('The driver did not read a whole answer.'))
+        if (chunks.length === 0) await new Promise<void>((resolve) => (wake = resolve))
+        for (const chunk of chunks) {
+          this.parse(chunk)
+          rowBytes += chunk.length
+        }
+        if (rows.length === 0) continue
+        if (rowBytes > LARGE_BYTES) collectGarbage()
+        rowBytes = 0
+        yield rows.splice(0)
+      }
+      if (ending.error) throw ending.error
+    } finally {
+      this.close()
+      spool.close()
+    }
   }
 
-  /** Yields what `start` receives. The socket is paused while the caller falls behind, and closed when it leaves. */
-  async *receive<T>(start: (inflow: Inflow<T>) => void): AsyncGenerator<T[]> {
-    const inflow = new Inflow<T>(this.wire.stream, () => this.received)
+  /**
+   * Yields all that the server sends from the moment at which `start` calls `takeOver`, unparsed. The socket is paused
+   * while the caller falls behind, and closed when it leaves.
+   */
+  async *receive(start: (takeOver: () => void) => void): AsyncGenerator<Buffer[]> {
+    const inflow = new Inflow(this.wire.stream)
     try {
-      if (!this.failure) start(inflow)
+      if (!this.failure) start(() => (this.sink = inflow.push))
       for (;;) {
-        // A server hangs up after its last word on a dump, and that word still counts.
-        const items = await this.awaiting<T[] | undefined>(
-          (resolve, reject) => inflow.take(resolve, reject),
-          inflow.ended,
-        )
-        if (!items) return
-        yield items
+        await this.awaiting<void>((resolve) => inflow.wait(resolve)).catch((error: unknown) => {
+          // A server hangs up after its last word on a dump, and that word still counts.
+          if (inflow.empty) throw error
+        })
+        yield inflow.take()
       }
     } finally {
       this.close()
@@ -144,15 +207,38 @@ export class Session {
   readonly close = (reason = new MillraceError('disconnected', 'The connection was closed.')): void => {
     if (this.failure) return
     this.failure = reason
+    this.sink = () => {}
     this.onFailure?.(reason)
     this.wire.destroy()
     this.wire.stream.destroy()
+    this.onClose?.()
   }
 
-  /** Says goodbye, so that the server counts no aborted connection. The session must be idle. */
+  /** Closes the session for an error of the server, the driver or the socket, and gives that error translated. */
+  readonly fail = (error: unknown): MillraceError => {
+    const failure = sqlError(error, this.spec)
+    this.close(failure)
+    return failure
+  }
+
+  /** Says goodbye, so that the server counts no aborted connection. The server must have sent all that it had. */
   quit(): void {
-    if (!this.failure) this.wire.end(() => undefined)
+    if (!this.failure) this.wire.stream.write(QUIT)
     this.close()
+  }
+
+  /** Stands between the socket and the driver, which then can still parse an answer once the socket has gone. */
+  private listen(): void {
+    const { stream } = this.wire
+    stream.removeAllListeners('data').removeAllListeners('error').on('error', this.fail)
+    stream.on('data', (data: Buffer) => {
+      this.received += data.length
+      try {
+        this.sink(data)
+      } catch (error) {
+        this.fail(error)
+      }
+    })
   }
 
   /** mysql2 refuses a column with a name such as `__proto__`, even for rows as arrays. So it is not shown those. */
@@ -167,11 +253,8 @@ export class Session {
   }
 
   /** Waits for the server. Silence is counted in ticks, so that a stall of this process does not pass for one. */
-  private async awaiting<T>(
-    start: (resolve: (value: T) => void, reject: (e: unknown) => void) => void,
-    answered = false,
-  ): Promise<T> {
-    if (this.failure && !answered) throw this.failure
+  private async awaiting<T>(start: (resolve: (value: T) => void, reject: (e: unknown) => void) => void): Promise<T> {
+    if (this.failure) throw this.failure
     const seconds = this.spec.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS
     let waiting = true
     let heard = this.received

@@ -1,3 +1,4 @@
+import { TooMuch, weightOf, type Allowance } from '../../allowance'
 import type { ColumnTotals, KeyRange, Selection, ServerInfo, Source } from '../../source'
 import { tableId, type Key, type Row, type TableRef, type TableSchema, type TableSummary } from '../../table'
 import { describeTables, listTables } from './catalog'
@@ -9,6 +10,7 @@ import { UserQueries } from './queries'
 import { quoteTable } from './quote'
 import { filterOf, projectionOf, readSelection } from './selection'
 import { fingerprintOf } from './server'
+import type { Enough } from './session'
 import { keyAhead, splitTable } from './split'
 import { columnTotals } from './totals'
 import { unreadableTables } from './unreadable'
@@ -59,11 +61,16 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     return splitTable(this.pool, table, parts)
   }
 
-  async page(selection: Selection, range: KeyRange, most: number): Promise<{ rows: Row[]; done: boolean }> {
+  async page(
+    selection: Selection,
+    range: KeyRange,
+    most: number,
+    allowance?: Allowance,
+  ): Promise<{ rows: Row[]; done: boolean }> {
     const table: SqlTable = selection.table
     const limit = Math.max(1, Math.min(most, Math.floor(PAGE_BYTES / (this.rowBytes.get(tableId(table)) ?? 1))))
     if (!table.keyIndex?.unordered) {
-      const { rows, cut } = await this.readRange(selection, range, `${keyOrder(table)} LIMIT ${limit}`)
+      const { rows, cut } = await this.readRange(selection, range, `${keyOrder(table)} LIMIT ${limit}`, allowance)
       return { rows, done: !cut && rows.length < limit }
     }
     // An index on prefixes cannot sort, and MySQL 5.7 sorts TEXT otherwise than it compares it. So the index names
@@ -71,14 +78,19 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     for (let { after } = range; ;) {
       const last = await keyAhead(this.pool, table, { after, upTo: range.upTo }, limit)
       const order = [...(last ? [`(${keyEquals(table, last)})`] : []), keyOrder(table)].join(', ')
-      const { rows, cut } = await this.readRange(selection, { after, upTo: last ?? range.upTo }, order)
+      const { rows, cut } = await this.readRange(selection, { after, upTo: last ?? range.upTo }, order, allowance)
       if (rows.length || !last) return { rows, done: !cut && !last }
       after = last
     }
   }
 
-  lookup(selection: Selection, columns: readonly string[], probes: readonly Key[]): Promise<Row[][]> {
-    return lookupRows(this.pool, selection, columns, probes)
+  lookup(
+    selection: Selection,
+    columns: readonly string[],
+    probes: readonly Key[],
+    allowance?: Allowance,
+  ): Promise<Row[][]> {
+    return lookupRows(this.pool, selection, columns, probes, allowance)
   }
 
   async *stream(selection: Selection): AsyncIterable<Row[]> {
@@ -111,14 +123,16 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     selection: Selection,
     range: KeyRange,
     order: string,
+    allowance?: Allowance,
   ): Promise<{ rows: Row[]; cut: boolean }> {
     const { table } = selection
     const { list, finish } = projectionOf(selection)
     const where = whereClause([...rangeConditions(table, range), ...filterOf(selection)])
     const sql = `SELECT ${list} FROM ${alongKey(table)}${where} ORDER BY ${order}`
-    const { rows, bytes, cut } = await this.pool.use((session) =>
-      readSelection(session, selection, sql, 2 * PAGE_BYTES),
-    )
+    const enough: Enough = (bytes, rows) =>
+      rows > 0 ? bytes > 2 * PAGE_BYTES : allowance?.covers(weightOf(bytes, 1, table.columns.length)) === false
+    const { rows, bytes, cut } = await this.pool.use((session) => readSelection(session, selection, sql, enough))
+    if (cut && rows.length === 0) throw new TooMuch()
     // In a short answer, the column definitions would pass for the size of its rows.
     if (bytes > PAGE_BYTES / 16) this.rowBytes.set(tableId(table), bytes / Math.max(1, rows.length))
     else this.rowBytes.delete(tableId(table))
