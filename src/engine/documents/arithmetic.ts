@@ -1,4 +1,5 @@
 import { compareNumber, LosslessNumber } from 'lossless-json'
+import { MillraceError } from '../errors'
 import type { Numeric } from './datum'
 
 /** `units` × 10^-`scale`. */
@@ -7,9 +8,17 @@ interface Decimal {
   scale: number
 }
 
+const MOST_DIGITS = 1000
+
+/** Exact arithmetic takes more than linear time, so it is given only numbers of a limited length. */
+export function ofUsableLength(digits: string): string {
+  if (digits.length <= MOST_DIGITS) return digits
+  throw new MillraceError('transform-failed', 'An expression needs a number of at most 1,000 digits.')
+}
+
 /** Undefined for a number in exponent form, which is approximate anyway. */
 function decimalOf(value: Numeric): Decimal | undefined {
-  const text = value.toString()
+  const text = ofUsableLength(value.toString())
   if (/e/i.test(text)) return undefined
   const point = text.indexOf('.')
   return { units: BigInt(text.replace('.', '')), scale: point < 0 ? 0 : text.length - point - 1 }

@@ -109,9 +109,17 @@ const MISTAKES: Mistake[] = [
 /** It is written as the year, but a search server reads it back as another date. */
 const WEEK_YEAR: Mistake = [/Y+/, 'the year of the week', 'yyyy for the year']
 
+const LONGEST_PATTERN = 200
+
+function refuseLongPattern({ length }: string): void {
+  if (length <= LONGEST_PATTERN) return
+  throw new RuleError(`A date format may have ${LONGEST_PATTERN} characters.`, 'Shorten it.', LONGEST_PATTERN)
+}
+
 /** Throws for a pattern such as `YYYY-MM-DD`, which is valid but does not write the date that its author means. */
 export function refuseMistakenLetters(pattern: string, readBack: boolean): void {
   if (pattern.startsWith('epoch_')) return
+  refuseLongPattern(pattern)
   const letters = pattern.replace(/'[^']*'/g, (quoted) => ' '.repeat(quoted.length))
   const found = [...MISTAKES, ...(readBack ? [WEEK_YEAR] : [])]
     .flatMap(([mistake, meaning, instead]) => {
@@ -126,6 +134,7 @@ export function refuseMistakenLetters(pattern: string, readBack: boolean): void 
 
 /** Compiles one of Java's date patterns. Optional sections are always written. */
 export function compilePattern(pattern: string): Printer {
+  refuseLongPattern(pattern)
   const printers: Printer[] = []
   for (const match of pattern.matchAll(/'((?:[^']|'')*)'|([A-Za-z])\2*|[^[\]]/g)) {
     const [token, quoted, letter] = match

@@ -1,6 +1,7 @@
 import { isNumber, LosslessNumber, parse, stringify } from 'lossless-json'
 import { MillraceError } from '../errors'
 import type { Column, Value } from '../sources/table'
+import { ofUsableLength } from './arithmetic'
 import { isNumeric, isTemporal } from './columns'
 import { isRealDate } from './dates'
 import { geoJson, setLabels, textEncoder, type ValueForm } from './values'
@@ -50,7 +51,7 @@ export function textOf(datum: Datum | undefined): string {
 export function numberOf(datum: Datum): Numeric {
   if (isNumericDatum(datum)) return datum
   if (typeof datum === 'boolean') return Number(datum)
-  const text = textOf(datum)
+  const text = ofUsableLength(textOf(datum))
     .trim()
     .replace(/^\+?(-?)0+(?=\d)/, '$1')
   if (isNumber(text)) return new LosslessNumber(text)

@@ -1,9 +1,10 @@
 import type { Column, Row } from '../sources/table'
 import { calculate, compareNumbers, type Operator } from './arithmetic'
 import { isInteger, isNumeric, requireColumn } from './columns'
-import { cellReader, isNumericDatum, isTrue, numberOf, textOf, type Datum } from './datum'
+import { cellReader, isNumericDatum, isRecord, isTrue, numberOf, textOf, type Datum } from './datum'
 import { parseTemplate, type Term } from './expression-syntax'
 import { commonType, EXPRESSION_FUNCTIONS, functionNamed, type ResultType } from './functions'
+import { sizeCheck, sizeOf, type SizeCheck } from './result-size'
 import { RuleError, type TextProblem } from './rule-error'
 
 /** Where a row comes from: `$table`, `$database` and `$source`. */
@@ -65,7 +66,17 @@ const COMPARISONS: Record<string, (sign: number) => boolean> = {
 
 const typesOf = (operands: Compiled[]): ResultType[] => operands.flatMap((operand) => operand.type ?? [])
 
-function operation(operator: string, operands: Compiled[]): Compiled {
+/** Gathers values, and stops as soon as they are too long together. */
+function gathered<Item>(items: readonly Item[], valueOf: (item: Item) => Datum, row: Row, check: SizeCheck): Datum[] {
+  let size = 0
+  return items.map((item) => {
+    const value = valueOf(item)
+    check((size += sizeOf(value)), row)
+    return value
+  })
+}
+
+function operation(operator: string, operands: Compiled[], check: SizeCheck): Compiled {
   const [a, b, c] = operands as [Compiled, Compiled, Compiled]
   const of = (type: ResultType, evaluate: Compiled['evaluate']): Compiled => ({ type, evaluate, pieces: [null] })
   const holds = COMPARISONS[operator]
@@ -79,7 +90,7 @@ function operation(operator: string, operands: Compiled[]): Compiled {
   }
   switch (operator) {
     case 'list':
-      return of('texts', (row) => operands.map((operand) => operand.evaluate(row)))
+      return of('texts', (row) => gathered(operands, (operand) => operand.evaluate(row), row, check))
     case '?':
       return of(commonType(typesOf([b, c])), (row) => (isTrue(a.evaluate(row)) ? b : c).evaluate(row))
     case 'not':
@@ -99,7 +110,7 @@ function operation(operator: string, operands: Compiled[]): Compiled {
   }
 }
 
-function call(term: Term & { kind: 'call' }, given: Compiled[], onByItem: () => void): Compiled {
+function call(term: Term & { kind: 'call' }, given: Compiled[], check: SizeCheck, onByItem: () => void): Compiled {
   const callee = functionNamed(term.name)
   if (!callee) {
     const names = EXPRESSION_FUNCTIONS.map(({ name }) => name).join(', ')
@@ -109,26 +120,39 @@ function call(term: Term & { kind: 'call' }, given: Compiled[], onByItem: () => 
     const message = `${term.name} was given too ${given.length < callee.least ? 'few' : 'many'} values.`
     throw new RuleError(message, `Write ${callee.signature}.`, term.offset)
   }
+  const apply = (values: Datum[], row: Row): Datum => {
+    if (callee.size) check(callee.size(...values), row)
+    return callee.call(...values)
+  }
   if (callee.byItem && given[0]!.type === 'texts') {
     onByItem()
     const evaluate = (row: Row): Datum => {
       const [list = null, ...rest] = given.map((argument) => argument.evaluate(row))
-      const change = (item: Datum): Datum => (item === null ? null : callee.call(item, ...rest))
-      return Array.isArray(list) ? list.map(change) : change(list)
+      const texts = rest.map((value) => (Array.isArray(value) || isRecord(value) ? textOf(value) : value))
+      const change = (item: Datum): Datum => (item === null ? null : apply([item, ...texts], row))
+      return Array.isArray(list) ? gathered(list, change, row, check) : change(list)
     }
     return { type: 'texts', pieces: [null], evaluate }
+  }
+  const others = given.slice(1)
+  const result = (row: Row): Datum => {
+    const first = given[0]!.evaluate(row)
+    if (first === null && !callee.takesNull) return null
+    if (callee.size || given.length > 3) {
+      return apply([first, ...gathered(others, (argument) => argument.evaluate(row), row, check)], row)
+    }
+    // The usual counts are spelled out, which spares two arrays for each call.
+    if (given.length === 1) return callee.call(first)
+    if (given.length === 2) return callee.call(first, given[1]!.evaluate(row))
+    return callee.call(first, given[1]!.evaluate(row), given[2]!.evaluate(row))
   }
   return {
     type: typeof callee.result === 'function' ? callee.result(typesOf(given)) : callee.result,
     pieces: callee.name === 'concat' ? given.flatMap((argument) => argument.pieces) : [null],
     evaluate(row) {
-      const first = given[0]!.evaluate(row)
-      if (first === null && !callee.takesNull) return null
-      // The usual counts are spelled out, which spares two arrays for each call.
-      if (given.length === 1) return callee.call(first)
-      if (given.length === 2) return callee.call(first, given[1]!.evaluate(row))
-      if (given.length === 3) return callee.call(first, given[1]!.evaluate(row), given[2]!.evaluate(row))
-      return callee.call(first, ...given.slice(1).map((argument) => argument.evaluate(row)))
+      const value = result(row)
+      if (typeof value === 'string') check(value.length, row)
+      return value
     },
   }
 }
@@ -136,11 +160,12 @@ function call(term: Term & { kind: 'call' }, given: Compiled[], onByItem: () => 
 /** Compiles a column name or a `{{ }}` template. Throws a `RuleError` with the offset of a mistake. */
 export function compileExpression(text: string, columns: readonly Column[], origin: Origin): Expression {
   const inputs = new Set<number>()
+  const check = sizeCheck(inputs)
   let byItem = false
   const compile = (term: Term): Compiled => {
     if (term.kind === 'constant') return constant(term.value)
-    if (term.kind === 'call') return call(term, term.terms.map(compile), () => (byItem = true))
-    if (term.kind === 'operation') return operation(term.operator, term.terms.map(compile))
+    if (term.kind === 'call') return call(term, term.terms.map(compile), check, () => (byItem = true))
+    if (term.kind === 'operation') return operation(term.operator, term.terms.map(compile), check)
     const fixed = term.quoted ? undefined : originValue(term.name, origin)
     if (fixed !== undefined) return constant(fixed)
     const at = requireColumn(columns, term.name, term.offset)

@@ -1,7 +1,8 @@
 import { createHash, createHmac } from 'node:crypto'
-import { Parser } from 'htmlparser2'
 import { calculate, compareNumbers, doubleOf, round } from './arithmetic'
 import { isRecord, memberOf, numberOf, parseJson, textOf, type Datum } from './datum'
+import { FREE_SIZE, sizeOf } from './result-size'
+import { characterCount, characterSlice, cut, indexOf, replaced, reversed, stripHtml } from './text'
 
 /** What an expression gives, as far as its mapping needs to know. Of `any`, only the values can tell. */
 export type ResultType = 'text' | 'texts' | 'integer' | 'double' | 'boolean' | 'any'
@@ -21,6 +22,8 @@ export interface ExpressionFunction extends FunctionHelp {
   takesNull: boolean
   /** Given a list of texts, it changes each of them. */
   byItem?: boolean
+  /** How long the result would be, where that can be many times the length of the arguments. */
+  size?(...values: Datum[]): number
   call(...values: Datum[]): Datum
 }
 
@@ -40,7 +43,7 @@ function define(
   const least = parameters.filter((parameter) => !parameter.endsWith('?')).length
   const most = signature.includes('...') ? Infinity : parameters.length
   const takesNull = ['concat', 'concat_ws', 'default', 'empty'].includes(name)
-  return { name, signature, help, least, most, result, takesNull, call }
+  return { name, signature, help, least, most, result, takesNull, size: SIZES[name], call }
 }
 
 function onText(signature: string, help: string, call: (text: string, ...rest: Datum[]) => Datum): ExpressionFunction {
@@ -55,46 +58,53 @@ const whole = (datum: Datum): number => Math.trunc(doubleOf(numberOf(datum)))
 const digest = (algorithm: string, text: string): string => createHash(algorithm).update(text).digest('hex')
 const elementType = ([type]: readonly ResultType[]): ResultType => (type === 'any' ? 'any' : 'text')
 const listOf = (datum: Datum): Datum[] => (Array.isArray(datum) ? datum : [datum])
-const split = (text: string, on: Datum): string[] => (on === '' ? [...text] : text === '' ? [] : text.split(textOf(on)))
+const split = (text: string, on: Datum): string[] => (on === '' ? [...text] : text === '' ? [] : cut(text, textOf(on)))
 
 function slice(value: Datum, start: Datum, length: Datum = null): Datum {
-  const items = Array.isArray(value) ? value : [...textOf(value)]
-  const part = items.slice(whole(start)).slice(0, length === null ? undefined : Math.max(0, whole(length)))
-  return Array.isArray(value) ? part : part.join('')
+  const items = Array.isArray(value) ? value : textOf(value)
+  const count = typeof items === 'string' ? characterCount(items) : items.length
+  const first = whole(start)
+  const from = first < 0 ? Math.max(0, count + first) : first
+  const to = length === null ? count : from + Math.max(0, whole(length))
+  return typeof items === 'string' ? characterSlice(items, from, to) : items.slice(from, to)
 }
 
 function pairsOf(text: string, between: Datum = ';', assign: Datum = ':'): Map<string, string> {
   const pairs = new Map<string, string>()
   const sign = textOf(assign)
   for (const pair of split(text, between)) {
-    const at = pair.indexOf(sign)
+    const at = indexOf(pair, sign)
     if (at >= 0) pairs.set(pair.slice(0, at).trim(), pair.slice(at + sign.length).trim())
   }
   return pairs
 }
 
-const BREAKING_TAGS = /^(p|div|br|hr|li|tr|td|th|h[1-6]|ul|ol|dt|dd|table|pre|blockquote|section|article|title)$/
-
-function stripHtml(html: string): string {
-  let text = ''
-  let hidden = false
-  const onTag = (opens: boolean) => (tag: string) => {
-    if (tag === 'script' || tag === 'style') hidden = opens
-    else if (BREAKING_TAGS.test(tag)) text += ' '
-  }
-  const ontext = (part: string): void => void (text += hidden ? '' : part)
-  new Parser({ onopentagname: onTag(true), onclosetag: onTag(false), ontext }).end(html)
-  return text.replace(/\s+/g, ' ').trim()
+function mask(text: string, first: Datum = 0, last: Datum = 0, symbol: Datum = '*'): string {
+  const count = characterCount(text)
+  const start = Math.max(0, whole(first))
+  const end = count - Math.max(0, whole(last))
+  // A value too short to hide anything of is hidden whole.
+  if (start >= end) return textOf(symbol).repeat(count)
+  return characterSlice(text, 0, start) + textOf(symbol).repeat(end - start) + characterSlice(text, end, count)
 }
 
-function mask(text: string, first: Datum = 0, last: Datum = 0, symbol: Datum = '*'): string {
-  const characters = /[\ud800-\udfff]/.test(text) ? [...text] : text
-  const start = Math.max(0, whole(first))
-  const end = characters.length - Math.max(0, whole(last))
-  // A value too short to hide anything of is hidden whole.
-  if (start >= end) return textOf(symbol).repeat(characters.length)
-  const kept = (part: string | string[]): string => (typeof part === 'string' ? part : part.join(''))
-  return kept(characters.slice(0, start)) + textOf(symbol).repeat(end - start) + kept(characters.slice(end))
+function replacedSize(value: Datum, old: Datum, replacement: Datum): number {
+  const [text, sought] = [textOf(value), textOf(old)]
+  const growth = Math.max(0, textOf(replacement).length - sought.length)
+  const atMost = text.length + (text.length + 1) * growth
+  if (atMost <= FREE_SIZE || growth === 0 || sought === '') return atMost
+  return text.length + (cut(text, sought).length - 1) * growth
+}
+
+const joinedSize = (parts: Datum[], separator: Datum): number =>
+  sizeOf(parts) - parts.length + Math.max(0, parts.length - 1) * sizeOf(separator)
+
+/** The functions that repeat an argument, and so have to be stopped before they make too long a result. */
+const SIZES: Record<string, ExpressionFunction['size']> = {
+  concat_ws: (separator, ...values) => joinedSize(values, separator),
+  join: (list, separator = '') => joinedSize(listOf(list), separator),
+  mask: (text, _first, _last, symbol = '*') => sizeOf(text) * sizeOf(symbol),
+  replace: replacedSize,
 }
 
 const FUNCTIONS: ExpressionFunction[] = [
@@ -147,9 +157,9 @@ const FUNCTIONS: ExpressionFunction[] = [
     text.replace(/^./u, (one) => one.toUpperCase()),
   ),
   onEachText('trim(text)', 'Without white space at either end.', (text) => text.trim()),
-  onText('reverse(text)', 'Backwards.', (text) => [...text].reverse().join('')),
+  onText('reverse(text)', 'Backwards.', reversed),
   onEachText('replace(text, old, new)', 'Replaces every occurrence, literally.', (text, old, replacement) =>
-    text.replaceAll(textOf(old), () => textOf(replacement)),
+    replaced(text, textOf(old), textOf(replacement)),
   ),
   onEachText('pad(value, width, symbol?)', 'Fills on the left, with zeros by default.', (text, width, symbol = '0') =>
     text.padStart(Math.min(whole(width), 1000), textOf(symbol)),
@@ -171,7 +181,7 @@ const FUNCTIONS: ExpressionFunction[] = [
   ),
   define('last(value)', 'The last element or character.', elementType, (value) => listOf(slice(value, -1))[0] ?? null),
   define('length(value)', 'The number of elements or characters.', 'integer', (value) =>
-    Array.isArray(value) ? value.length : [...textOf(value)].length,
+    Array.isArray(value) ? value.length : characterCount(textOf(value)),
   ),
   define(
     'default(value, ...fallbacks)',
