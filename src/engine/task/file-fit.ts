@@ -42,13 +42,26 @@ const SYNONYMS = new Map(
   }),
 )
 
-function suggest(word: string, known: string[]): string {
+/** The known word that this one is a slip or a synonym of. */
+function meantBy(word: string, known: string[]): string | undefined {
   const typed = loose(word.slice(0, 100))
   const nearest = closest(typed, known.map(loose))
   const near = distance(typed, nearest) <= Math.max(2, nearest.length / 3) ? nearest : undefined
-  const meant = [SYNONYMS.get(typed), near].map((guess) => known.find((name) => loose(name) === guess)).find(Boolean)
+  return [SYNONYMS.get(typed), near].map((guess) => known.find((name) => loose(name) === guess)).find(Boolean)
+}
+
+function suggest(word: string, known: string[]): string {
+  const meant = meantBy(word, known)
   return meant ? `Did you mean "${meant}"?` : `Use one of: ${known.join(', ')}.`
 }
+
+/** For text that stands where a key should, and may be a part of a secret. */
+const strayText = (at: number, path: Path): Misfit => ({
+  at,
+  path,
+  message: 'This is not a known key. It is not shown, since it may be a part of a secret.',
+  remedy: 'Write "key: value", with a space after the colon, and put a value that holds , { } or : in single quotes.',
+})
 
 function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
   return schema instanceof z.ZodOptional || schema instanceof z.ZodLazy ? unwrap(schema.unwrap()) : schema
@@ -112,7 +125,11 @@ export class Fitter {
     if (tree.kind === 'list') return plain(tree)
     if (schema instanceof z.ZodObject) return this.object(tree.entries, schema, path)
     if (!(schema instanceof z.ZodRecord)) return plain(tree)
-    const entries = this.once(tree.entries, path)
+    const entries = this.once(tree.entries, path).filter(({ at, suspect, value }) => {
+      const isStray = suspect && !this.isPlausible(value, schema.valueType)
+      if (isStray) this.misfits.push(strayText(at, path))
+      return !isStray
+    })
     return Object.fromEntries(entries.map(({ key, value }) => [key, this.fit(value, schema.valueType, [...path, key])]))
   }
 
@@ -137,14 +154,14 @@ export class Fitter {
     const known = entries.flatMap((entry) => {
       const key = names.includes(entry.key) ? entry.key : names.find((name) => loose(name) === loose(entry.key))
       if (key) return [{ ...entry, key }]
-      const shown = entry.key.slice(0, 60)
-      const remedy = suggest(shown, names)
-      this.misfits.push({
-        at: entry.at,
-        path: [...path, shown],
-        message: `"${shown}" is not a known key here.`,
-        remedy,
-      })
+      // A slip of a known key may be shown if it lacks a value or follows a secret, but not both.
+      const doubts = Number(isEmpty(entry.value)) + Number(entry.suspect === true)
+      const isShown = /^[\w$-]{1,60}$/.test(entry.key) && doubts <= (meantBy(entry.key, names) ? 1 : 0)
+      if (!isShown) this.misfits.push(strayText(entry.at, path))
+      else {
+        const message = `"${entry.key}" is not a known key here.`
+        this.misfits.push({ at: entry.at, path: [...path, entry.key], message, remedy: suggest(entry.key, names) })
+      }
       return []
     })
     const result: Record<string, unknown> = {}
@@ -155,6 +172,13 @@ export class Fitter {
       else if (key === 'tls') result[key] = {}
     }
     return result
+  }
+
+  /** Whether a value has the shape that a named entry needs. */
+  private isPlausible(tree: Tree, wanted: z.core.$ZodType): boolean {
+    const schema = unwrap(wanted)
+    if (schema instanceof z.ZodDiscriminatedUnion) return entryOf(tree, schema.def.discriminator) !== undefined
+    return schema instanceof z.ZodObject ? tree.kind === 'map' : !isEmpty(tree)
   }
 
   private once(entries: TreeEntry[], path: Path): TreeEntry[] {
@@ -185,7 +209,8 @@ export class Fitter {
       return /^\s*-?\d+(\.\d+)?\s*$/.test(text) ? Number(text) : text
     }
     const choice = choices.find((name) => loose(name) === loose(text))
-    if (!choice) fail(`"${text.slice(0, 60)}" is not a known ${String(path.at(-1))}.`, suggest(text, choices))
+    // The value is not quoted: it may be a variable's, or a secret under the wrong key.
+    if (!choice) fail(`This is not a known ${String(path.at(-1))}.`, suggest(text, choices))
     return choice
   }
 }

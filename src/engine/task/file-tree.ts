@@ -1,5 +1,5 @@
 import stripJsonComments from 'strip-json-comments'
-import { Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type ParsedNode } from 'yaml'
+import { Composer, CST, isAlias, isMap, isScalar, isSeq, Lexer, type Pair, Parser, type ParsedNode } from 'yaml'
 
 /** A value as it was written. `at` is its offset in the text. */
 export type Tree =
@@ -11,6 +11,8 @@ export interface TreeEntry {
   key: string
   at: number
   value: Tree
+  /** It may be the rest of an unquoted secret before it, so no message may quote it. */
+  suspect?: boolean
 }
 
 /** A fault that ends the reading of a file. Its message never quotes a value, which might be a password. */
@@ -53,16 +55,58 @@ const tooMany = (at: number): FileFault =>
     true,
   )
 
-/** Stops at a limit while lexing, before the parser has spent time or stack on the excess. */
+/**
+ * Counts by the signs that announce a value, in one pass that keeps nothing: parsing takes hundreds of bytes for each.
+ * What this leaves out, such as the uses of aliases, is counted when the tree is built.
+ */
+function refuseTooMany(text: string): void {
+  let [values, lexemes, offset, flowDepth] = [0, 0, 0, 0]
+  let isScalarText = false
+  for (const lexeme of new Lexer().lex(text)) {
+    const type: CST.TokenType | null = isScalarText ? null : CST.tokenType(lexeme)
+    isScalarText = type === 'scalar'
+    if (type === 'flow-map-start' || type === 'flow-seq-start') flowDepth++
+    else if (type === 'flow-map-end' || type === 'flow-seq-end') flowDepth = Math.max(0, flowDepth - 1)
+    else if (type === 'comma' || type === 'seq-item-ind' || type === 'doc-start') values++
+    else if (type === 'map-value-ind' && flowDepth === 0) values++
+    if (flowDepth > FILE_LIMITS.depth + 2) throw tooDeep(offset)
+    if (values > FILE_LIMITS.values || ++lexemes > FILE_LIMITS.values * 4) throw tooMany(offset)
+    if (type !== 'scalar' && type !== 'doc-mode' && type !== 'flow-error-end') offset += lexeme.length
+  }
+}
+
+/** Stops at too deep a nesting before the parser has spent stack on it, and at the first stray sign. */
 function* tokensOf(text: string): Generator<CST.Token> {
   const parser = new Parser()
-  let lexemes = 0
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme)
+    for (const token of parser.next(lexeme)) {
+      yield token
+      if (token.type === 'error') return yield* parser.end()
+    }
     if (parser.stack.length > FILE_LIMITS.depth + 2) throw tooDeep(parser.offset)
-    if (++lexemes > FILE_LIMITS.values * 4) throw tooMany(parser.offset)
   }
   yield* parser.end()
+}
+
+/** Only the first fault is shown, so a text of a million faults need not make an error of each. */
+function composer(): Composer {
+  // The library's own check for repeated keys is quadratic; fitting to the schema finds them instead.
+  const made = new Composer({ uniqueKeys: false, schema: 'core' })
+  const report: (source: unknown, code: string, ...rest: unknown[]) => void = made['onError']
+  const reported = new Set<string>()
+  made['onError'] = (source: unknown, code: string, ...rest: unknown[]): void => {
+    if (!reported.has(code)) report(source, code, ...rest)
+    reported.add(code)
+  }
+  return made
+}
+
+/** Keys whose value may be or hold a secret, however they are spelt. */
+const HOLDS_SECRET = /^(pa|pw|api|url|sink|value|id$)|secret|token|key/i
+
+/** Whether an unquoted comma or brace in such a value could have ended it early. */
+function mayRunOn({ key, value }: Pair<ParsedNode, ParsedNode | null>): boolean {
+  return isScalar(key) && HOLDS_SECRET.test(key.source) && isScalar(value) && value.type === 'PLAIN'
 }
 
 /** Resolves aliases and merge keys. An alias is expanded afresh, so the limits count what it really stands for. */
@@ -70,6 +114,10 @@ class TreeBuilder {
   private readonly anchors = new Map<string, ParsedNode>()
   private readonly targets = new Map<ParsedNode, ParsedNode | undefined>()
   private values = 0
+  /** The end of the line that holds the last value that may run on. */
+  private suspectUntil = -1
+
+  constructor(private readonly text: string) {}
 
   build(node: ParsedNode | null, near: number, depth: number, aliased: boolean): Tree {
     const at = node?.range[0] ?? near
@@ -90,10 +138,15 @@ class TreeBuilder {
 
     const entries: TreeEntry[] = []
     const merged: Tree[] = []
-    for (const { key, value } of node.items) {
+    for (const pair of node.items) {
+      const { key, value } = pair
+      const suspect = isScalar(key) && key.type === 'PLAIN' && key.range[0] < this.suspectUntil && !aliased
       if (!isScalar(key)) throw new FileFault(at, 'A value that starts with {{ needs quotes.', 'Write "{{ … }}".')
       const entry = { key: key.source, at: key.range[0], value: this.build(value, key.range[0], depth + 1, aliased) }
-      if (entry.key !== '<<') entries.push(entry)
+      if (node.flow && !aliased && entry.at > this.suspectUntil && mayRunOn(pair)) {
+        this.suspectUntil = (this.text.indexOf('\n', entry.at) + 1 || Infinity) - 1
+      }
+      if (entry.key !== '<<') entries.push(suspect ? { ...entry, suspect } : entry)
       else merged.push(entry.value)
     }
     const taken = new Set(entries.map((entry) => entry.key))
@@ -119,10 +172,10 @@ export function parseTrees(text: string): Tree[] {
 
   // JSON is YAML once its comments are blanked, which keeps every offset.
   const source = LOOKS_LIKE_JSON.test(text) ? stripJsonComments(text) : text
-  const builder = new TreeBuilder()
+  refuseTooMany(source)
+  const builder = new TreeBuilder(source)
   const trees: Tree[] = []
-  // The library's own check for repeated keys is quadratic; fitting to the schema finds them instead.
-  for (const document of new Composer({ uniqueKeys: false, schema: 'core' }).compose(tokensOf(source))) {
+  for (const document of composer().compose(tokensOf(source))) {
     const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED')
     if (error) {
       const [message, remedy] = SYNTAX[error.code] ?? ['This is not valid YAML or JSON.', `${CLOSE} ${QUOTE}`]

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
+import { Parser } from 'yaml'
 import { readTaskFile } from '../../../src/engine/task/file'
 
 const YAML = `version: 1
@@ -102,6 +103,37 @@ describe('faults', () => {
     },
   )
 
+  it.each(['x,Hunter2', 'x, Hunter2', 'x,Hunter2: y', 'x,Hunter2,y', 'x},Hunter2', 'x},Hunter2: {', 'x,kind: Hunter2'])(
+    'does not echo a part of the unquoted password %s',
+    (password) => {
+      const sources = `sources: { main: { host: db, user: repl, password: ${password}, kind: mysql } }\n`
+      const { problems } = readTaskFile(YAML.replace(/sources:.*(?=target:)/s, sources))
+      expect(problems).not.toEqual([])
+      expect(JSON.stringify(problems)).not.toMatch(/hunter/i)
+    },
+  )
+
+  it.each([
+    'target: { kind: elasticsearch, url: https://me:x,Hunter2@search }',
+    'target: { kind: elasticsearch, url: https://search, password:Hunter2 }',
+    'target: { kind: elasticsearch, url: https://search, apiKey Hunter2: x }',
+    'target: { kind: elasticsearch, url: https://search, pasword: x,Hunter2: y }',
+    'target: { kind: hbase, url: https://search, ssh: { host: a, user: b, auth: Hunter2 } }',
+    'target: { kind: hbase, url: https://search }\nnaming: { template: hash(a,Hunter2) }',
+    'target:\n  kind: hbase\n  url: https://search\n  password: x\n  Hunter2:',
+  ])('does not echo what may be a secret in %s', (target) => {
+    const { problems } = readTaskFile(YAML.replace(/target:.*(?=tables:)/s, `${target}\n`))
+    expect(problems).not.toEqual([])
+    expect(JSON.stringify(problems)).not.toMatch(/hunter/i)
+  })
+
+  it('still names a misspelt key beside a password, and says to quote one with a comma', () => {
+    const faultsOf = (keys: string) =>
+      readTaskFile(YAML.replace(/target:.*(?=tables:)/s, `target: { kind: hbase, url: https://a, ${keys} }\n`)).problems
+    expect(faultsOf('password: x, usr: me')).toMatchObject([{ key: 'target.usr', remedy: 'Did you mean "user"?' }])
+    expect(faultsOf('password: x,y')).toMatchObject([{ line: 9, column: 52, remedy: expect.stringMatching(/quotes/) }])
+  })
+
   it('answers any damage with a task or a problem', () => {
     const cut = fc.nat(YAML.length)
     fc.assert(
@@ -123,6 +155,13 @@ describe('limits', () => {
     ['an alias inside itself', '&a [*a]'],
   ])('refuses too much %s', (_, text) => {
     expect(readTaskFile(text).problems).toMatchObject([{ code: 'limit-exceeded' }])
+  })
+
+  it('counts the values before it builds any', () => {
+    const parsing = vi.spyOn(Parser.prototype, 'next')
+    onTestFinished(() => parsing.mockRestore())
+    parsing.mockImplementation(() => expect.unreachable())
+    expect(readTaskFile(`[${'a,'.repeat(1_500_000)}]`).problems).toMatchObject([{ code: 'limit-exceeded' }])
   })
 
   it('reads 10,000 tables', () => {
