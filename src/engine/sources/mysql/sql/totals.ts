@@ -62,10 +62,13 @@ function aggregatesOf(column: Column, wary: boolean): string[] {
     case 'date':
     case 'datetime':
     case 'timestamp': {
+      // The year 0 is a leap year in documents, and a common year to the server.
+      const beforeLeap = (date: string): string => `(YEAR(${date}) = 0 AND MONTH(${date}) < 3)`
+      const lastDay = (date: string): string => `DAY(LAST_DAY(${date})) + (YEAR(${date}) = 0 AND MONTH(${date}) = 2)`
       const ifReal = (date: string, value: string): string =>
-        `IF(MONTH(${date}) > 0 AND DAY(${date}) BETWEEN 1 AND DAY(LAST_DAY(${date})), ${value}, NULL)`
+        `IF(MONTH(${date}) > 0 AND DAY(${date}) BETWEEN 1 AND ${lastDay(date)}, ${value}, NULL)`
       const millis = (date: string): string =>
-        ifReal(date, `FLOOR(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', ${date}) / 1000)`)
+        ifReal(date, `FLOOR(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', ${date}) / 1000) - ${beforeLeap(date)} * 86400000`)
       const extremes = ['MIN', 'MAX'].map((most) => (wary ? `${most}(${millis(name)})` : millis(`${most}(${name})`)))
       return [`COUNT(${ifReal(name, '1')})`, 'NULL', ...extremes]
     }
