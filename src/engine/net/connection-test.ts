@@ -5,6 +5,7 @@ import { toProblem } from '../errors'
 import type { Finding, Hop } from '../errors/finding'
 import type { ServerInfo } from '../sources/source'
 import { type Address, formatAddress } from './address'
+import { encryptionFinding, type Protection } from './encryption'
 import { connectError, UntrustedError } from './errors'
 import { Route, type RouteSpec } from './route'
 
@@ -15,6 +16,8 @@ export interface ConnectionProbe {
   /** `in-login` is for protocols that start TLS part-way, as MySQL's does. */
   tls: 'direct' | 'in-login' | 'off'
   login(): Promise<ServerInfo>
+  /** With `in-login`: what the login found, even if the password was then refused. */
+  protection?(): Protection | undefined
   rights?(): Promise<Finding[]>
 }
 
@@ -58,8 +61,10 @@ export async function testConnection(probe: ConnectionProbe): Promise<Connection
     async tls() {
       if (probe.tls === 'off') return skipped('Not encrypted')
       if (probe.tls === 'direct') await route.secure(socket, address.host)
-      if (spec.tls?.fingerprint) return pass('The certificate matches the pinned fingerprint')
-      if (spec.tls?.verify !== false) return pass('The certificate is trusted')
+      else if (!spec.tls) return skipped()
+      const { fingerprint, verify } = spec.tls || {}
+      if (fingerprint) return pass('The certificate matches the pinned fingerprint')
+      if (verify !== false) return pass('The certificate is trusted')
       const remedy = "Give the server's CA file or pin its fingerprint."
       return { level: 'warning', found: 'Any certificate is accepted', remedy }
     },
@@ -84,13 +89,23 @@ export async function testConnection(probe: ConnectionProbe): Promise<Connection
     }
   }
   route.close()
+  const protection = spec.tls ? undefined : probe.protection?.()
+  if (protection && outcomes.get('tls')?.level !== 'error') outcomes.set('tls', offered(protection, spec))
   const hops = HOPS.map((id) => ({ id, subject: probe.subject, title: TITLES[id], ...(outcomes.get(id) ?? skipped()) }))
   return { ok: hops.every((hop) => hop.level !== 'error'), hops, server }
 }
 
+/** Where the task does not require TLS, only the login shows whether it was used. */
+function offered(protection: Protection, { tls }: RouteSpec): Outcome {
+  const { level, title, found, remedy } = encryptionFinding(protection, tls)
+  const { certificate } = protection
+  if (!certificate) return { level: level === 'info' ? 'skipped' : level, found: `Not encrypted. ${found}`, remedy }
+  return { level, found: title, remedy, fingerprint: certificate.trusted ? undefined : certificate.fingerprint }
+}
+
 /** A server that hangs up on a new connection gives no reason, and it is nearly always this one. */
-function hangUpAdvice({ tls }: ConnectionProbe): string {
-  return tls === 'off'
+function hangUpAdvice({ tls, spec }: ConnectionProbe): string {
+  return tls === 'off' || spec.tls === false
     ? 'The server may expect TLS: switch it on, or start the URL with https://.'
     : 'The server may want a client certificate that it trusts, or may not speak TLS on this port.'
 }

@@ -1,4 +1,6 @@
 export { type Address, addressOf, formatAddress, parseUrl } from './address'
 export { type ConnectionProbe, testConnection } from './connection-test'
 export { connectError, defect, isSystemError, networkError, UntrustedError } from './errors'
+export { encryptionFinding, type Protection, protectionOf } from './encryption'
+export { hasUsedTls, keepTlsHistory, noteTls } from './tls-history'
 export { Route, type RouteSpec } from './route'

@@ -10,7 +10,8 @@ import { secureContextOf, verifyPeer } from './tls'
 import type { Tunnel } from './tunnel'
 
 export interface RouteSpec {
-  tls?: TlsSpec
+  /** False only where TLS is optional, as in MySQL's protocol. */
+  tls?: TlsSpec | false
   ssh?: SshSpec
   timeoutSeconds?: number
 }
@@ -55,7 +56,7 @@ export class Route {
 
   /** Starts TLS on a socket from `open`. It resolves only once the peer is trusted, so nothing is sent before. */
   async secure(socket: Duplex, host: string): Promise<TLSSocket> {
-    const tls = this.spec.tls ?? {}
+    const tls = this.spec.tls || {}
     const address = this.sockets.get(socket) ?? { host, port: 0 }
     let secured: TLSSocket | undefined
     try {

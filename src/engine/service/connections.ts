@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { Connection, ConnectionCalls, Draft, DraftTask, Endpoint, SavedConnection, Secrets } from '../api'
 import type { ConnectionChange, SaveOptions } from '../api/connections'
 import { MillraceError } from '../errors'
+import { keepTlsHistory } from '../net/tls-history'
 import { sourceConnector } from '../sources/registry'
 import { targetConnector } from '../targets/registry'
 import { checkSpec } from '../task/check'
@@ -30,6 +31,7 @@ export function connectionCalls(parts: ServiceParts): ConnectionCalls {
   const { catalog, secrets, store, emit } = parts
   const records = store.records<Connection>('connection')
   const drafts = store.records<Draft>('draft')
+  parts.onClose(keepTlsHistory(store.records('tls')))
 
   function usersOf(id: string, tasks = catalog.list(), all = drafts.list()): Omit<ConnectionChange, 'missing'> {
     return {

@@ -47,8 +47,12 @@ function explain(issue: z.core.$ZodIssue): TaskFault {
       return fault(`must be at most ${issue.maximum}${issue.origin === 'string' ? ' characters' : ''}.`)
     case 'invalid_value':
       return fault(`must be ${issue.values.join(' or ')}.`)
-    case 'invalid_union':
-      return fault('must be text, or a list of texts.')
+    case 'invalid_union': {
+      if (path.at(-1) !== 'tls') return fault('must be text, or a list of texts.')
+      const inner = issue.errors[0]?.find((one) => one.path.length > 0)
+      if (inner) return explain({ ...inner, path: [...path, ...inner.path] })
+      return fault('must be a block of keys, or false.', 'Write {} to require TLS, or false to switch TLS off.')
+    }
     default:
       return fault(`is not valid: ${issue.message}.`)
   }
@@ -70,10 +74,11 @@ export function nextTimes(cron: string, timeZone: string | undefined, count: num
 }
 
 function* endpointFaults(spec: SourceSpec | TargetSpec, path: Path): Generator<TaskFault> {
+  const tls = spec.tls || {}
   const files = {
-    'tls.ca': spec.tls?.ca,
-    'tls.cert': spec.tls?.cert,
-    'tls.key': spec.tls?.key,
+    'tls.ca': tls.ca,
+    'tls.cert': tls.cert,
+    'tls.key': tls.key,
     'ssh.keyFile': spec.ssh?.keyFile,
   }
   for (const [key, value] of Object.entries(files)) {

@@ -44,6 +44,18 @@ const sql = {
   ...route,
   host: text.describe('The host name or address.'),
   user: text.describe('The user to log in as.'),
+  tls: z
+    .union([tlsSchema, z.literal(false)])
+    .optional()
+    .describe(
+      'Requires TLS and a verified certificate; false switches TLS off. Default: TLS whenever the server offers it.',
+    ),
+  allowPublicKeyRetrieval: z
+    .boolean()
+    .optional()
+    .describe(
+      'Without TLS, lets the password be sent under a key that is not verified. Default: only on loopback or in a tunnel.',
+    ),
 }
 const gateway = { ...route, url: text.describe('The URL of the gateway.') }
 

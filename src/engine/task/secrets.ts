@@ -128,15 +128,22 @@ export function addressOf(original: Spec): string {
   return `${spec.kind} ${spec.user ?? ''}@${places.sort().join(',')}`
 }
 
+/** The protections of a login that a spec gives up. */
+export function waiversOf(spec: Spec): string[] {
+  if ('url' in spec || spec.tls) return []
+  return [...(spec.tls === false ? ['tls'] : []), ...(spec.allowPublicKeyRetrieval ? ['key'] : [])]
+}
+
 /**
  * The account of a secret. It covers all that decides who receives the secret: the address, the tunnel, and
  * whom TLS trusts. A task that changes any of these finds no secret.
  */
 export function accountOf(original: Spec, slot: SecretSlot): string {
   const { spec } = splitSecrets(original)
-  const { ssh, tls } = spec
+  const { ssh } = spec
+  const tls = spec.tls || undefined
   const tunnel = ssh && [ssh.host.toLowerCase(), ssh.port ?? 22, ssh.user, ssh.hostKey]
-  const trust = [tls?.ca, tls?.fingerprint, tls?.verify ?? true, 'url' in spec || tls !== undefined]
+  const trust = [tls?.ca, tls?.fingerprint, tls?.verify ?? true, 'url' in spec || tls !== undefined, ...waiversOf(spec)]
   const feed = spec.kind === 'tidb' ? [spec.changefeed?.api, spec.changefeed?.sinkUri] : []
   const [label, bound] =
     slot === 'sshPassword'

@@ -19,7 +19,7 @@ import AdvancedFields from './AdvancedFields.vue'
 import ChangefeedFields from './ChangefeedFields.vue'
 import * as drafts from './draft'
 import PasteField from './PasteField.vue'
-import { isEncrypted, isSameAccount, PRESETS, type Role } from './presets'
+import { isEncrypted, isSameAccount, isUnverified, PRESETS, type Role } from './presets'
 import SaveQuestion from './SaveQuestion.vue'
 import SshFields from './SshFields.vue'
 import TestChecklist from './TestChecklist.vue'
@@ -48,8 +48,8 @@ const question = useTemplateRef('question')
 
 const tlsSummary = computed(() => {
   const { spec } = endpoint.value
-  if (!isEncrypted(spec)) return 'Off'
-  return spec.tls?.verify === false ? 'On, not verified' : spec.tls?.fingerprint ? 'On, pinned' : 'On, verified'
+  if (!isEncrypted(spec)) return 'host' in spec && spec.tls === undefined ? 'When offered' : 'Off'
+  return isUnverified(spec) ? 'On, not verified' : draft.value.tls.fingerprint ? 'On, pinned' : 'On, verified'
 })
 
 const testing = useRequest(() =>

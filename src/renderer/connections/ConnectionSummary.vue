@@ -3,7 +3,7 @@ import { Database, Lock, Search, Table2, Waypoints } from '@lucide/vue'
 import { computed } from 'vue'
 import type { Connection } from '../../engine/api'
 import ToneBadge from '../components/ToneBadge.vue'
-import { addressOf, isEncrypted, presetOf } from './presets'
+import { addressOf, isEncrypted, isUnverified, presetOf } from './presets'
 
 const props = defineProps<{ connection: Connection }>()
 const ICONS = { mysql: Database, tidb: Database, elasticsearch: Search, hbase: Table2, phoenix: Table2 }
@@ -24,8 +24,8 @@ const spec = computed(() => props.connection.spec)
         <span class="truncate"
           >{{ presetOf(connection).label }} · {{ spec.user ? `${spec.user} at ` : '' }}{{ addressOf(spec) }}</span
         >
-        <span v-if="isEncrypted(spec)" class="row trait" :class="{ 'toned tone-warn': spec.tls?.verify === false }"
-          ><Lock :size="11" />{{ spec.tls?.verify === false ? 'TLS, not verified' : 'TLS' }}</span
+        <span v-if="isEncrypted(spec)" class="row trait" :class="{ 'toned tone-warn': isUnverified(spec) }"
+          ><Lock :size="11" />{{ isUnverified(spec) ? 'TLS, not verified' : 'TLS' }}</span
         >
         <span v-if="spec.ssh" class="row trait"><Waypoints :size="11" />SSH</span>
       </span>

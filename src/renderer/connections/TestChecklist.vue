@@ -29,7 +29,7 @@ const failed = computed(() => props.test.hops.find(({ level }) => level === 'err
       <span v-if="test.server" class="muted">{{ test.server.product }} {{ test.server.version }}</span>
     </div>
     <FindingList v-slot="{ finding }" :findings="test.hops" hide-subject compact>
-      <template v-if="finding.fingerprint && finding.level === 'error'">
+      <template v-if="finding.fingerprint">
         <CodeBlock :text="finding.fingerprint" label="the fingerprint" />
         <div>
           <NButton size="small" @click="$emit('trust', finding)">{{

@@ -27,7 +27,8 @@ export interface Draft {
   /** One or more, apart by commas or spaces. */
   urls?: string
   login: 'password' | 'apiKey'
-  useTls: boolean
+  /** Of a SQL source. */
+  useTls: 'offered' | 'always' | 'never'
   tls: TlsSpec
   useSsh: boolean
   ssh: Partial<SshSpec>
@@ -60,7 +61,7 @@ export function newDraft(role: Role): Draft {
     production: false,
     options: {},
     login: 'password',
-    useTls: false,
+    useTls: 'offered',
     tls: {},
     useSsh: false,
     ssh: { auth: 'agent' },
@@ -81,8 +82,8 @@ export function draftOf(connection: Connection, known: SecretName[] = []): Draft
     options: spec,
     urls: 'url' in spec ? addressOf(spec) : undefined,
     login: 'apiKey' in spec || (!spec.user && known.includes('apiKey')) ? 'apiKey' : 'password',
-    useTls: spec.tls !== undefined,
-    tls: spec.tls ?? {},
+    useTls: spec.tls ? 'always' : spec.tls === false ? 'never' : 'offered',
+    tls: spec.tls || {},
     useSsh: spec.ssh !== undefined,
     ssh: spec.ssh ?? { auth: 'agent' },
     changefeed: { ...changefeed, brokers: changefeed?.brokers?.join(', ') },
@@ -91,7 +92,7 @@ export function draftOf(connection: Connection, known: SecretName[] = []): Draft
 
 export function choosePreset(draft: Draft, preset: Preset): void {
   draft.preset = preset
-  if (preset.tls) draft.useTls = true
+  if (preset.tls) draft.useTls = 'always'
   if (preset.apiKey && !draft.options.user) draft.login = 'apiKey'
 }
 
@@ -106,7 +107,7 @@ export function applyPasted(draft: Draft, pasted: PastedConnection): boolean {
   choosePreset(draft, preset.id === 'mysql' && draft.preset.kind === 'mysql' ? draft.preset : preset)
   if (pasted.url) draft.urls = pasted.url
   else Object.assign(draft.options, { host: pasted.host, port: pasted.port })
-  if (pasted.tls) draft.useTls = true
+  if (pasted.tls) draft.useTls = 'always'
   takeLogin(draft, pasted)
   return true
 }
@@ -137,7 +138,7 @@ export function tidyAddress(draft: Draft): void {
 
 export function trustFingerprint(draft: Draft, { id, fingerprint }: Hop): void {
   if (id === 'tunnel') draft.ssh.hostKey = fingerprint
-  else Object.assign(draft, { useTls: true, tls: { ...draft.tls, fingerprint } })
+  else Object.assign(draft, { useTls: 'always', tls: { ...draft.tls, fingerprint } })
 }
 
 export function errorsOf(draft: Draft): DraftErrors {
@@ -172,7 +173,8 @@ export function endpointOf(draft: Draft): Endpoint {
     ...Object.fromEntries(OWN_KEYS[`${role} ${kind}`]!.flatMap((key) => (options[key] ? [[key, options[key]]] : []))),
     user: usesApiKey(draft) ? undefined : options.user,
     timeoutSeconds: options.timeoutSeconds,
-    tls: sql ? (draft.useTls ? draft.tls : undefined) : unlessEmpty(draft.tls),
+    tls: sql ? { offered: undefined, always: draft.tls, never: false }[draft.useTls] : unlessEmpty(draft.tls),
+    allowPublicKeyRetrieval: (sql && draft.useTls !== 'always' && options.allowPublicKeyRetrieval) || undefined,
     ssh: draft.useSsh ? { ...ssh, keyFile: ssh.auth === 'key' ? ssh.keyFile : undefined } : undefined,
     changefeed: kind === 'tidb' ? unlessEmpty({ ...changefeed, brokers }) : undefined,
   }

@@ -75,7 +75,12 @@ export function nameByAddress(spec: Spec): string {
 }
 
 export function isEncrypted(spec: Spec): boolean {
-  return 'url' in spec ? [spec.url].flat().every((url) => /^https:/i.test(url)) : spec.tls !== undefined
+  return 'url' in spec ? [spec.url].flat().every((url) => /^https:/i.test(url)) : Boolean(spec.tls)
+}
+
+/** Whether the task requires TLS, and takes any certificate. */
+export function isUnverified({ tls }: Spec): boolean {
+  return Boolean(tls && tls.verify === false)
 }
 
 /** Whether both name the same user on the same server, which is what a secret is bound to. */

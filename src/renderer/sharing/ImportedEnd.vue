@@ -5,7 +5,7 @@ import ChoiceSelect from '../components/ChoiceSelect.vue'
 import FormField from '../components/FormField.vue'
 import TextInput from '../components/TextInput.vue'
 import PathInput from '../connections/PathInput.vue'
-import { addressOf, presetOf } from '../connections/presets'
+import { addressOf, isUnverified, presetOf } from '../connections/presets'
 import { useConnections } from '../stores/connections'
 import { blanksOf, type EndChoice } from './adjustments'
 
@@ -31,7 +31,9 @@ const hint = computed(() => {
   const traits = [
     spec.user && `as ${spec.user}`,
     spec.ssh && `through ${spec.ssh.host}`,
-    spec.tls?.verify === false && 'certificate not verified',
+    isUnverified(spec) && 'certificate not verified',
+    spec.tls === false && 'TLS off',
+    'host' in spec && spec.allowPublicKeyRetrieval && 'public key retrieval allowed',
   ]
   return [presetOf(endpoint.value).label, ...traits].filter(Boolean).join(', ')
 })

@@ -118,3 +118,23 @@ test("a server's own certificate is refused until its fingerprint is pinned", as
   await expect(page.getByText('Connected', { exact: true })).toBeVisible()
   expect((await ui.engine.listConnections())[0]?.spec.tls).toEqual({ fingerprint })
 })
+
+test('a source says that its certificate was not verified, and can do without TLS', async ({ page, ui }) => {
+  const mysql = await needs('mysql8')
+  await ui.engine.saveConnection({ id: '', name: 'Shop', role: 'source', spec: mysql.spec }, {})
+  await ui.goto('/connections')
+  await button(page, 'Actions for Shop').click()
+  await page.getByRole('menuitem', { name: 'Edit' }).click()
+  const form = page.getByRole('dialog')
+  await button(form, 'Test').click()
+  await expect(form.getByText('its certificate was not verified')).toBeVisible()
+  await checkScreen(page, 'connection-unverified')
+  await button(form, /^TLS When offered/).click()
+  await form.getByLabel('Encrypt with TLS').selectOption({ label: 'Never' })
+  await form.getByRole('checkbox', { name: 'Allow public key retrieval' }).click()
+  await checkScreen(page, 'connection-without-tls')
+  await button(form, 'Save').click()
+  await expect
+    .poll(async () => (await ui.engine.listConnections())[0]?.spec)
+    .toMatchObject({ tls: false, allowPublicKeyRetrieval: true })
+})

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net'
 import type { RowDataPacket } from 'mysql2/promise'
 import type { SourceSpecOf } from '../../../src/engine/task/schema'
+import { withoutTls } from '../../faults/greeting'
 import type { SqlServer } from '../../rig'
 
 /** A row change or a DDL statement, as TiKV would hand it to TiCDC. */
@@ -134,7 +135,8 @@ export class TidbStandIn {
       this.sockets.add(socket.setNoDelay())
       socket.on('error', () => {}).on('close', () => (client.destroy(), upstream.destroy()))
     }
-    upstream.pipe(client)
+    // Statements can only be rewritten in the clear, so the greeting offers no TLS.
+    upstream.once('data', (greeting: Buffer) => withoutTls(greeting)).pipe(client)
     let pending = Buffer.alloc(0)
     client.on('data', (data: Buffer) => {
       pending = Buffer.concat([pending, data])

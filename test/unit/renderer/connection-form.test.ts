@@ -81,6 +81,12 @@ describe('the form', () => {
     expect(drafts.connectionOf(drafts.draftOf(connection))).toEqual(connection)
   })
 
+  it.each([{}, { tls: false }, { allowPublicKeyRetrieval: true }])('keeps the choice of TLS in %j', (choice) => {
+    const spec = { kind: 'mysql', host: 'db', user: 'me', ...choice }
+    const connection = { id: '1', name: 'n', role: 'source', spec } as Connection
+    expect(drafts.connectionOf(drafts.draftOf(connection)).spec).toEqual(spec)
+  })
+
   it('moves credentials out of an address', () => {
     const target = { ...drafts.newDraft('target'), urls: 'https://me:a, b@one:9200, https://me:a, b@two:9200' }
     drafts.tidyAddress(target)

@@ -128,6 +128,8 @@ describe('pointing a connection elsewhere', () => {
 describe('a change of trust', () => {
   it.each<[Change, Change]>([
     [{}, { tls: {} }],
+    [{ tls: false, allowPublicKeyRetrieval: true }, { tls: false }],
+    [{ tls: false }, { tls: {} }],
     [{ tls: { verify: false } }, { tls: { fingerprint: 'AB' } }],
     [{ ssh }, { ssh: { ...ssh, hostKey: 'SHA256:a' } }],
   ])('from %j to %j keeps the password, which reaches nobody new', async (before, after) => {
@@ -139,6 +141,9 @@ describe('a change of trust', () => {
 
   it.each<[Change, Change]>([
     [{ tls: {} }, {}],
+    [{ tls: {} }, { tls: false }],
+    [{}, { tls: false }],
+    [{}, { allowPublicKeyRetrieval: true }],
     [{ tls: {} }, { tls: { verify: false } }],
     [{ tls: { ca: 'ours.pem' } }, { tls: { ca: 'theirs.pem' } }],
     [{ tls: { verify: false, fingerprint: 'AB' } }, { tls: { fingerprint: 'CD' } }],

@@ -4,11 +4,12 @@ import type { SourceSpecOf } from '../../task/schema'
 import type { SourceConnector } from '../connector'
 import type { Source, SourceCheck } from '../source'
 import type { TableRef, TableSchema } from '../table'
+import { connectionFinding, forTest, probeOf } from './check/connection'
 import { followFindings } from './check/following'
 import { readFindings } from './check/reading'
 import { timeoutFindings } from './check/settings'
 import { Binlog } from './log/binlog'
-import { DEFAULT_PORT, Pool } from './sql/pool'
+import { Pool } from './sql/pool'
 import { SqlTables } from './sql/tables'
 
 type Spec = SourceSpecOf<'mysql'>
@@ -33,6 +34,7 @@ class MysqlSource extends SqlTables implements Source {
       readFindings(this, request),
     ])
     return [
+      await connectionFinding(this.pool, request.name),
       ...following,
       ...reading,
       ...timeoutFindings(await this.pool.server()).map((finding) => ({ subject: request.name, ...finding })),
@@ -44,13 +46,10 @@ export const connector: SourceConnector<Spec> = {
   open: (spec) => new MysqlSource(spec),
 
   async test(spec) {
-    const source = new MysqlSource(spec)
+    const source = new MysqlSource(forTest(spec))
     try {
       return await testConnection({
-        subject: 'source',
-        spec,
-        address: { host: spec.host, port: spec.port ?? DEFAULT_PORT },
-        tls: spec.tls ? 'in-login' : 'off',
+        ...probeOf(source.pool),
         login: () => source.info(),
         async rights() {
           const findings = await followFindings(source.pool, { name: 'source', selections: [], estimatedSeconds: 0 })

@@ -55,7 +55,7 @@ export class Changefeed {
     this.id = feedIdOf(task)
     this.url = parseUrl(api)
     // A cluster's parts share an authority, but not a certificate.
-    const secure = this.url.protocol === 'https:' ? { ...tls, fingerprint: undefined } : undefined
+    const secure = this.url.protocol === 'https:' ? { ...(tls || {}), fingerprint: undefined } : undefined
     this.route = new Route({ ssh, tls: secure, timeoutSeconds })
     this.dispatcher = httpDispatcher(this.route)
   }

@@ -1,6 +1,7 @@
 import type { Finding } from '../../errors/finding'
 import { testConnection } from '../../net'
 import type { SourceConnector } from '../connector'
+import { connectionFinding, forTest, probeOf } from '../mysql/check/connection'
 import { readFindings } from '../mysql/check/reading'
 import { Pool } from '../mysql/sql/pool'
 import { SqlTables } from '../mysql/sql/tables'
@@ -25,7 +26,11 @@ class TidbSource extends SqlTables implements Source {
   }
 
   async check(request: SourceCheck): Promise<Finding[]> {
-    return [...(await tidbFindings(this.pool, this.log, request)), ...(await readFindings(this, request))]
+    return [
+      ...(await tidbFindings(this.pool, this.log, request)),
+      await connectionFinding(this.pool, request.name),
+      ...(await readFindings(this, request)),
+    ]
   }
 
   override page(...request: Parameters<Source['page']>): ReturnType<Source['page']> {
@@ -45,12 +50,9 @@ export const connector: SourceConnector<TidbSpec> = {
   open: (spec, task) => new TidbSource(spec, task),
 
   test(spec) {
-    const source = new TidbSource(spec, '')
+    const source = new TidbSource(forTest(spec), '')
     return testConnection({
-      subject: 'source',
-      spec,
-      address: { host: spec.host, port: spec.port ?? TIDB_PORT },
-      tls: spec.tls ? 'in-login' : 'off',
+      ...probeOf(source.pool),
       login: () => currentTso(source.pool).then(() => source.info()),
       rights: source.log && (() => reachFindings(source.log!)),
     }).finally(() => source.close())

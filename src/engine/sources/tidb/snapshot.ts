@@ -1,8 +1,9 @@
 import { MillraceError } from '../../errors'
 import { errnoOf } from '../mysql/sql/errors'
+import type { SqlSpec } from '../mysql/sql/handshake'
 import { type Login, Pool } from '../mysql/sql/pool'
 import type { Server } from '../mysql/sql/server'
-import type { Session, SqlSpec } from '../mysql/sql/session'
+import type { Session } from '../mysql/sql/session'
 import type { Tso } from './position'
 
 export const TIDB_PORT = 4000

@@ -1,5 +1,5 @@
 import { MillraceError, type ErrorCode } from '../../../errors'
-import { connectError } from '../../../net'
+import { connectError, type Address, type RouteSpec } from '../../../net'
 
 const ERRNOS: Partial<Record<ErrorCode, number[]>> = {
   'login-failed': [1045, 1130, 1251, 1698, 1820, 1862, 3118, 3955, 4151],
@@ -17,6 +17,7 @@ const CODES = new Map(
   Object.entries(ERRNOS).flatMap(([code, errnos]) => errnos.map((errno) => [errno, code as ErrorCode] as const)),
 )
 
+const SWITCH_OFF = 'switch TLS off for this connection (`tls: false`).'
 const LIMITED = "Raise this user's limit, or close its other connections. A load needs one, and following needs two."
 
 const REMEDIES: Record<number, string> = {
@@ -40,7 +41,7 @@ export function errnoOf(error: unknown): number | undefined {
 /** A server that ends an idle connection says why, and the driver gives that number as the code. */
 const hasHungUp = (code: unknown): boolean => typeof code === 'number'
 
-export function sqlError(cause: unknown, address: { host: string; port: number }): MillraceError {
+export function sqlError(cause: unknown, address: Address & RouteSpec): MillraceError {
   if (cause instanceof MillraceError) return cause
   const server = `${address.host}:${address.port}`
   const { code, message } = cause as { code?: string; message: string }
@@ -52,17 +53,58 @@ export function sqlError(cause: unknown, address: { host: string; port: number }
     })
   }
   if (code === 'HANDSHAKE_NO_SSL_SUPPORT') {
-    const remedy = 'Set up TLS on the server, or switch it off for this connection.'
-    return new MillraceError('tls-failed', `${server} does not offer TLS.`, { cause, remedy })
+    if (address.tls) {
+      const remedy = 'Set up TLS on the server, or switch it off for this connection.'
+      return new MillraceError('tls-failed', `${server} does not offer TLS.`, { cause, remedy })
+    }
+    const remedy = `Someone may be in between, so no password was sent. If the server itself has changed, ${SWITCH_OFF}`
+    return new MillraceError('tls-failed', `${server} has used TLS before, and no longer offers it.`, { cause, remedy })
+  }
+  if (code === 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED') {
+    const message = `${server} asks for the password under a key that cannot be verified without TLS, so it was not sent.`
+    const remedy =
+      'Use TLS or an SSH tunnel. On a network that you trust, allow public key retrieval (`allowPublicKeyRetrieval: true`).'
+    return new MillraceError('login-failed', message, { cause, remedy })
   }
   if (code === 'HANDSHAKE_UNKNOWN_ERROR' || code === 'HANDSHAKE_INSECURE_DATA') {
     return new MillraceError('wrong-server', `${server} does not answer as a MySQL server does.`, { cause })
   }
   if (String(code).startsWith('AUTH_') || code === 'MYSQL_CLEAR_PASSWORD_NOT_ENABLED') {
-    return new MillraceError('login-failed', `The login to ${server} failed: ${message}`, { cause })
+    const method = /(?:unknown plugin|using) (\w+)[.,]/.exec(message)?.[1]
+    if (!method) return new MillraceError('login-failed', `The login to ${server} failed: ${message}`, { cause })
+    const remedy = 'Use an account with caching_sha2_password, mysql_native_password or ed25519.'
+    return new MillraceError('login-failed', `${server} asks for a login by ${method}, which Millrace does not use.`, {
+      cause,
+      remedy,
+    })
   }
   if (code === 'PROTOCOL_CONNECTION_LOST' || code === 'PROTOCOL_UNEXPECTED_PACKET' || hasHungUp(code)) {
     return new MillraceError('disconnected', `The connection to ${server} was lost.`, { cause })
   }
   return connectError(cause, address)
+}
+
+/** Says what a failure means at this stage of a login. */
+export function loginError(
+  error: MillraceError,
+  spec: Address & RouteSpec,
+  stage: 'greeting' | 'tls' | 'password',
+): MillraceError {
+  const server = `${spec.host}:${spec.port}`
+  const { code, message, cause } = error
+  if (stage === 'greeting' && code === 'timed-out') {
+    // A server that hangs does the same, so this is tried again.
+    const remedy = "Check that this is MySQL's port. If the server is only slow to answer, raise `timeoutSeconds`."
+    return new MillraceError(code, `${server} is open, but does not answer as MySQL does.`, { remedy })
+  }
+  if (stage === 'greeting' && code === 'internal') {
+    return new MillraceError('wrong-server', `${server} does not answer as a MySQL server does.`, { cause })
+  }
+  if (stage === 'tls' && code === 'tls-failed' && !spec.tls) {
+    return new MillraceError(code, message, {
+      cause,
+      remedy: `Let the server offer TLS 1.2 or later, or ${SWITCH_OFF}`,
+    })
+  }
+  return error
 }

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { MillraceError } from '../../../errors'
-import { Route } from '../../../net'
+import { Route, type Protection } from '../../../net'
 import { errnoOf } from './errors'
+import type { SqlSpec } from './handshake'
 import { fingerprintOf, type Server } from './server'
 import { connectionCap, prepareSession } from './session-settings'
-import { DEFAULT_TIMEOUT_SECONDS, Session, type SqlSpec } from './session'
+import { DEFAULT_TIMEOUT_SECONDS, Session } from './session'
 import { Slots } from './slots'
 
-export const DEFAULT_PORT = 3306
+const DEFAULT_PORT = 3306
 /** Shorter than the time after which firewalls and load balancers forget a connection. */
 const IDLE_MS = 30_000
 const SCARCE_IDLE_MS = 500
@@ -33,7 +34,9 @@ export class Pool {
   roundTripMs = Infinity
   /** The fingerprint of every server that has answered. */
   readonly servers = new Set<string | undefined>()
-  private readonly spec: SqlSpec & { port: number }
+  /** Of the latest connection. */
+  protection?: Protection
+  readonly spec: SqlSpec & { port: number }
   private readonly route: Route
   private readonly idle: Pooled[] = []
   private readonly slots = new Slots()
@@ -44,7 +47,8 @@ export class Pool {
 
   constructor(spec: SqlSpec, defaultPort = DEFAULT_PORT) {
     this.spec = { ...spec, port: spec.port ?? defaultPort }
-    this.route = new Route(spec)
+    // TLS that the task does not ask for takes any certificate: it is still better than none.
+    this.route = new Route({ ...spec, tls: spec.tls ?? { verify: false } })
   }
 
   /** `work` must not wait for another connection of this pool: there may be only one. */
@@ -160,7 +164,9 @@ export class Pool {
   }
 
   private async login(): Promise<Session> {
-    const session = this.closed ? undefined : await Session.open(this.spec, this.route)
+    const session = this.closed
+      ? undefined
+      : await Session.open(this.spec, this.route, (found) => (this.protection = found))
     if (!session || this.closed) {
       session?.close()
       throw new MillraceError('disconnected', 'The connection was closed.')

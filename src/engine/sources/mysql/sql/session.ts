@@ -1,24 +1,13 @@
-import type { Duplex } from 'node:stream'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import mysql, { type Connection, type FieldPacket, type Query } from 'mysql2'
+import type { FieldPacket, Query } from 'mysql2'
 import { MillraceError } from '../../../errors'
 import { collectGarbage, LARGE_BYTES } from '../../../garbage'
-import { defect, type Route } from '../../../net'
-import type { SourceSpecOf } from '../../../task/schema'
-import { sqlError } from './errors'
+import { defect, noteTls, protectionOf, type Protection, type Route } from '../../../net'
+import { loginError, sqlError } from './errors'
+import { openWire, type SqlSpec, type Wire } from './handshake'
 import { Inflow } from './inflow'
 import { endOfResult } from './packets'
 import { Spool } from './spool'
-
-export type SqlSpec = Omit<SourceSpecOf<'mysql'>, 'kind' | 'serverId'>
-
-/** The members of a mysql2 connection that its typings leave out. */
-export interface Wire extends Connection {
-  stream: Duplex
-  packetParser: { execute(data: Buffer): void }
-  serverStatus: number
-  startTLS(done: (error?: unknown) => void): void
-}
 
 export interface Result {
   rows: unknown[][]
@@ -56,34 +45,41 @@ export class Session {
     this.listen()
   }
 
-  static async open(spec: SqlSpec & { port: number }, route: Route): Promise<Session> {
-    const wire = mysql.createConnection({
-      stream: await route.open(spec),
-      user: spec.user,
-      password: spec.password,
-      ssl: spec.tls && {},
-      // Without TLS, MySQL 8's default login encrypts the password with a key that it must ask the server for.
-      allowPublicKeyRetrieval: true,
-      charset: 'UTF8MB4_GENERAL_CI',
-      flags: ['-LOCAL_FILES', '-IGNORE_SPACE'],
-      connectAttributes: { program_name: 'millrace' },
-      connectTimeout: 0,
-      dateStrings: true,
-      jsonStrings: true,
-      supportBigNumbers: true,
-    }) as Wire
+  /** `onProtection` is told how the connection is protected, also if the server then refuses the password. */
+  static async open(
+    spec: SqlSpec & { port: number },
+    route: Route,
+    onProtection: (found: Protection) => void,
+  ): Promise<Session> {
+    const wire = openWire(await route.open(spec), spec)
     const session = new Session(wire, spec)
+    let protection: Protection | undefined = protectionOf(wire.stream, spec)
     // mysql2's own upgrade cannot check a pinned fingerprint before it sends the password.
     wire.startTLS = (done) => {
+      protection = undefined
       wire.stream.removeAllListeners('data')
-      route.secure(wire.stream, spec.host).then((secured) => {
-        wire.stream = secured
-        session.listen()
-        done()
-      }, session.close)
+      route
+        .secure(wire.stream, spec.host)
+        .then((secured) => {
+          protection = protectionOf((wire.stream = secured), spec)
+          noteTls(spec)
+          session.listen()
+          done()
+        })
+        .catch(session.fail)
     }
-    await session.awaiting<void>((resolve) => wire.once('connect', () => resolve()))
-    return session
+    try {
+      await session.awaiting<void>((resolve) => wire.once('connect', () => resolve()), spec.loginSeconds)
+      return session
+    } catch (error) {
+      throw loginError(
+        error as MillraceError,
+        spec,
+        !wire.serverCapabilityFlags ? 'greeting' : protection ? 'password' : 'tls',
+      )
+    } finally {
+      if (protection && wire.serverCapabilityFlags) onProtection(protection)
+    }
   }
 
   get open(): boolean {
@@ -253,9 +249,11 @@ export class Session {
   }
 
   /** Waits for the server. Silence is counted in ticks, so that a stall of this process does not pass for one. */
-  private async awaiting<T>(start: (resolve: (value: T) => void, reject: (e: unknown) => void) => void): Promise<T> {
+  private async awaiting<T>(
+    start: (resolve: (value: T) => void, reject: (e: unknown) => void) => void,
+    seconds = this.spec.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
+  ): Promise<T> {
     if (this.failure) throw this.failure
-    const seconds = this.spec.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS
     let waiting = true
     let heard = this.received
     let silentTicks = 0
