@@ -4,6 +4,9 @@ import { Store } from '../src/engine/store'
 import type { Task } from '../src/engine/task/schema'
 import { tempDir, uniqueName } from './rig'
 
+/** The self-check would mend what a fault of the log path leaves wrong, and so hide it. */
+const UNCHECKED = { selfCheckRowsPerSecond: 0 }
+
 /** A task in this process, with a state folder of its own. Call `close` when done. */
 export class Replication {
   readonly store = new Store(tempDir())
@@ -11,7 +14,12 @@ export class Replication {
   run?: Run
 
   constructor(task: Omit<Task, 'version' | 'name'> & { name?: string }) {
-    this.task = { version: 1, name: uniqueName('task'), ...task, limits: { lateWriteSeconds: 2, ...task.limits } }
+    this.task = {
+      version: 1,
+      name: uniqueName('task'),
+      ...task,
+      limits: { lateWriteSeconds: 2, ...UNCHECKED, ...task.limits },
+    }
   }
 
   get state() {
@@ -41,7 +49,7 @@ export class Replication {
   }
 
   async edit(change: Partial<Task>) {
-    this.task = { ...this.task, ...change }
+    this.task = { ...this.task, ...change, limits: { ...UNCHECKED, ...(change.limits ?? this.task.limits) } }
     await this.run?.update({ task: this.task })
   }
 

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { RunningCli } from '../rig/cli'
 import type { Bench } from './bench'
 import { quiet } from './quiet'
 import { benchTable } from './tables'
@@ -14,6 +15,20 @@ const FOLLOW_SECONDS = 20
 /** V8 gives memory back once, at some point in the first two minutes of quiet. That counts too. */
 const IDLE_SECONDS = 120
 const TICKS_A_SECOND = 100
+
+/** The CPU time that the process takes while nothing changes. It is ended afterwards. */
+async function idleShare(cli: RunningCli) {
+  const ticks = () => {
+    const fields = readFileSync(`/proc/${cli.process.pid}/stat`, 'utf8').split(') ')[1]!.split(' ')
+    return Number(fields[11]) + Number(fields[12])
+  }
+  const before = ticks()
+  await sleep(IDLE_SECONDS * 1000)
+  const share = (100 * (ticks() - before)) / TICKS_A_SECOND / IDLE_SECONDS
+  cli.process.kill()
+  await cli.exited
+  return share
+}
 
 /** From a commit's return to the acknowledgement of its write, at 1,000 changes a second; then the cost of doing nothing. */
 export default async function (bench: Bench) {
@@ -65,15 +80,21 @@ export default async function (bench: Bench) {
   await measure('Commit to acknowledged write', 50, () => performance.now() < until)
   await task.verify()
 
-  const ticks = () => {
-    const fields = readFileSync(`/proc/${cli.process.pid}/stat`, 'utf8').split(') ')[1]!.split(' ')
-    return Number(fields[11]) + Number(fields[12])
-  }
-  const before = ticks()
-  await sleep(IDLE_SECONDS * 1000)
-  const share = (100 * (ticks() - before)) / TICKS_A_SECOND / IDLE_SECONDS
-  bench.record({ name: 'Idle task', value: share, unit: '% of a core', goal: { atMost: 1 } })
-  cli.process.kill()
-  await cli.exited
+  bench.record({
+    name: 'Idle task, without the self-check',
+    value: await idleShare(cli),
+    unit: '% of a core',
+    goal: { atMost: 1 },
+  })
+
+  task.write({ target: watcher.spec, limits: { selfCheckRowsPerSecond: undefined } })
+  const checking = await task.start()
+  await task.verify('--counts').then(() => sleep(10_000))
+  bench.record({
+    name: 'Idle task, checking itself',
+    value: await idleShare(checking),
+    unit: '% of a core',
+    goal: { atMost: 3 },
+  })
   await Promise.all([task.remove(), connection.end(), watcher.close()])
 }

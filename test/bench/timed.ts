@@ -32,7 +32,7 @@ export async function timeCli(args: string[]) {
   return { seconds: (performance.now() - start) / 1000, megabytes, stdout }
 }
 
-/** A task with default settings, a state folder and indices of its own. */
+/** A task with default settings but for the self-check, a state folder and indices of its own. */
 export class BenchTask {
   readonly name = uniqueName('bench')
   readonly state = tempDir()
@@ -56,6 +56,7 @@ export class BenchTask {
       target: bench.search.spec,
       tables,
       ...overrides,
+      limits: { selfCheckRowsPerSecond: 0, ...overrides.limits },
     })
   }
 

@@ -150,6 +150,7 @@ export default async function (bench: Bench) {
     sources: { main: mysql.spec },
     target: bench.search.spec,
     tables: [],
+    limits: { selfCheckRowsPerSecond: 0 },
   }
   try {
     await fill(mysql)

@@ -124,6 +124,11 @@ export const limitsSchema = z
     pauseSeconds: positive.optional().describe('A pause after each request.'),
     batching: z.boolean().optional().describe('Set to false to send one document a request.'),
     lateWriteSeconds: positive.optional().describe('The longest that a lost request may take to land. Default: 120.'),
+    selfCheckRowsPerSecond: z
+      .number()
+      .min(0)
+      .optional()
+      .describe('How fast a following task compares itself with its source. Default: 100; 0 switches it off.'),
   })
   .describe('Optional caps. Unset, Millrace adapts by itself.')
 

@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { NCheckbox } from 'naive-ui'
+import { computed } from 'vue'
 import type { Limits } from '../../engine/api'
 import FormField from '../components/FormField.vue'
 import NumberInput from '../components/NumberInput.vue'
@@ -15,6 +16,8 @@ const CAPS: { key: Exclude<keyof Limits, 'batching'>; label: string; unit: strin
   { key: 'pauseSeconds', label: 'Pause after each request', unit: 's', unset: 'None' },
   { key: 'lateWriteSeconds', label: 'A lost request lands within', unit: 's', unset: '120' },
 ]
+
+const checks = computed(() => limits.value?.selfCheckRowsPerSecond !== 0)
 
 function change(changes: Limits): void {
   limits.value = withLimits(limits.value, changes)
@@ -41,6 +44,22 @@ function change(changes: Limits): void {
       @update:checked="change({ batching: $event ? undefined : false })"
       >Send documents in batches</NCheckbox
     >
+    <NCheckbox
+      class="wide"
+      :checked="checks"
+      @update:checked="change({ selfCheckRowsPerSecond: $event ? undefined : 0 })"
+      >While following, keep comparing the tables and repair what differs</NCheckbox
+    >
+    <FormField v-if="checks" label="Self-check rate">
+      <NumberInput
+        :model-value="limits?.selfCheckRowsPerSecond"
+        :min="0"
+        placeholder="100"
+        @update:model-value="change({ selfCheckRowsPerSecond: $event || undefined })"
+      >
+        <template #suffix><span class="muted">rows/s</span></template>
+      </NumberInput>
+    </FormField>
   </div>
 </template>
 

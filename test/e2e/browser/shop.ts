@@ -52,6 +52,7 @@ export const test = base.extend<{ shop: Shop }>({
       sources: { main: mysql.spec },
       target: { ...search.spec, leaseIndex: `${database}_runs` },
       tables: [{ from: `${database}.*` }],
+      limits: { selfCheckRowsPerSecond: 0 },
     }
     async function follow(changes?: Partial<Task>): Promise<void> {
       await ui.engine.saveTask({ ...task, ...changes }, { replace: false })

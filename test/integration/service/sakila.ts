@@ -29,6 +29,7 @@ export function sakilaFromTheCommandLine(source: SqlName, target: SearchName): v
           sources: { main: mysql.spec },
           target: search.spec,
           tables: [{ from: `${name}.*` }],
+          limits: { selfCheckRowsPerSecond: 0 },
         }
         const [file, state] = [writeTask(task), tempDir()]
         const json = async <T>(...args: string[]): Promise<T> => {
@@ -43,7 +44,7 @@ export function sakilaFromTheCommandLine(source: SqlName, target: SearchName): v
         // The rate limit keeps the load going until the kill, however fast the machine is.
         const first = await spawnMillrace([
           'run',
-          writeTask({ ...task, limits: { rowsPerSecond: 2000 } }),
+          writeTask({ ...task, limits: { ...task.limits, rowsPerSecond: 2000 } }),
           '--state',
           state,
         ])

@@ -43,7 +43,7 @@ export class Shop {
   ) {
     this.index = `${name}_items`
     const target = { ...search.spec, leaseIndex: `${name}_runs` }
-    const [tables, limits] = [[{ from: `${name}.items` }], { lateWriteSeconds: 2 }]
+    const [tables, limits] = [[{ from: `${name}.items` }], { lateWriteSeconds: 2, selfCheckRowsPerSecond: 0 }]
     this.task = { version: 1, name, sources: { main: mysql.spec }, target, tables, limits }
   }
 
