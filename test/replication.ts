@@ -1,6 +1,7 @@
 import { expect } from 'vitest'
 import { startRun, type Run } from '../src/engine/run'
-import { Store } from '../src/engine/store'
+import { createService } from '../src/engine/service'
+import { type Choice, Store } from '../src/engine/store'
 import type { Task } from '../src/engine/task/schema'
 import { tempDir, uniqueName } from './rig'
 
@@ -46,6 +47,19 @@ export class Replication {
     expect(this.state.rejects.list(0, 5)).toEqual([])
     expect(status.tables.filter((table) => table.problem)).toEqual([])
     return status
+  }
+
+  /** Waits until a table is paused for want of a consent, and gives it. */
+  async consentOnceAsked(choice: Choice) {
+    await expect.poll(() => this.run!.status().state).toMatchObject({ problem: { code: 'index-occupied' } })
+    const { calls, close } = await createService({ stateDir: this.store.folder })
+    const { indices } = await calls.reviewConsent(this.task, choice)
+    await calls
+      .giveConsents(
+        this.task.name,
+        indices.flatMap(({ consent }) => consent ?? []),
+      )
+      .finally(close)
   }
 
   async edit(change: Partial<Task>) {

@@ -87,6 +87,14 @@ export function commands(exitWith: (code: number) => void): Command {
     .option('--source <name>', 'which source, if there are several')
     .option('--yes', 'do it; without this, only say what would happen')
     .action(act(async () => (await control()).reset))
+  onTask(program, 'consent', 'choose what becomes of the documents in an index that the task may not write to')
+    .addOption(new Option('--to <choice>', 'what the task may do').choices(['keep', 'own', 'empty', 'recreate']))
+    .option('--index <name>', 'only this index; may be repeated', several)
+    .option('--yes', 'consent; without this, only say what would be deleted')
+    .action(act(async () => (await import('./consent')).consent))
+  onTask(program, 'rename', 'give a task another name; it keeps its checkpoint and its indices')
+    .argument('<name>', 'the new name')
+    .action(act(async () => (await import('./consent')).rename))
   onTask(program, 'schedules', "list the task's schedules and their next times").action(
     act(async () => (await control()).schedules),
   )

@@ -11,7 +11,7 @@ for (const name of ['mariadb', 'mysql8'] as const) {
     const first = privateServer(name)
     const second = privateServer(name, ['--server-id=2', '--log-slave-updates'])
 
-    it('22a. After a failover the task carries on by GTID, and after a change to an unrelated server it reloads', async () => {
+    it('22a. After a failover the task carries on by GTID, and after a change to an unrelated server it asks and reloads', async () => {
       await replicate(second(), first())
       await second().query('FLUSH LOCAL BINARY LOGS; FLUSH LOCAL BINARY LOGS')
       const proxy = await TcpProxy.start(first())
@@ -40,6 +40,7 @@ for (const name of ['mariadb', 'mysql8'] as const) {
         await scene.sql('INSERT INTO t VALUES (7); INSERT INTO t VALUES (8); INSERT INTO t VALUES (9)')
         proxy.pointAt(first())
         proxy.cut()
+        await replication.consentOnceAsked('own')
         await expect.poll(() => scene.ids()).toEqual([1, 2, 7, 8, 9])
       }).finally(() => proxy.close())
     })
@@ -62,6 +63,7 @@ describeWith('Two MySQL servers without GTIDs behind one address', ['mysql57', '
       await replication.clean()
       proxy.pointAt(second())
       proxy.cut()
+      await replication.consentOnceAsked('own')
       await expect.poll(() => scene.ids()).toEqual([2, 3])
       await second().query(`TRUNCATE ${database.toUpperCase()}.T`)
       await replication.clean()

@@ -115,10 +115,11 @@ describeWith('a run', ['mariadb', 'opensearch'], (mysql, search) => {
     await mysql.query(`UPDATE ${from} SET v = 1 WHERE id = 2`)
     expect((await replication.caughtUp()).state.kind).toBe('attention')
     expect(replication.state.rejects.list(0, 5)).toMatchObject([{ key: '2', id: '1', code: 'id-collision' }])
-    expect(await search.count(index)).toBe(1)
+    expect(await search.document(index, 2)).toEqual({ id: 2, v: 2 })
     await mysql.query(`DELETE FROM ${from} WHERE id = 1`)
     await replication.clean()
     expect(await search.document(index, 1)).toEqual({ id: 2, v: 1 })
+    expect(await search.count(index)).toBe(1)
   })
 
   it('writes over a document that someone else has changed', async () => {
@@ -140,6 +141,7 @@ describeWith('a run', ['mariadb', 'opensearch'], (mysql, search) => {
     // A copy of the state folder believes that the lease is its own.
     const copy = replicate([{ from }], { name: first.task.name })
     copy.state.tenure.set(first.state.tenure.get())
+    copy.state.identity.set(first.state.identity.get())
     await copy.start()
     expect((await first.run!.ended).state).toMatchObject({ kind: 'failed', problem: { code: 'lease-lost' } })
     await copy.clean()

@@ -33,7 +33,7 @@ describe('the pipeline, against a modelled source and target', () => {
       tamper: (pipeline) => Object.assign(pipeline, { lateUntil: () => 0 }),
     },
     'the search for extra documents': {
-      tamper: ({ sweeper }) => Object.assign(sweeper, { examine: async () => undefined }),
+      tamper: ({ sweeper }) => Object.assign(sweeper, { examine: async () => ({}) }),
     },
     'letting open reads and writes finish before that search': {
       tamper: ({ sweeper }) => Object.assign(sweeper, { quiesce: async () => undefined }),

@@ -16,6 +16,8 @@ export class Database {
   latest: { [table: string]: Map<number, Record> } = {}
   visible: typeof this.latest = {}
   readonly log: Event[][] = []
+  /** The tables whose grant is revoked. The log still holds their changes. */
+  readonly revoked = new Set<string>()
   visibleUpTo = 0
   purgedUpTo = 0
   private visibleAt = 0
@@ -95,6 +97,7 @@ export function connectSource(db: Database, world: World, life: Life, faults: So
     foreignKeys: [],
   })
   const select = ({ table, where }: Selection) => {
+    if (db.revoked.has(table.name)) throw new MillraceError('table-missing', 'SELECT command denied.')
     if (table.columns.some(({ name }) => !db.columns[table.name]!.includes(name))) {
       throw new MillraceError('schema-changed', 'Unknown column.')
     }
@@ -104,6 +107,7 @@ export function connectSource(db: Database, world: World, life: Life, faults: So
       .filter((row) => !among || among[2]!.split(',').map(Number).includes(row[among[1]!]!))
       .sort((a, b) => a.id! - b.id!)
   }
+  const readable = (name: string) => name in db.columns && !db.revoked.has(name)
   const toRow = (table: TableSchema, record: Record): Row => table.columns.map(({ name }) => record[name] ?? null)
 
   const log: ChangeLog = {
@@ -168,8 +172,15 @@ export function connectSource(db: Database, world: World, life: Life, faults: So
     log,
     info: async () => ({ product: 'Model', version: '1' }),
     check: async () => [],
-    listTables: () => query(() => Object.keys(db.columns).map(schema)),
-    describe: (tables) => query(() => tables.map(({ name }) => schema(name))),
+    listTables: () => query(() => Object.keys(db.columns).filter(readable).map(schema)),
+    describe: (tables) =>
+      query(() =>
+        tables
+          .map(({ name }) => name)
+          .filter(readable)
+          .map(schema),
+      ),
+    unreadable: (tables) => query(() => tables.filter(({ name }) => name in db.columns)),
     split: (_table, parts) => query(() => (parts > 1 ? [[3], [8]] : [])),
     page: (selection, { after, upTo }, limit) =>
       query(() => {

@@ -1,8 +1,8 @@
-import { Pipeline } from '../../src/engine/pipeline/pipeline'
-import { planTask } from '../../src/engine/plan/planner'
+import type { Pipeline } from '../../src/engine/pipeline/pipeline'
 import type { Database as StateFile } from '../../src/engine/store/database'
 import { TaskStore } from '../../src/engine/store/task-store'
 import type { Rule, Task } from '../../src/engine/task/schema'
+import { launch } from './launch'
 import { connectSource, Database, FILTER, type Record } from './source-model'
 import { Cluster, connectTarget, LATE_WRITE_MS } from './target-model'
 import { Life, World } from './world'
@@ -57,8 +57,8 @@ export async function simulate(seed: number, stateFile: StateFile, sabotage: Sab
   const task = {
     version: 1,
     name: 'simulated',
-    sources: { main: { kind: 'mysql' } },
-    target: {},
+    sources: { main: { kind: 'mysql', host: 'primary' } },
+    target: { kind: 'elasticsearch', url: 'http://search' },
     tables: [{ ...shape.rule, to: 'out' }],
   } as Task
   const [lateShare, crashShare, truncateShare] = world.pick([
@@ -108,30 +108,13 @@ export async function simulate(seed: number, stateFile: StateFile, sabotage: Sab
     )
   }
 
-  let runs = 0
   const start = () => {
     const life = new Life(world)
     const faults = { stormy: () => stormy, lateShare, ...sabotage }
     const sources = new Map([['main', connectSource(db, world, life, faults)]])
     const ends = { sources, target: connectTarget(cluster, world, life, faults), close: async () => undefined }
     const limits = { lateWriteSeconds: LATE_WRITE_MS / 1000, batching: world.chance(0.7) }
-    const plan = () => planTask(task, ends)
-    const pipeline = new Pipeline({
-      task: task.name,
-      run: `run ${++runs}`,
-      holder: 'here',
-      mode: 'both',
-      limits,
-      ends,
-      store,
-      clock: life,
-      plan,
-      note: () => undefined,
-    })
-    sabotage.tamper?.(pipeline)
-    const started = pipeline.prepare().then(() => pipeline.work())
-    started.catch(() => undefined)
-    return { life, pipeline, started }
+    return launch(() => ({ task }), { ends, store, life, limits }, sabotage.tamper)
   }
 
   const story = async () => {

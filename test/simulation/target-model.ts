@@ -1,10 +1,14 @@
 import { MillraceError, problem } from '../../src/engine/errors'
-import type { Destination, LeaseRecord, Target, WriteFailure } from '../../src/engine/targets/target'
+import type { Claim } from '../../src/engine/targets/claim'
+import { requireFound } from '../../src/engine/targets/entry'
+import type { Destination, IndexAddress, LeaseRecord, Target, WriteFailure } from '../../src/engine/targets/target'
 import type { Life, World } from './world'
 
 export const LATE_WRITE_MS = 5000
 
-class Index {
+export class Index {
+  claims: Claim[] = []
+  emptied = 0
   /** A deleted document keeps its version. */
   readonly versions = new Map<string, number>()
   readonly documents = new Map<string, string>()
@@ -13,9 +17,13 @@ class Index {
 
 export class Cluster {
   readonly indices = new Map<string, Index>()
-  lease?: { record: LeaseRecord; stamp: string }
+  readonly leases = new Map<string, { record: LeaseRecord; stamp: string }>()
   stamps = 0
+  /** Sees every change to a document before it is made. */
+  onWrite?: (index: string, id: string, body: string | null) => void
 }
+
+const addressOf = ({ name, generation }: IndexAddress) => (generation ? `${name}-${generation}` : name)
 
 export interface TargetFaults {
   /** Whether requests are refused, lose their reply or land late. */
@@ -36,13 +44,14 @@ export function connectTarget(cluster: Cluster, world: World, life: Life, faults
         if (!late) life.after(world.delay(), () => resolve(result))
       })
     })
+  const identityOf = (name: string) =>
+    cluster.indices.has(name) ? `${name}.${cluster.indices.get(name)!.emptied}` : undefined
   const open = (name: string): Destination => {
-    if (!cluster.indices.has(name)) cluster.indices.set(name, new Index())
     const index = cluster.indices.get(name)!
     return {
       name,
-      identity: name,
-      owned: true,
+      identity: identityOf(name)!,
+      owned: index.claims.some(({ owns }) => owns),
       empty: index.documents.size === 0,
       refresh: () => request(() => void (index.searchable = new Map(index.documents))),
       count: () => request(() => index.searchable.size),
@@ -57,33 +66,55 @@ export function connectTarget(cluster: Cluster, world: World, life: Life, faults
   return {
     traits: { fenced: true, versionsPerMs: 1000, maxIdBytes: 512, anyFieldName: false, refuseName: () => undefined },
     leases: {
-      read: () => request(() => cluster.lease),
-      write: (_task, record, stamp) =>
-        request(() =>
-          stamp === cluster.lease?.stamp
-            ? (cluster.lease = { record, stamp: String(++cluster.stamps) }).stamp
-            : undefined,
-        ),
+      read: (task) => request(() => cluster.leases.get(task)),
+      write: (task, record, stamp) =>
+        request(() => {
+          if (stamp !== cluster.leases.get(task)?.stamp) return undefined
+          cluster.leases.set(task, { record, stamp: String(++cluster.stamps) })
+          return String(cluster.stamps)
+        }),
     },
     info: async () => ({ product: 'Model', version: '1' }),
     check: async () => [],
     inspect: async (indices) =>
-      indices.map(({ name }) => ({ identity: name, empty: false, dateFormats: {}, definition: {} })),
+      indices.map(addressOf).map((name) => {
+        const index = cluster.indices.get(name)
+        const found = { identity: identityOf(name)!, dateFormats: {}, definition: {} }
+        return index && { ...found, claims: index.claims, empty: index.documents.size === 0 }
+      }),
     propose: async () => ({ fields: [], definition: '' }),
-    prepare: ({ name }) => request(() => open(name)),
-    attach: ({ name }) => request(() => open(name)),
+    async prepare(spec, entry) {
+      const name = addressOf(spec)
+      const found = await request(() => {
+        const identity = identityOf(name)
+        if (identity !== entry.found) return identity
+        const index = cluster.indices.get(name) ?? cluster.indices.set(name, new Index()).get(name)!
+        for (const id of entry.destroy ? [...index.documents.keys()] : []) {
+          cluster.onWrite?.(name, id, null)
+          index.documents.delete(id)
+        }
+        if (entry.destroy) index.emptied++
+        index.claims = entry.claims
+        return identity
+      })
+      requireFound(name, found, entry)
+      return open(name)
+    },
+    attach: (spec) => request(() => (cluster.indices.has(addressOf(spec)) ? open(addressOf(spec)) : undefined)),
     write(writes, version) {
       const sent = writes.map(({ destination, id, body }) => ({
+        name: destination.name,
         index: cluster.indices.get(destination.name)!,
         id,
         body,
       }))
       return request(() =>
-        sent.flatMap(({ index, id, body }, at): WriteFailure[] => {
+        sent.flatMap(({ name, index, id, body }, at): WriteFailure[] => {
           if (faults.stormy() && world.chance(0.05)) return [{ ...problem('target-busy', 'Too many requests.'), at }]
           if (!faults.unfenced && (index.versions.get(id) ?? 0) >= version)
             return [{ ...problem('version-conflict', 'Stale.'), at }]
           index.versions.set(id, version)
+          cluster.onWrite?.(name, id, body)
           if (body === null) index.documents.delete(id)
           else index.documents.set(id, body)
           return []

@@ -3,13 +3,15 @@ import type { Finding } from '../errors/finding'
 import type { TableRef, TableSchema, TableSummary } from '../sources/table'
 import type { ProposedField } from '../targets/target'
 import type { Embed, IndexSettings, Rule, SourceSpec, TargetSpec, Task } from '../task/schema'
+import type { IndexOutlook, PrecheckOptions } from './consent'
 
 export interface Precheck {
   /** No finding is an error. */
   ok: boolean
   findings: Finding[]
-  /** What a start would do to each index. */
-  indices: { name: string; tables: string[]; action: 'create' | 'resume' | 'keep' | 'empty' | 'recreate' | 'refuse' }[]
+  /** The target's address, for people. */
+  cluster: string
+  indices: IndexOutlook[]
   estimatedRows: number
   estimatedSeconds: number
 }
@@ -171,7 +173,7 @@ export interface DesignCalls {
   expressionFunctions(): Promise<ExpressionFunction[]>
   /** How `task` differs from the saved task of its name. */
   compareTask(task: Task): Promise<IndexChange[]>
-  precheck(task: Task): Promise<Precheck>
+  precheck(task: Task, options?: PrecheckOptions): Promise<Precheck>
 
   /** Newest first. */
   listDrafts(): Promise<Draft[]>

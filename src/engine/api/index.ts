@@ -6,6 +6,7 @@
  */
 import type { AppCalls } from './app'
 import type { ConnectionCalls } from './connections'
+import type { ConsentCalls } from './consent'
 import type { DemoCalls, DemoState } from './demo'
 import type { DesignCalls } from './design'
 import type { TaskStatus } from './status'
@@ -14,6 +15,7 @@ import type { Verification, VerificationCalls } from './verification'
 
 export type * from './app'
 export type * from './connections'
+export type * from './consent'
 export type * from './demo'
 export type * from './design'
 export type * from './shell'
@@ -27,7 +29,13 @@ export type { Column, ColumnKind, ForeignKey, TableRef, TableSchema, TableSummar
 export type { Proposal, ProposedField } from '../targets/target'
 export type * from '../task/schema'
 
-export type EngineCalls = AppCalls & ConnectionCalls & DemoCalls & DesignCalls & TaskCalls & VerificationCalls
+export type EngineCalls = AppCalls &
+  ConnectionCalls &
+  ConsentCalls &
+  DemoCalls &
+  DesignCalls &
+  TaskCalls &
+  VerificationCalls
 
 export type EngineEvent =
   /** About once a second for each running task, and on every change of state. */

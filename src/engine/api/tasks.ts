@@ -2,6 +2,7 @@ import type { Problem } from '../errors'
 import type { LogPoint } from '../sources/source'
 import type { Task } from '../task/schema'
 import type { Endpoint, SecretName } from './connections'
+import type { Consent } from './consent'
 import type { Reject, TaskStatus, TimelineEvent } from './status'
 
 export interface MissingSecret {
@@ -72,7 +73,9 @@ export interface ImportPreview {
 export interface TaskCalls {
   listTasks(): Promise<TaskSummary[]>
   /** Adds a task, or with `replace` changes the one of that name; a running task takes the change as it runs. */
-  saveTask(task: Task, options: { replace: boolean }): Promise<TaskSummary>
+  saveTask(task: Task, options: { replace: boolean; consents?: Consent[] }): Promise<TaskSummary>
+  /** It stays the same task, with its checkpoint and its indices. A task that the app runs is stopped for a moment. */
+  renameTask(name: string, newName: string): Promise<TaskSummary>
   duplicateTask(name: string, newName: string): Promise<TaskSummary>
   /** Leaves the indices alone. */
   deleteTask(name: string): Promise<void>

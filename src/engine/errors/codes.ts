@@ -54,7 +54,11 @@ export const ERRORS = {
   'target-blocked': entry('target', 'backoff', 'Free disk space or lift the write block; Millrace then carries on.'),
   'target-failed': entry('target', 'backoff', "See the target server's log."),
   'index-missing': entry('target', 'replan', 'Millrace creates it again with its mapping and reloads it.'),
-  'index-occupied': entry('target', 'table', 'Set target.existing to keep, empty or recreate, or pick another name.'),
+  'index-occupied': entry(
+    'target',
+    'table',
+    'Choose what becomes of its documents: in the app, with `millrace consent`, or by changing target.existing. Or give the index another name.',
+  ),
   'mapping-conflict': entry('target', 'table', 'Rebuild the index, or change the field to fit its mapping.'),
   'version-conflict': entry('target', 'never', 'Stop the other program that writes to this index.'),
 
@@ -63,7 +67,7 @@ export const ERRORS = {
   'id-collision': entry('data', 'row', 'Choose an id that differs for every row.'),
   'transform-failed': entry('data', 'row', 'Correct the expression or code, or the row, then retry it.'),
 
-  'lease-held': entry('engine', 'never', 'Stop the other run of this task first, or give this task another name.'),
+  'lease-held': entry('engine', 'never', 'Stop the other run of this task first.'),
   'lease-lost': entry('engine', 'never', 'Another run has taken over. Stop it before you start this one again.'),
   'precheck-failed': entry('engine', 'never', 'Put right what the pre-check found, then start again.'),
   'not-ready': entry('engine', 'never', 'Try again once the task is ready for it.'),

@@ -139,6 +139,7 @@ export class Agenda {
     const { pass, wanted, rereads = [], probes = [] } = stored
     lane.fresh = false
     lane.loaded = stored.loaded
+    lane.inherited = stored.inherited
     lane.sliced = stored.sliced === true
     lane.rowsRead = stored.rowsRead
     if (pass?.ranges && lane.feed.keyed) {

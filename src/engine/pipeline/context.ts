@@ -2,7 +2,7 @@ import type { TimelineEvent } from '../api/status'
 import type { TaskStore } from '../store/task-store'
 import type { Agenda } from './agenda'
 import type { FirstLoads } from './first-loads'
-import type { Cause, Lane } from './lane'
+import type { Cause, Lane, Outlet } from './lane'
 import type { Reads } from './reads'
 import type { Stage } from './stage'
 import type { Supervisor } from './supervisor'
@@ -21,6 +21,8 @@ export interface Context {
   note(level: TimelineEvent['level'], message: string): void
   /** Whether the log is still passing over changes to the lane's tables. A scan must begin after those. */
   doubted(lane: Lane): boolean
+  /** Asks the target whether every document of the index is still the task's. */
+  owns(outlet: Outlet): Promise<boolean>
   /** A lost request of an earlier run may land until this time. */
   lateUntil(): number
   /**

@@ -15,6 +15,8 @@ export interface FollowerHooks {
   schemaChanged(follower: Follower, change: SchemaChange, current: () => boolean): Promise<void>
   /** The log no longer holds the position. */
   positionLost(follower: Follower): Promise<void>
+  /** Gives a promise if another server has answered: its changes wait until the task may write what it says. */
+  admit(): Promise<void> | undefined
   received(change: RowChange): void
 }
 
@@ -105,6 +107,12 @@ export class Follower {
       tables: () => this.watchlist.schemas(),
       deliver: (changes) => {
         if (signal.aborted) return undefined
+        const admitted = this.hooks.admit()
+        if (admitted)
+          return admitted.then(
+            () => consumer.deliver(changes),
+            (error: unknown) => supervisor.stop(error),
+          )
         failures = 0
         supervisor.troubles.delete(this)
         try {

@@ -1,7 +1,7 @@
 import type { Problem } from '../errors'
 import type { Feed, Probe, Range, Slot } from '../plan/plan'
-import type { FeedCheckpoint, IndexCheckpoint, SweepScope } from '../store/checkpoint'
-import type { Destination } from '../targets/target'
+import type { Extras, FeedCheckpoint, IndexCheckpoint, SweepScope } from '../store/checkpoint'
+import type { Destination, IndexRequest } from '../targets/target'
 import type { Ticket } from './ledger'
 import { Outbox } from './write-queue'
 
@@ -11,6 +11,8 @@ export interface Cause {
   slot: Slot
   linked: boolean
   tick: number
+  /** It removes or redacts a document that no row makes today, and so says nothing of any reject. */
+  aside?: true
 }
 
 /** A query under way. What it returns for an `overtaken` slot is older than what was written meanwhile. */
@@ -69,6 +71,8 @@ export class Lane {
   fresh = true
   /** A scan is due once the lost requests of an earlier run can land no more. */
   suspect = false
+  /** As in the checkpoint. */
+  inherited?: FeedCheckpoint['inherited']
   /** Replaced, removed or paused: whatever its reads return is dropped. */
   retired = false
   /** Why it is paused. */
@@ -89,6 +93,8 @@ export class Lane {
     ]
     return {
       fingerprint: this.feed.fingerprint,
+      exposure: this.feed.stored.exposure,
+      inherited: this.inherited,
       loaded: this.loaded,
       sliced: this.sliced || undefined,
       rowsRead: this.rowsRead,
@@ -112,8 +118,14 @@ export class Outlet extends Outbox<Cause> {
   incomplete = false
   /** For people: the name, or a standby generation's. */
   label: string
+  /** As in the checkpoint. */
+  since?: number
+  extras?: Extras
 
-  constructor(destination: Destination) {
+  constructor(
+    public spec: IndexRequest,
+    destination: Destination,
+  ) {
     super(destination)
     this.label = destination.name
   }
@@ -126,6 +138,9 @@ export class Outlet extends Outbox<Cause> {
     })
     return {
       name: this.destination.name,
+      since: this.since,
+      generation: this.destination.replacement?.generation,
+      extras: this.extras && { ...this.extras },
       incomplete: this.incomplete || running.length < this.lanes.size || undefined,
       feeds: Object.fromEntries(running.map(([id, lane]) => [id, lane.snapshot()])),
       sweeps: [...this.sweeps].map(scope),

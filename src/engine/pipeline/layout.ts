@@ -1,7 +1,7 @@
 import { retryOf, toProblem, type Problem } from '../errors'
+import type { Admitted } from '../ownership'
 import type { Feed, IndexPlan, Plan } from '../plan/plan'
-import type { Checkpoint, IndexCheckpoint } from '../store/checkpoint'
-import type { Destination, IndexSpec } from '../targets/target'
+import type { Checkpoint, FeedCheckpoint, IndexCheckpoint } from '../store/checkpoint'
 import type { Context } from './context'
 import { Lane, Outlet } from './lane'
 import type { Ticket } from './ledger'
@@ -19,7 +19,7 @@ export interface PausedTable {
 
 export interface OpenedPlan {
   plan: Plan
-  indices: (Required<IndexPlan> & { destination: Destination })[]
+  indices: (IndexPlan & Admitted & { label: string })[]
   paused: PausedTable[]
 }
 
@@ -37,7 +37,7 @@ export class Layout {
   /** By the index's identity. */
   outlets = new Map<string, Outlet>()
   paused: PausedTable[] = []
-  private opened = new Map<string, Destination>()
+  private opened = new Map<string, Admitted>()
 
   constructor(private readonly context: Context) {}
 
@@ -45,36 +45,37 @@ export class Layout {
     return [...this.outlets.values()].flatMap((outlet) => [...outlet.lanes.values()])
   }
 
-  /** Makes the next `open` ask the target about this index again. */
-  doubt(outlet: Outlet): void {
-    for (const [key, { identity }] of this.opened) if (identity === outlet.destination.identity) this.opened.delete(key)
+  /** Makes the next `open` ask again whether the task may write to this index, or to any. */
+  doubt(outlet?: Outlet): void {
+    for (const [key, { destination }] of this.opened)
+      if (!outlet || destination.identity === outlet.destination.identity) this.opened.delete(key)
   }
 
-  /** Opens the indices whose specs are new. */
-  async open(plan: Plan, open: (spec: IndexSpec) => Promise<Destination>): Promise<OpenedPlan> {
+  /** Opens the indices whose specs or tables are new. */
+  async open(plan: Plan, open: (index: IndexPlan) => Promise<Admitted>): Promise<OpenedPlan> {
     const paused = plan.problems.map(({ label, index = '', code, message, remedy }) => ({
       label,
       index,
       problem: { code, message, remedy },
     }))
-    const opened = new Map<string, Destination>()
-    const indices = await inParallel(
-      plan.indices,
-      OPENING_AT_ONCE,
-      async ({ spec, feeds, label: index = spec.name }) => {
-        const key = JSON.stringify(spec, (name, value: unknown) => (name === 'sample' ? undefined : value))
-        try {
-          const destination = this.opened.get(key) ?? (await this.context.supervisor.persist(() => open(spec)))
-          opened.set(key, destination)
-          return [{ spec, feeds, label: index, destination }]
-        } catch (error) {
-          const problem = toProblem(error)
-          if (retryOf(error) !== 'table' && !['bad-task', 'unsupported'].includes(problem.code)) throw error
-          paused.push(...feeds.map(({ label }) => ({ label, index, problem })))
-          return []
-        }
-      },
-    )
+    const opened = new Map<string, Admitted>()
+    const indices = await inParallel(plan.indices, OPENING_AT_ONCE, async (planned) => {
+      const { spec, feeds, label: index = spec.name } = planned
+      const key = JSON.stringify(
+        [spec, feeds.map(({ id, fingerprint }) => [id, fingerprint])],
+        (name, value: unknown) => (name === 'sample' ? undefined : value),
+      )
+      try {
+        const admitted = this.opened.get(key) ?? (await this.context.supervisor.persist(() => open(planned)))
+        opened.set(key, admitted)
+        return [{ ...planned, ...admitted, label: index }]
+      } catch (error) {
+        const problem = toProblem(error)
+        if (retryOf(error) !== 'table' && !['bad-task', 'unsupported'].includes(problem.code)) throw error
+        paused.push(...feeds.map(({ label }) => ({ label, index, problem })))
+        return []
+      }
+    })
     this.opened = opened
     return { plan, indices: indices.flat(), paused }
   }
@@ -91,18 +92,23 @@ export class Layout {
     const named = new Set<string>()
     this.outlets = new Map()
 
-    for (const { spec, feeds, label, destination } of indices) {
+    for (const { spec, feeds, label, destination, since, kept } of indices) {
       const { identity, name } = destination
-      const outlet = before.get(identity) ?? new Outlet(destination)
-      const replaced = !earlier[identity] && earlierNames.has(name) && spec.generation === undefined
+      const outlet = before.get(identity) ?? new Outlet(spec, destination)
+      const replaced = !earlier[identity] && earlierNames.has(name) && spec.generation === undefined && !spec.replaces
       if (replaced) note('warning', `The index ${name} is not the one that this task filled. It is loaded afresh.`)
       outlet.destination = destination
+      outlet.spec = spec
       outlet.label = label
       outlet.incomplete = pausedIndices.has(label)
       named.add(name)
       this.outlets.set(identity, outlet)
       const sweep = !destination.empty || replaced || options.suspect || identity in earlier
       this.arrange(outlet, feeds, earlier[identity], { ...options, sweep, ticket })
+      const entered = since !== earlier[identity]?.since
+      outlet.since = since
+      outlet.extras = entered ? (kept ? { found: 0 } : undefined) : (outlet.extras ?? earlier[identity]?.extras)
+      if (entered && earlier[identity]) for (const lane of outlet.lanes.values()) agenda.rescan(lane, true, ticket)
     }
 
     for (const [identity, outlet] of before) {
@@ -129,8 +135,10 @@ export class Layout {
 
   /** Lays out lanes that are owed nothing, and leaves the store as it is. */
   visit({ indices, paused }: OpenedPlan): void {
-    for (const { feeds, destination } of indices) {
-      const outlet = new Outlet(destination)
+    for (const { spec, feeds, label, destination } of indices) {
+      const outlet = new Outlet(spec, destination)
+      outlet.label = label
+      outlet.incomplete = paused.some(({ index }) => index === label)
       for (const feed of feeds) outlet.lanes.set(feed.id, new Lane(feed, outlet))
       this.outlets.set(destination.identity, outlet)
     }
@@ -169,7 +177,8 @@ export class Layout {
         // Someone has emptied the index.
         if (kept.rowsRead > 0 && outlet.destination.empty) agenda.rescan(lane, sweep)
       } else {
-        this.forget(identity, feed.id)
+        this.forget(identity, feed.id, feed.linked)
+        if (sweep) lane.inherited = inheritance(running?.snapshot() ?? kept, feed)
         if (load) agenda.rescan(lane, sweep, ticket)
       }
     }
@@ -190,9 +199,12 @@ export class Layout {
     if (earlier?.incomplete && !outlet.incomplete) agenda.sweep(outlet, { feeds: [] }, ticket)
   }
 
-  private forget(identity: string, feed: string): void {
-    this.context.store.rejects.clearFeed(identity, feed)
-    this.context.store.links.clearFeed(identity, feed)
+  /** A feed that stays, and needs links, keeps its old ones: they name the last good document of a row that now fails. */
+  private forget(identity: string, feed: string, keepLinks = false): void {
+    const { rejects, links } = this.context.store
+    rejects.clearFeed(identity, feed)
+    if (keepLinks) links.giveUpFeed(identity, feed)
+    else links.clearFeed(identity, feed)
   }
 
   private countRejects(): void {
@@ -204,6 +216,10 @@ export class Layout {
       else store.rejects.clearFeed(identity, feed)
     }
   }
+}
+
+function inheritance(earlier: FeedCheckpoint | undefined, { stored }: Feed): Lane['inherited'] {
+  return earlier?.exposure === stored.exposure && earlier.inherited !== 'redact' ? 'keep' : 'redact'
 }
 
 function alike(running: Feed, planned: Feed): boolean {

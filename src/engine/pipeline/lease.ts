@@ -1,7 +1,8 @@
 import { MillraceError } from '../errors'
 import type { Tenure } from '../store/checkpoint'
 import type { Cell } from '../store/records'
-import type { LeaseRecord, LeaseRegistry } from '../targets/target'
+import type { LeaseRecord, LeaseRegistry, Target } from '../targets/target'
+import { Bell, type Clock } from './clock'
 import type { Supervisor } from './supervisor'
 import type { Versions } from './writer'
 
@@ -14,7 +15,48 @@ const WATCH_MS = 500
 /** Versions follow the clock. A renewal reserves this stretch of it. */
 const BLOCK_MS = RENEW_MS + 1000
 
+/** Clocks are taken to agree this well. */
+const LONG_DEAD_MS = 15 * 60_000
+
+type Found = Awaited<ReturnType<LeaseRegistry['read']>>
+
+/** Watches a lease that was not released, until it is clear whether its run lives. Gives the record as last seen. */
+async function watch(
+  first: Found,
+  read: () => Promise<Found>,
+  time: { now(): number; sleep(ms: number): Promise<void> },
+): Promise<{ found: Found; running: boolean }> {
+  let found = first
+  for (let since = time.now(), changes = 0; found && !found.record.released && time.now() < since + TAKEOVER_MS;) {
+    const { stamp } = found
+    await time.sleep(WATCH_MS)
+    found = await read()
+    if (!found || found.record.released || found.stamp === stamp) continue
+    // One change may be a dead run's last renewal, landing late.
+    if (++changes > 1) return { found, running: true }
+    since = time.now()
+  }
+  return { found, running: false }
+}
+
+/** The machine that runs the task with this id, if one does. */
+export async function runningHolder(
+  { leases, traits }: Pick<Target, 'leases' | 'traits'>,
+  id: string,
+  clock: Clock,
+): Promise<string | undefined> {
+  const read = async (): Promise<Found> => leases?.read(id)
+  const first = await read()
+  if (!first || first.record.ceiling / traits.versionsPerMs < clock.now() - LONG_DEAD_MS) return undefined
+  const { found, running } = await watch(first, read, {
+    now: () => clock.now(),
+    sleep: (ms) => new Bell(clock).wait(ms),
+  })
+  return running ? found!.record.holder : undefined
+}
+
 export interface LeaseOptions {
+  /** The task's name, for messages. */
   task: string
   run: string
   holder: string
@@ -32,6 +74,7 @@ export interface LeaseOptions {
 export class Lease implements Versions {
   /** A lost request of an earlier run may land until this time. */
   lateUntil = 0
+  private id = ''
   private stamp?: string
   private last = 0
   private ceiling = 0
@@ -40,8 +83,9 @@ export class Lease implements Versions {
 
   constructor(private readonly options: LeaseOptions) {}
 
-  /** Takes the lease, and keeps it until the supervisor stops. */
-  async acquire(): Promise<void> {
+  /** Takes the lease of the task with this id, and keeps it until the supervisor stops. */
+  async acquire(id: string): Promise<void> {
+    this.id = id
     const { supervisor, tenure, run } = this.options
     do await this.awaitTurn()
     while (!(await supervisor.persist(() => this.reserve())))
@@ -82,36 +126,32 @@ export class Lease implements Versions {
 
   /** Says that nothing is in flight, so that the next run need not wait. Call it after the supervisor has stopped. */
   async release(): Promise<void> {
-    const { registry, task } = this.options
+    const { registry } = this.options
     if (this.renewedAt === -Infinity) return
     await this.renewal?.catch(() => undefined)
     const record = this.record(this.last, true)
-    if (await registry.write(task, record, this.stamp)) return
+    if (await registry.write(this.id, record, this.stamp)) return
     await this.confirm()
-    await registry.write(task, record, this.stamp)
+    await registry.write(this.id, record, this.stamp)
   }
 
   /** Returns once nobody else holds the lease, having noted what the last run left behind. */
   private async awaitTurn(): Promise<void> {
     const { supervisor, registry, task, tenure, run, lateWriteMs } = this.options
     const known = tenure.get()
-    const read = (): ReturnType<LeaseRegistry['read']> => supervisor.persist(() => registry.read(task))
+    const read = (): Promise<Found> => supervisor.persist(() => registry.read(this.id))
     let found = await read()
     const ours = found !== undefined && known?.runs.includes(found.record.run) === true
 
     if (found && !ours && !found.record.released) {
       this.options.onWait(found.record.holder)
-      let since = supervisor.clock.now()
-      for (let changes = 0; found && !found.record.released && supervisor.clock.now() < since + TAKEOVER_MS;) {
-        const { stamp } = found
-        await supervisor.sleep(WATCH_MS)
-        found = await read()
-        if (!found || found.record.released || found.stamp === stamp) continue
-        // One change may be a dead run's last renewal, landing late.
-        if (++changes > 1) {
-          throw new MillraceError('lease-held', `The task "${task}" is already running on ${found.record.holder}.`)
-        }
-        since = supervisor.clock.now()
+      const watched = await watch(found, read, {
+        now: () => supervisor.clock.now(),
+        sleep: (ms) => supervisor.sleep(ms),
+      })
+      found = watched.found
+      if (watched.running) {
+        throw new MillraceError('lease-held', `The task "${task}" is already running on ${found!.record.holder}.`)
       }
     }
 
@@ -127,13 +167,13 @@ export class Lease implements Versions {
 
   /** Gives false if the record has changed since it was last seen. */
   private async reserve(): Promise<boolean> {
-    const { supervisor, registry, task, tenure, versionsPerMs } = this.options
+    const { supervisor, registry, tenure, versionsPerMs } = this.options
     const now = supervisor.clock.now()
     const ceiling = Math.max(
       this.ceiling,
       Math.max(this.last, Math.floor(now * versionsPerMs)) + BLOCK_MS * versionsPerMs,
     )
-    const stamp = await registry.write(task, this.record(ceiling, false), this.stamp)
+    const stamp = await registry.write(this.id, this.record(ceiling, false), this.stamp)
     if (stamp === undefined) return false
     tenure.set({ runs: [], ...tenure.get(), freshUntil: now + FRESH_MS })
     this.stamp = stamp
@@ -145,7 +185,7 @@ export class Lease implements Versions {
   /** A renewal whose reply was lost changes the stamp too: tells that from a takeover. */
   private async confirm(): Promise<void> {
     const { registry, task, run } = this.options
-    const found = await registry.read(task)
+    const found = await registry.read(this.id)
     if (found && found.record.run !== run) {
       this.renewedAt = -Infinity
       throw new MillraceError('lease-lost', `The task "${task}" was taken over by a run on ${found.record.holder}.`)

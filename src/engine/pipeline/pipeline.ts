@@ -1,11 +1,10 @@
 import type { TimelineEvent } from '../api/status'
-import { MillraceError, retryOf, toProblem } from '../errors'
+import { retryOf, toProblem } from '../errors'
+import type { Ownership } from '../ownership'
 import type { Ends } from '../plan/ends'
-import type { Plan } from '../plan/plan'
 import type { RowChange } from '../sources/source'
 import type { Checkpoint } from '../store/checkpoint'
 import type { TaskStore } from '../store/task-store'
-import type { Destination, IndexSpec } from '../targets/target'
 import type { Limits } from '../task/schema'
 import { Agenda } from './agenda'
 import { Backlogs } from './backlogs'
@@ -16,7 +15,7 @@ import { FirstLoads } from './first-loads'
 import type { Cause, Lane, Outlet } from './lane'
 import { Layout } from './layout'
 import { Lease } from './lease'
-import { inParallel } from './parallel'
+import { inParallel, Turns } from './parallel'
 import { Planning } from './planning'
 import { Reads } from './reads'
 import { Rereader } from './rereader'
@@ -42,8 +41,8 @@ export interface PipelineOptions {
   ends: Pick<Ends, 'sources' | 'target'>
   store: TaskStore
   clock: Clock
-  /** Reads today's schemas. */
-  plan(): Promise<Plan>
+  /** Plans the task against today's schemas, and opens the indices that it may write to. */
+  ownership: Pick<Ownership, 'identify' | 'plan' | 'open' | 'visit' | 'owns' | 'isForeign'>
   note(level: TimelineEvent['level'], message: string): void
   /** Says what the start is waiting for. */
   step?(step: string): void
@@ -68,11 +67,12 @@ export class Pipeline implements Context {
   readonly checkpointer: Checkpointer
   readonly note: Context['note']
   private readonly backlogs: Backlogs
+  private readonly swapping = new Turns()
   /** False during a visit, which keeps no checkpoint. */
   private keeping = false
 
   constructor(private readonly options: PipelineOptions) {
-    const { clock, store, ends, limits } = options
+    const { clock, store, ends, limits, ownership } = options
     const { target } = ends
     const lateWriteMs = (limits?.lateWriteSeconds ?? LATE_WRITE_SECONDS) * 1000
     this.store = store
@@ -82,7 +82,11 @@ export class Pipeline implements Context {
     this.agenda = new Agenda(clock)
     this.backlogs = new Backlogs(this.supervisor, () => this.layout.outlets.values())
     this.stage = new Stage(store, this.agenda, clock, () => this.writer)
-    this.reads = new Reads(this.stage, (lane) => this.planning.settled(lane.feed.source))
+    this.reads = new Reads(
+      this.stage,
+      (lane) => this.planning.settled(lane.feed.source),
+      () => this.planning.servers.confirm(),
+    )
     this.lease = new Lease({
       ...options,
       registry: target.leases ?? store.localLeases,
@@ -115,8 +119,9 @@ export class Pipeline implements Context {
     this.planning = new Planning(this, this.layout, {
       sources: ends.sources,
       follow: options.mode !== 'load',
-      plan: options.plan,
-      open: (spec) => target.prepare(spec),
+      plan: () => ownership.plan(),
+      open: (index) => ownership.open(index),
+      isForeign: (source, position) => ownership.isForeign(source, position),
       received: (source, change) => options.received?.(source, change),
       adopted: () => this.adopted(),
     })
@@ -135,7 +140,7 @@ export class Pipeline implements Context {
   async prepare({ sliced = false } = {}): Promise<void> {
     const { step, mode } = this.options
     step?.('Taking the lease')
-    await this.lease.acquire()
+    await this.takeLease()
     step?.('Preparing the indices')
     const stored = this.store.checkpoint.get()
     if (Object.keys(stored?.indices ?? {}).length > 0) this.checkpointer.saved = stored
@@ -164,15 +169,10 @@ export class Pipeline implements Context {
 
   /** In place of `prepare` and `work`: takes the lease to repair single rows, and leaves the checkpoint as it is. */
   async visit(): Promise<void> {
-    const { target } = this.options.ends
-    const attach = async (spec: IndexSpec): Promise<Destination> => {
-      const destination = await target.attach(spec)
-      if (!destination)
-        throw new MillraceError('bad-task', `There is no index ${spec.name}.`, { remedy: 'Run the task.' })
-      return destination
-    }
-    await this.lease.acquire()
-    const opened = await this.layout.open(await this.supervisor.persist(this.options.plan), attach)
+    const { ownership } = this.options
+    await this.takeLease()
+    const plan = await this.planning.persist(() => ownership.plan())
+    const opened = await this.layout.open(plan, (index) => ownership.visit(index))
     this.layout.visit(opened)
     this.startWorkers()
   }
@@ -186,7 +186,9 @@ export class Pipeline implements Context {
     this.writer.wake()
     await this.writer.barrier()
     await this.refresh()
-    if (this.keeping) await this.checkpointer.save()
+    if (!this.keeping) return
+    await this.swapReplacements()
+    await this.checkpointer.save()
   }
 
   wake(): void {
@@ -218,6 +220,17 @@ export class Pipeline implements Context {
     return follower?.started === true && follower.watchlist.doubted(lane)
   }
 
+  readonly owns = ({ spec, destination }: Outlet): Promise<boolean> => this.options.ownership.owns(spec, destination)
+
+  /** The indices that have been loaded beside those that they replace. */
+  get replacements(): Outlet[] {
+    const loaded = (lane: Lane): boolean => !lane.retired && (lane.loaded || !(lane.pass ?? lane.wanted))
+    return [...this.layout.outlets.values()].filter(
+      ({ destination, incomplete, lanes }) =>
+        destination.replacement && !incomplete && [...lanes.values()].every(loaded),
+    )
+  }
+
   lateUntil(): number {
     return this.lease.lateUntil
   }
@@ -237,6 +250,37 @@ export class Pipeline implements Context {
       }
     }
     return undefined
+  }
+
+  private async takeLease(): Promise<void> {
+    await this.lease.acquire(await this.planning.persist(() => this.options.ownership.identify()))
+  }
+
+  /** The load may have taken hours, so the consent is checked again first. */
+  private swapReplacements(): Promise<void> {
+    const reopen = async (outlets: Outlet[]): Promise<void> => {
+      for (const outlet of outlets) this.layout.doubt(outlet)
+      await this.planning.refresh()
+    }
+    return this.swapping.take(async () => {
+      const due = this.replacements
+      if (due.length === 0) return
+      await reopen(due)
+      await this.writer.barrier()
+      for (const { destination, label, closed } of due) {
+        if (closed || !destination.replacement) continue
+        try {
+          await this.supervisor.persist(() => destination.refresh().then(destination.replacement!.swap))
+          this.note(
+            'warning',
+            `${label} was recreated: the new index has its name and its aliases, and the old one is deleted.`,
+          )
+        } catch (error) {
+          if (retryOf(error) !== 'replan') throw error
+        }
+      }
+      await reopen(due)
+    })
   }
 
   private startWorkers(): void {
@@ -292,6 +336,7 @@ export class Pipeline implements Context {
     return {
       sources: Object.fromEntries([...followers].map(([name, follower]) => [name, follower.snapshot()])),
       indices: Object.fromEntries([...this.layout.outlets].map(([identity, outlet]) => [identity, outlet.snapshot()])),
+      dropped: (this.layout.outlets.size === 0 && this.layout.paused.length > 0) || undefined,
     }
   }
 

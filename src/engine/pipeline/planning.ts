@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from 'node:util'
 import { retryOf, type MillraceError } from '../errors'
-import type { Plan } from '../plan/plan'
+import type { Admitted } from '../ownership'
+import type { IndexPlan, Plan } from '../plan/plan'
 import type { Change, ChangeLog, Position, RowChange, Source } from '../sources/source'
 import { tableLabel, type TableRef } from '../sources/table'
 import type { Checkpoint } from '../store/checkpoint'
-import type { Destination, IndexSpec } from '../targets/target'
+import { AdmittedServers } from './admitted-servers'
 import type { Context } from './context'
 import { Follower } from './follower'
 import type { Lane } from './lane'
@@ -17,7 +19,8 @@ export interface PlanningOptions {
   follow: boolean
   /** Reads today's schemas. */
   plan(): Promise<Plan>
-  open(spec: IndexSpec): Promise<Destination>
+  open(index: IndexPlan): Promise<Admitted>
+  isForeign(source: string, position: Position): Promise<boolean>
   received(source: string, change: RowChange): void
   /** Runs in the same step as the switch to a new plan. */
   adopted(): void
@@ -35,6 +38,7 @@ interface Occasion {
 /** Keeps the plan true to the sources' schemas, and each follower's watchlist true to the plan. */
 export class Planning {
   readonly followers = new Map<string, Follower>()
+  readonly servers: AdmittedServers
   private plan?: Plan
   /** For each source, a visible position from just before the plan read its schemas. */
   private marks = new Map<string, Position>()
@@ -47,7 +51,9 @@ export class Planning {
     private readonly context: Context,
     private readonly layout: Layout,
     private readonly options: PlanningOptions,
-  ) {}
+  ) {
+    this.servers = new AdmittedServers(options.sources)
+  }
 
   /** Whether the first plan is in place. */
   get ready(): boolean {
@@ -76,16 +82,41 @@ export class Planning {
     if (follower?.started) await follower.log.settled()
   }
 
+  /** DDL between two of the planner's queries makes it fail; the next try sees the outcome. */
+  async persist<T>(plan: () => Promise<T>): Promise<T> {
+    const { supervisor } = this.context
+    for (let failures = 1; ; failures++) {
+      try {
+        const result = await supervisor.persist(plan)
+        supervisor.troubles.delete(this)
+        return result
+      } catch (error) {
+        if (retryOf(error) !== 'replan') throw error
+        await supervisor.backOff(this, error, failures)
+      }
+    }
+  }
+
   private async replan({ start, origin, then }: Occasion): Promise<void> {
     const { supervisor } = this.context
+    const answering = await supervisor.persist(() => this.servers.answering())
+    if (!this.servers.holds(answering)) this.layout.doubt()
     const marks = new Map<string, Position>()
     for (const [name, { log }] of this.options.sources) {
       const mark = log && (await this.mark(name, log, origin))
       if (mark !== undefined) marks.set(name, mark)
     }
-    const opened = await this.layout.open(await this.readPlan(), this.options.open)
-    supervisor.signal.throwIfAborted()
+    const opened = await this.persist(async () => this.layout.open(await this.readPlan(), this.options.open))
+    const foreign = await this.foreignIn(start?.stored)
+    if (!isDeepStrictEqual(answering, await supervisor.persist(() => this.servers.answering()))) {
+      this.layout.doubt()
+      return this.replan({ start, origin, then })
+    }
 
+    this.servers.admit(
+      answering,
+      opened.paused.some(({ problem }) => problem.code === 'index-occupied'),
+    )
     this.plan = opened.plan
     this.marks = marks
     const stored = start && (start.stored?.indices ?? {})
@@ -94,8 +125,16 @@ export class Planning {
     const restart: Follower[] = []
     for (const [name, mark] of marks) {
       const own = lanes.filter((lane) => lane.feed.source === name)
-      const follower = this.followers.get(name) ?? this.addFollower(name, mark, own, start?.stored)
+      const follower =
+        this.followers.get(name) ?? this.addFollower(name, mark, own, foreign.has(name) ? undefined : start?.stored)
       if (!follower) continue
+      if (foreign.has(name) && this.options.follow) {
+        this.context.note(
+          'warning',
+          `The log of ${name} has been reset, or belongs to another server. Every table is read again.`,
+        )
+        for (const lane of own) this.context.agenda.rescan(lane, true)
+      }
       const changed = follower.watchlist.update(own)
       this.distrust(follower, changed)
       // A follower that was not waiting may have passed over rows of the tables that it now has to watch.
@@ -104,6 +143,15 @@ export class Planning {
     then?.()
     this.options.adopted()
     if (this.options.follow && !start?.hold) for (const follower of restart) follower.start()
+  }
+
+  /** The sources whose saved position is from another log. No checkpoint may pair that with today's indices. */
+  private async foreignIn(stored: Checkpoint | undefined): Promise<Set<string>> {
+    const foreign = new Set<string>()
+    for (const [name, { position }] of Object.entries(stored?.sources ?? {})) {
+      if (await this.context.supervisor.persist(() => this.options.isForeign(name, position))) foreign.add(name)
+    }
+    return foreign
   }
 
   private async mark(name: string, log: ChangeLog, origin?: Follower): Promise<Position | undefined> {
@@ -121,22 +169,12 @@ export class Planning {
       })
   }
 
-  /** DDL between two of the planner's queries makes it fail; the next try sees the outcome. */
   private async readPlan(): Promise<Plan> {
-    const { supervisor } = this.context
-    for (let failures = 1; ; failures++) {
-      try {
-        const plan = await supervisor.persist(this.options.plan)
-        supervisor.troubles.delete(this)
-        const feeds = plan.indices.flatMap((index) => index.feeds)
-        const blind = feeds.find((feed) => feed.watches.length > 0 && this.unavailable.has(feed.source))
-        if (blind) throw this.unavailable.get(blind.source)
-        return plan
-      } catch (error) {
-        if (retryOf(error) !== 'replan') throw error
-        await supervisor.backOff(this, error, failures)
-      }
-    }
+    const plan = await this.options.plan()
+    const feeds = plan.indices.flatMap((index) => index.feeds)
+    const blind = feeds.find((feed) => feed.watches.length > 0 && this.unavailable.has(feed.source))
+    if (blind) throw this.unavailable.get(blind.source)
+    return plan
   }
 
   private addFollower(name: string, mark: Position, lanes: Lane[], stored?: Checkpoint): Follower | undefined {
@@ -152,6 +190,7 @@ export class Planning {
       {
         schemaChanged: (...args) => this.turns.take(() => this.schemaChanged(...args)),
         positionLost: (lost) => this.turns.take(() => this.positionLost(lost)),
+        admit: () => (this.servers.strangerSeen ? this.refresh() : undefined),
         received: (change) => this.options.received(name, change),
       },
     )
@@ -186,6 +225,8 @@ export class Planning {
   }
 
   private async positionLost(follower: Follower): Promise<void> {
+    // A server that was set up anew may have every setting of the old one.
+    this.layout.doubt()
     await this.replan({
       then: () => {
         follower.jump(this.marks.get(follower.name)!)

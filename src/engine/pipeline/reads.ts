@@ -23,6 +23,8 @@ export class Reads {
     private readonly stage: Stage,
     /** Resolves once all that was consumed from the lane's log is visible. */
     readonly settled: (lane: Lane) => Promise<void>,
+    /** Throws if a server has answered that the plan was not made for. */
+    private readonly confirm: () => Promise<void>,
   ) {}
 
   get crowded(): boolean {
@@ -38,6 +40,14 @@ export class Reads {
     this.ledger.close(reason)
   }
 
+  /** Runs a query that stages nothing. */
+  async ask<Result>(lane: Lane, query: () => Promise<Result>): Promise<Result> {
+    await this.settled(lane)
+    const result = await query()
+    await this.confirm()
+    return result
+  }
+
   /** Runs the query and stages what it returns. `handed` runs in the same step, to take the work off the agenda. */
   async read<Result extends { entries: Entry[] }>(
     lane: Lane,
@@ -49,8 +59,7 @@ export class Reads {
     const held = this.ledger.hold()
     lane.reads.add(read)
     try {
-      await this.settled(lane)
-      const result = await query()
+      const result = await this.ask(lane, query)
       if (lane.retired) return result
       const { overtaken } = read
       const fresh = overtaken.size === 0 ? result.entries : result.entries.filter(({ slot }) => !overtaken.has(slot))

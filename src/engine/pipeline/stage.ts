@@ -41,9 +41,14 @@ export class Stage {
     else queue()
   }
 
-  /** Deletes a document that no row makes. */
-  putOrphan(lane: Lane, id: string): void {
-    this.writer().put(lane.outlet, { id, body: null }, { lane, slot: id, linked: true, tick: ++this.tick }, false)
+  /** Deletes a document that no row makes today, or with a `body` replaces it. */
+  putAside(lane: Lane, id: string, body: string | null = null): void {
+    this.writer().put(
+      lane.outlet,
+      { id, body },
+      { lane, slot: id, linked: true, tick: ++this.tick, aside: true },
+      false,
+    )
   }
 
   /** Records what the target made of some writes. */
@@ -55,7 +60,7 @@ export class Stage {
       for (const { cause, id, body, next } of noted) {
         const { outlet } = cause.lane
         if (cause.linked && body === null && !next) links.deleted(outlet.destination.identity, id)
-        if (outlet.rejects === 0) continue
+        if (outlet.rejects === 0 || (cause.aside && body !== null)) continue
         for (const feed of this.store.rejects.clearSent(outlet.destination.identity, id)) this.count(outlet, feed, -1)
         this.clearUnsent(cause)
       }
@@ -90,6 +95,8 @@ export class Stage {
     if (!lane) return
     lane.rejects += change
     outlet.rejects += change
+    // Documents that were kept for the rejects' sake can go now.
+    if (change < 0 && lane.rejects === 0 && lane.inherited && !lane.pass) this.agenda.sweep(outlet, { feeds: [feed] })
   }
 
   private linksOf({ outlet, feed }: Lane): FeedLinks {
@@ -106,16 +113,22 @@ export class Stage {
     for (const { id, body } of entry.docs) if (body === null && !links.holder(identity, id)) stale.add(id)
     if (stale.size === 0 && entry.docs.every((doc) => doc.body === null)) return this.clearUnsent(cause)
 
+    let collided = false
     for (const { id, body } of entry.docs) {
       if (body === null) continue
       stale.delete(id)
-      if (own.claim(id, entry.slot)) writer.put(outlet, { id, body }, cause, urgent)
-      else this.collide(cause, id, ticket)
+      if (own.claim(id, entry.slot)) {
+        writer.put(outlet, { id, body }, cause, urgent)
+      } else {
+        collided = true
+        this.collide(cause, id, ticket)
+      }
     }
     for (const id of stale) {
-      links.giveUp(identity, id)
-      writer.put(outlet, { id, body: null }, cause, urgent)
-      if (outlet.rejects === 0) continue
+      const freed = links.giveUp(identity, id)
+      // A reject keeps its last good document, until another row takes the id.
+      if (!collided) writer.put(outlet, { id, body: null }, cause, urgent)
+      if (outlet.rejects === 0 || (collided && !freed)) continue
       for (const waiting of rejects.waitingFor(identity, id)) this.reread(outlet, waiting, ticket)
     }
   }
@@ -147,8 +160,8 @@ export class Stage {
     return fresh
   }
 
-  private clearUnsent({ lane: { outlet, feed }, slot, tick }: Cause): void {
-    if (outlet.rejects === 0) return
+  private clearUnsent({ lane: { outlet, feed }, slot, tick, aside }: Cause): void {
+    if (outlet.rejects === 0 || aside) return
     this.count(outlet, feed.id, -this.store.rejects.clearUnsent(outlet.destination.identity, feed.id, slot, tick))
   }
 }

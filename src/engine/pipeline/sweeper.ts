@@ -1,11 +1,29 @@
 import { retryOf } from '../errors'
 import type { Slot } from '../plan/plan'
+import { plural } from '../words'
 import type { Context } from './context'
 import type { Lane, Outlet, Sweep } from './lane'
 import type { Ticket } from './ledger'
+import { lastGoodAmong, ofRejects, redact } from './last-good'
 import { ownerFinder } from './owners'
 
 const WORKERS = 2
+
+export interface Scope {
+  /** Every document is the task's, or the user has allowed these deletes. */
+  owned: boolean
+  /** Whether a document that no row can have made may go. */
+  orphans(): boolean
+  /** Limits the rows to look at. */
+  feeds?: Set<string>
+  ticket?: Ticket
+}
+
+/** Documents without a row that stay: for the sake of a reject, or because they may be another writer's. */
+interface Leftovers {
+  spared: number
+  foreign: number
+}
 
 /** Removes documents whose rows have gone without a word in the log. */
 export class Sweeper {
@@ -24,34 +42,44 @@ export class Sweeper {
 
   /**
    * Settles documents that may be extra: a row that has gone is read again, and a document that no row can have made
-   * is deleted if `orphans` allows. `feeds` limits the rows to look at.
+   * is deleted if `scope` allows. The last good document of a reject always stays.
    */
-  async examine(outlet: Outlet, ids: string[], orphans: boolean, feeds?: Set<string>, ticket?: Ticket): Promise<void> {
-    const { agenda, stage, writer, attempt, reads } = this.context
+  async examine(outlet: Outlet, ids: string[], scope: Scope): Promise<Leftovers> {
+    const { context } = this
+    const { agenda, stage, writer } = context
+    const { feeds, ticket, owned } = scope
     const claims = this.claims(outlet, ids)
-    const [anyLane] = outlet.lanes.values()
-    if (orphans && anyLane) for (const id of claims.orphans) stage.putOrphan(anyLane, id)
-    writer.flush()
-    for (const [lane, owned] of claims.lanes) {
+    const gone: (Claim & { lane: Lane; slot: Slot })[] = []
+    for (const [lane, named] of claims.lanes) {
       if (feeds?.has(lane.feed.id) === false || !(lane.feed.keyed || lane.complete)) continue
-      const absent = await attempt(lane, async () => {
-        await reads.settled(lane)
-        return lane.feed.absent([...owned.keys()])
-      })
-      if (!absent) continue
-      if (lane.feed.keyed) {
-        for (const slot of absent) agenda.reread(lane, slot, ticket)
-      } else if (!lane.pass) {
-        const gone = absent.map((slot) => ({
-          slot,
-          linked: owned.get(slot)!.linked,
-          docs: [{ id: owned.get(slot)!.id, body: null }],
-        }))
-        stage.put(lane, gone, false, ticket)
-        writer.flush()
-      }
+      const absent = await context.attempt(lane, () =>
+        context.reads.ask(lane, () => lane.feed.absent([...named.keys()])),
+      )
+      for (const slot of absent ?? []) gone.push({ ...named.get(slot)!, lane, slot })
     }
+    const spared = await lastGoodAmong(context, outlet, [...claims.orphans, ...gone.map(({ id }) => id)])
+    const rejected = [...claims.lanes].flatMap(([lane, named]) => ofRejects(context, lane, named))
+    // In a shared index, only a link or an id says that a document is the task's.
+    const own = [...spared].filter(([id]) => owned || context.store.links.holder(outlet.destination.identity, id))
+    await redact(context, outlet, new Map([...own, ...rejected]))
+
+    // A row may have taken one of the ids meanwhile.
+    const orphans = scope.orphans() ? this.claims(outlet, claims.orphans).orphans : []
+    const [anyLane] = outlet.lanes.values()
+    for (const id of orphans) {
+      const written = owned || context.store.links.holder(outlet.destination.identity, id)
+      if (anyLane && written && !spared.has(id)) stage.putAside(anyLane, id)
+    }
+    let foreign = 0
+    for (const { lane, slot, id, linked } of gone) {
+      if (spared.has(id)) continue
+      if (!owned && !linked) foreign++
+      else if (lane.feed.keyed) agenda.reread(lane, slot, ticket)
+      else if (!lane.pass) stage.put(lane, [{ slot, linked, docs: [{ id, body: null }] }], false, ticket)
+    }
+    writer.flush()
     await this.room()
+    return { spared: spared.size, foreign }
   }
 
   private async work(): Promise<void> {
@@ -108,35 +136,14 @@ export class Sweeper {
   }
 
   private async list(outlet: Outlet, { feeds, where, ticket }: Sweep): Promise<void> {
-    const { agenda, stage, note } = this.context
+    const { agenda, stage } = this.context
     const { destination } = outlet
     if (outlet.closed) return
-    if (!where && !destination.owned) {
-      const remedy = 'Set target.own to have them removed, or verify to list them.'
-      return note('warning', `${outlet.label} may hold extra documents, since the task does not own it. ${remedy}`)
-    }
     await this.quiesce()
     await destination.refresh()
+    if (!where) return this.listWhole(outlet, feeds, ticket)
 
-    const lanes = [...outlet.lanes.values()]
-    if (!where) {
-      // Until every table is there with its links, a document that no lane knows may be one of theirs.
-      const known = (): boolean =>
-        !outlet.incomplete && [...outlet.lanes.values()].every((lane) => lane.loaded && !lane.sliced && !lane.retired)
-      for await (const page of destination.scan({ idsOnly: true })) {
-        if (outlet.closed) return
-        await this.examine(
-          outlet,
-          page.map((doc) => doc.id),
-          known(),
-          feeds,
-          ticket,
-        )
-      }
-      return
-    }
-
-    const lane = lanes.find((one) => feeds.has(one.feed.id))
+    const lane = [...outlet.lanes.values()].find((one) => feeds.has(one.feed.id))
     if (!lane) return
     const reread = async (slots: Iterable<Slot>): Promise<void> => {
       for (const slot of slots) agenda.reread(lane, slot, ticket)
@@ -159,6 +166,37 @@ export class Sweeper {
     }
   }
 
+  private async listWhole(outlet: Outlet, feeds: Set<string>, ticket: Ticket): Promise<void> {
+    const { note, owns } = this.context
+    // Another task may have been let in since the index was opened.
+    const owned = await owns(outlet)
+    const lanes = [...outlet.lanes.values()]
+    // Until every table is there with its links, a document that no lane knows may be one of theirs.
+    const orphans = (): boolean =>
+      !outlet.incomplete && [...outlet.lanes.values()].every((lane) => lane.loaded && !lane.sliced && !lane.retired)
+    const whole = orphans()
+    const left: Leftovers = { spared: 0, foreign: 0 }
+    for await (const page of outlet.destination.scan({ idsOnly: true })) {
+      if (outlet.closed) return
+      const ids = page.map((doc) => doc.id)
+      const { spared, foreign } = await this.examine(outlet, ids, {
+        orphans,
+        owned,
+        ticket,
+        feeds: owned ? feeds : undefined,
+      })
+      left.spared += spared
+      left.foreign += foreign
+    }
+
+    for (const lane of lanes)
+      if (whole && lane.inherited) lane.inherited = lane.rejects > 0 && left.spared > 0 ? 'keep' : undefined
+    if (left.spared > 0)
+      note('info', `${outlet.label} keeps ${plural(left.spared, 'document')} that may belong to rejected rows.`)
+    const accepted = outlet.extras ? (outlet.extras.accepted ?? left.foreign) : 0
+    outlet.extras = owned ? undefined : { accepted: Math.min(accepted, left.foreign), found: left.foreign }
+  }
+
   /** A row that was read before it vanished has to be in the index by the time that is listed. */
   private async quiesce(): Promise<void> {
     await this.context.reads.barrier()
@@ -173,7 +211,7 @@ export class Sweeper {
     for (const id of ids) {
       const owner = ownerOf(id)
       const link = owner ? undefined : this.context.store.links.holder(outlet.destination.identity, id)
-      const lane = owner?.owner ?? (link && outlet.lanes.get(link.feed))
+      const lane = owner?.owner ?? (link?.live ? outlet.lanes.get(link.feed) : undefined)
       if (!lane) {
         orphans.push(id)
         continue

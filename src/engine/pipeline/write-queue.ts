@@ -10,6 +10,8 @@ export class Outbox<Cause> {
   closed = false
   /** Writes acknowledged. */
   written = 0
+  /** Each of these notes the ids of the writes that are queued from now on. */
+  readonly watchers: Set<string>[] = []
 
   constructor(public destination: Destination) {}
 }

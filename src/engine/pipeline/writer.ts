@@ -79,6 +79,7 @@ export class Writer<Cause> {
   /** Queues a document, or its deletion. Call `flush` after the last of a batch. */
   put(outbox: Outbox<Cause>, doc: Doc, cause: Cause, urgent: boolean): void {
     const { id } = doc
+    for (const watcher of outbox.watchers) watcher.add(id)
     const hash = hashOf(id)
     const current = outbox.pending.get(id, hash)
     const waiting = current?.flying ? current.next : current

@@ -1,7 +1,7 @@
 import type { Problem } from '../errors'
 import type { KeyRange, RowChange, Selection } from '../sources/source'
 import type { Key, Row, TableRef, TableSchema } from '../sources/table'
-import type { IndexSpec } from '../targets/target'
+import type { ExistingIndex, IndexRequest } from '../targets/target'
 
 /**
  * The exact text of a row's key, unique within its feed: `abc` and `ABC` are two slots, whatever the collation.
@@ -61,6 +61,16 @@ export interface Effects {
   rescan(reason: string): void
 }
 
+/** What a feed can tell of a document that an earlier rule made. */
+export interface StoredDocuments {
+  /** Differs whenever the rule may leave out or mask other values. */
+  readonly exposure: string
+  /** The row that the document's own fields name, if they hold the whole key. */
+  slotIn(body: string): Slot | undefined
+  /** The document without the values that today's rule leaves out or masks. Undefined if it holds none. */
+  redact(body: string): string | undefined
+}
+
 /** One table, data view or list of queries, with all that it embeds, on its way into one index. */
 export interface Feed {
   /** The same in every run, and unique within its index. */
@@ -84,6 +94,7 @@ export interface Feed {
   readonly linked: boolean
   /** How many zero or impossible dates it has written as null. */
   readonly impossibleDates: number
+  readonly stored: StoredDocuments
   /** Ranges that cover the feed, about `parts` for each table. */
   split(parts: number): Promise<Range[]>
   /** Reads nothing ahead: each page is queried when it is asked for. Pages are two megabytes at most. */
@@ -107,8 +118,10 @@ export interface Feed {
 }
 
 export interface IndexPlan {
-  spec: IndexSpec
+  spec: IndexRequest
   feeds: Feed[]
+  /** The index that had the name when the plan was made. */
+  existing?: ExistingIndex
   /** What people see, where that is not the spec's name: a rebuild has two indices of one name. */
   label?: string
 }
@@ -129,6 +142,10 @@ export interface PlanProblem extends Problem {
 export interface Plan {
   indices: IndexPlan[]
   problems: PlanProblem[]
+  /** How many indices the task has, whichever were planned. */
+  indexCount?: number
+  /** By source, the tables that the rules take, with those that have become unreadable. */
+  tables: Record<string, TableRef[]>
   /** Whether the task names this table or has a pattern that matches it, whether or not it exists. */
   concerns(source: string, table: TableRef): boolean
   /** The same, for any table of a database. */

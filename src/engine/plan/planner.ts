@@ -3,8 +3,9 @@ import { disjoint } from '../documents/ids'
 import type { Sandbox } from '../documents/sandbox'
 import { zoneOf } from '../documents/zones'
 import { problem } from '../errors'
+import { inParallel } from '../pipeline/parallel'
 import { tableId, type TableRef } from '../sources/table'
-import type { ExistingIndex } from '../targets/target'
+import { claimOf } from '../targets/claim'
 import type { Task } from '../task/schema'
 import { memberLabel, selectorsOf, selectTables, type Group, type Member, type Selector } from '../task/selection'
 import { MemberError, queryBlueprint, tableBlueprint, viewBlueprint, type Workshop } from './blueprints'
@@ -16,6 +17,7 @@ import type { IndexPlan, Plan, PlanProblem } from './plan'
 import { ruleProblem } from './problems'
 import { StreamedFeed } from './streamed-feed'
 import type { Blueprint } from './tree-feed'
+import { findUnreadable } from './unreadable'
 
 const INDICES_AT_ONCE = 4
 
@@ -24,6 +26,11 @@ export interface PlanOptions {
   only?: string[]
   /** The numbered index to use, by index name, during a rebuild. */
   generations?: Record<string, number>
+  taskId?: string
+  /** The names of the indices that new ones will replace. What those hold has no say in the documents. */
+  replaced?: ReadonlySet<string>
+  /** By source, the tables that the task has taken before. */
+  known?: Plan['tables']
   /** Takes what custom code prints. */
   onLog?(line: string): void
 }
@@ -90,17 +97,12 @@ function sharesIds(blueprints: readonly Blueprint[], incomplete: boolean): boole
   )
 }
 
-/** The index as it will be written: one that is about to be dropped has no say in the documents. */
-function surviving(task: Task, existing: ExistingIndex | undefined): ExistingIndex | undefined {
-  return task.target.existing === 'recreate' && existing?.owner !== task.name ? undefined : existing
-}
-
 function concernsOf(
   task: Task,
   selectors: readonly Selector[],
   members: readonly Member[],
   indices: readonly IndexPlan[],
-): Omit<Plan, 'indices' | 'problems'> {
+): Pick<Plan, 'concerns' | 'concernsDatabase'> {
   const tables = new Set<string>()
   const databases = new Set<string>()
   const add = (source: string, table: TableRef): void => {
@@ -147,13 +149,28 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
   if (task.timeZone !== undefined) zoneOf(task.timeZone)
   const { selectors } = selectorsOf(task)
   const catalogs = new Map([...ends.sources].map(([name, source]) => [name, new Catalog(source)]))
-  const existingTables = new Map<string, TableRef[]>()
+  const listed = new Map<string, TableRef[]>()
   await Promise.all(
-    [...catalogs].map(async ([name, catalog]) => existingTables.set(name, await candidates(name, catalog, selectors))),
+    [...catalogs].map(async ([name, catalog]) => listed.set(name, await candidates(name, catalog, selectors))),
   )
 
-  const selected = selectTables(task, existingTables)
+  const generations = new Map(Object.entries(options.generations ?? {}))
   const only = options.only && new Set(options.only)
+  const { taskId } = options
+  // An index records its tables, so a new state folder knows of an unreadable shard too.
+  let selected = selectTables(task, listed)
+  const names = selected.groups.flatMap(({ index }) =>
+    only?.has(index) !== false && !ends.target.traits.refuseName(index) ? index : [],
+  )
+  const found =
+    names.length === 0
+      ? []
+      : await ends.target.inspect(names.map((name) => ({ name, generation: generations.get(name), taskId })))
+  const existing = new Map(names.map((name, at) => [name, found[at]]))
+  const recorded = found.flatMap((index) => claimOf(index?.claims ?? [], taskId, task.name)?.origins ?? [])
+  const unreadable = await findUnreadable(ends.sources, selectors, listed, options.known, recorded)
+  if (unreadable.size > 0) selected = selectTables(task, listed, unreadable)
+
   const problems = selected.problems.filter(({ index }) => index === undefined || only?.has(index) !== false)
   const groups = legalGroups(
     selected.groups.filter(({ index }) => only?.has(index) !== false),
@@ -169,11 +186,7 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
     const { include, exclude, fields } = task.tables[member.rule]!
     return planned.has(member) || (rules.has(member.rule) && (include || exclude || fields))
   })
-  const generations = new Map(Object.entries(options.generations ?? {}))
-  const [existing] = await Promise.all([
-    groups.length === 0
-      ? []
-      : ends.target.inspect(groups.map(({ index }) => ({ name: index, generation: generations.get(index) }))),
+  await Promise.all([
     ...[...catalogs].map(([name, catalog]) =>
       catalog.loadWithParents(
         needed.filter(({ source }) => source === name).flatMap((member) => tablesOf(task, member)),
@@ -188,7 +201,9 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
   const common = { task, catalogs, sandbox, traits: ends.target.traits, someTableHas: columnFinder(needed, catalogs) }
   const troubled = new Set(problems.map(({ index }) => index))
 
-  const planIndex = async (group: Group, current: ExistingIndex | undefined): Promise<IndexPlan[]> => {
+  const planIndex = async (group: Group): Promise<IndexPlan[]> => {
+    const replaces = options.replaced?.has(group.index) || undefined
+    const current = replaces ? undefined : existing.get(group.index)
     const blueprints = await blueprintsOf({ ...common, group, dateFormats: current?.dateFormats ?? {} }, problems)
     if (blueprints.length === 0) return []
     if (!current)
@@ -200,17 +215,16 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
     const feeds = blueprints.map(
       (blueprint) => new (blueprint.trees[0]!.link.length > 0 ? KeyedFeed : StreamedFeed)(blueprint, shared),
     )
-    return [{ spec: indexSpecOf(task, group, blueprints, generations.get(group.index)), feeds }]
+    const spec = { ...indexSpecOf(task, group, blueprints, generations.get(group.index)), taskId, replaces }
+    return [{ spec, feeds, existing: existing.get(group.index) }]
   }
-  const indices: IndexPlan[] = []
-  for (let at = 0; at < groups.length; at += INDICES_AT_ONCE) {
-    const batch = groups.slice(at, at + INDICES_AT_ONCE)
-    indices.push(
-      ...(
-        await Promise.all(batch.map((group, place) => planIndex(group, surviving(task, existing[at + place]))))
-      ).flat(),
-    )
-  }
+  const indices = (await inParallel(groups, INDICES_AT_ONCE, planIndex)).flat()
   problems.sort((a, b) => a.rule - b.rule)
-  return { indices, problems, ...concernsOf(task, selectors, members, indices) }
+  const taken = (name: string): TableRef[] => [
+    ...members.flatMap(({ source, table }) => (source === name && table) || []),
+    ...(unreadable.get(name) ?? []),
+  ]
+  const tables = Object.fromEntries([...catalogs.keys()].map((name) => [name, taken(name)]))
+  const indexCount = new Set([...selected.groups, ...selected.problems].flatMap(({ index }) => index ?? [])).size
+  return { indices, problems, indexCount, tables, ...concernsOf(task, selectors, members, indices) }
 }

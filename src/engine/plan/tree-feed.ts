@@ -5,8 +5,9 @@ import type { TableSchema } from '../sources/table'
 import { watchCascades, type Cascade } from './cascades'
 import type { Catalog } from './catalog'
 import type { Identity } from './entries'
-import type { Effects, Entry } from './plan'
+import type { Effects, Entry, StoredDocuments } from './plan'
 import { Reactions, type Reaction } from './reactions'
+import { storedDocumentsOf } from './stored-documents'
 import { nodesOf, selectionOf, signatureOf, type Node } from './tree'
 
 /** Raise it when a release writes other text for the same rows, so that every index is loaded again. */
@@ -49,6 +50,7 @@ export abstract class TreeFeed {
   readonly fingerprint: string
   readonly estimatedRows: number
   readonly roots: readonly Selection[]
+  readonly stored: StoredDocuments
   watches: readonly TableSchema[] = []
   cascades: Cascade[] = []
   abstract readonly keyed: boolean
@@ -68,6 +70,7 @@ export abstract class TreeFeed {
     this.source = blueprint.source
     this.rule = blueprint.rule
     this.server = blueprint.catalog.source
+    this.stored = storedDocumentsOf(trees, codeText !== undefined)
     this.roots = queries ? [] : trees.map(selectionOf)
     this.queriesInPage = queries ? 1 : trees.flatMap(nodesOf).length
     this.estimatedRows = Math.max(...trees.map(({ table }) => table.rows))

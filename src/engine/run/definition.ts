@@ -1,6 +1,6 @@
 import type { Ends } from '../plan/ends'
 import type { Plan } from '../plan/plan'
-import { planTask } from '../plan/planner'
+import { planTask, type PlanOptions } from '../plan/planner'
 import { generationName } from '../targets/generation-name'
 import type { Task } from '../task/schema'
 
@@ -21,11 +21,15 @@ export interface Definition {
   standbys?: Standby[]
 }
 
-export async function planDefinition({ task, standbys = [] }: Definition, ends: Ends): Promise<Plan> {
+export async function planDefinition(
+  { task, standbys = [] }: Definition,
+  ends: Ends,
+  options: PlanOptions,
+): Promise<Plan> {
   const generations = Object.fromEntries(standbys.map(({ index, live }) => [index, live]))
-  const plans = [await planTask(task, ends, { generations })]
+  const plans = [await planTask(task, ends, { ...options, generations })]
   for (const { index, standby, task: shaping } of standbys) {
-    const plan = await planTask(shaping, ends, { only: [index], generations: { [index]: standby } })
+    const plan = await planTask(shaping, ends, { ...options, only: [index], generations: { [index]: standby } })
     const label = generationName(index, standby)
     plans.push({
       ...plan,
@@ -35,6 +39,7 @@ export async function planDefinition({ task, standbys = [] }: Definition, ends: 
   }
   return {
     indices: plans.flatMap((plan) => plan.indices),
+    tables: plans[0]!.tables,
     problems: plans.flatMap((plan) => plan.problems),
     concerns: (source, table) => plans.some((plan) => plan.concerns(source, table)),
     concernsDatabase: (source, database) => plans.some((plan) => plan.concernsDatabase(source, database)),

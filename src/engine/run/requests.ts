@@ -30,9 +30,11 @@ export async function awaitRequest(
 /** Puts the request's work on the pipeline's agenda. */
 export async function carryOut(pipeline: Pipeline, request: RunRequest): Promise<void> {
   const { layout, agenda, planning } = pipeline
-  if (request.kind === 'reload') {
-    for (const outlet of layout.outlets.values()) layout.doubt(outlet)
+  if (request.kind === 'reload' || request.kind === 'reopen') {
+    layout.doubt()
     await planning.refresh()
+  }
+  if (request.kind === 'reload') {
     const named = (lane: Lane): boolean => request.indices?.includes(lane.outlet.label) ?? true
     for (const lane of layout.lanes.filter(named)) if (lane.loaded || !lane.pass) agenda.rescan(lane, true)
   } else if (request.kind === 'retry-rejects' && request.only) {
@@ -60,7 +62,10 @@ async function repair(pipeline: Pipeline, { index, rows, extras }: Repair): Prom
   if (extras.length > 0)
     for (const lane of outlet.lanes.values()) if (!lane.feed.keyed) pipeline.agenda.rescan(lane, true)
   await pipeline.agenda.ledger.barrier()
-  await pipeline.sweeper.examine(outlet, extras, true)
+  // The documents of a table that is paused look like extra ones.
+  const orphans = (): boolean => !outlet.incomplete && [...outlet.lanes.values()].every((lane) => !lane.retired)
+  await pipeline.sweeper.examine(outlet, extras, { owned: true, orphans })
+  if (extras.length > 0 && outlet.extras) pipeline.agenda.sweep(outlet, { feeds: [] })
 }
 
 async function reread({ agenda, supervisor }: Pipeline, lane: Lane, slots: string[]): Promise<void> {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
 import type { TaskState, TaskStatus, TimelineEvent } from '../api/status'
 import { MillraceError, toProblem } from '../errors'
+import { Ownership } from '../ownership'
 import { systemClock } from '../pipeline/clock'
 import { Pipeline } from '../pipeline/pipeline'
 import { openEnds, type Ends } from '../plan/ends'
@@ -156,6 +157,14 @@ export class Run {
   private async connect(ends: Ends, halted: (reason: unknown) => void): Promise<Pipeline> {
     const { task } = this.definition
     const { only, prepareOnly, log } = this.options
+    const ownership = new Ownership({
+      task: () => this.definition.task,
+      ends,
+      store: this.store,
+      clock: systemClock,
+      plan: (options) => planDefinition(this.definition, ends, options),
+      note: (message) => this.note('warning', message),
+    })
     const pipeline = new Pipeline({
       task: task.name,
       run: randomUUID(),
@@ -165,7 +174,7 @@ export class Run {
       ends,
       store: this.store,
       clock: systemClock,
-      plan: () => planDefinition(this.definition, ends),
+      ownership,
       note: (level, message) => this.note(level, message),
       step: (step) => this.enter({ kind: 'starting', step }),
       received: (source, { table, before, after }) => {
@@ -194,6 +203,11 @@ export class Run {
     }
     if (prepareOnly) return finish()
     if (only) {
+      const named = only.kind === 'repair' ? only.repairs.map(({ index }) => index) : []
+      const closed = layout.paused.find(
+        ({ index }) => named.includes(index) && ![...layout.outlets.values()].some(({ label }) => label === index),
+      )
+      if (closed) throw MillraceError.from(closed.problem)
       await carryOut(pipeline, only)
       await pipeline.caughtUp()
       return finish()
@@ -225,6 +239,7 @@ export class Run {
       retryAt = Date.now() + RETRY_PAUSED_MS
       if (layout.paused.length > 0 || layout.lanes.some((lane) => lane.problem))
         supervisor.spawn(() => planning.refresh())
+      if (pipeline.replacements.length > 0) take({ kind: 'catch-up' })
       this.noticeDates()
     }
   }

@@ -18,6 +18,8 @@ const range = z.custom<Range>((value) => z.looseObject({ part: z.int() }).safePa
 const slicePlanSchema = z.object({
   format: z.literal(1),
   task: text,
+  /** The task's id. In a plan of 0.1.0 that is its name. */
+  taskId: text.optional(),
   /** The run that prepared the indices. Slices may write only while it is the task's last. */
   run: text,
   /** Every slice writes at this version, which is below all of the follower's. */
@@ -29,6 +31,8 @@ const slicePlanSchema = z.object({
     z.object({
       index: text,
       identity: text,
+      /** Of an index that is loaded beside the one that it will replace. */
+      generation: z.int().optional(),
       id: text,
       fingerprint: text,
       ranges: z.array(z.object({ slice: z.int(), range })),
@@ -71,11 +75,11 @@ export async function shareOut(plan: Plan, checkpoint: Checkpoint, slices: numbe
   const planned = new Map(
     plan.indices.map(({ spec, feeds }) => [spec.name, new Map(feeds.map((feed) => [feed.id, feed]))]),
   )
-  const owed = Object.entries(checkpoint.indices).flatMap(([identity, { name: index, feeds }]) =>
+  const owed = Object.entries(checkpoint.indices).flatMap(([identity, { name: index, generation, feeds }]) =>
     Object.entries(feeds).flatMap(([id, { loaded, wanted, fingerprint }]) => {
       if (!loaded || wanted) return []
       const feed = planned.get(index)?.get(id)
-      if (feed?.fingerprint === fingerprint) return [{ index, identity, id, fingerprint, feed }]
+      if (feed?.fingerprint === fingerprint) return [{ index, identity, generation, id, fingerprint, feed }]
       throw new MillraceError('schema-changed', `A table of ${index} changed while the plan was made.`, {
         remedy: 'Export again.',
       })
@@ -104,7 +108,7 @@ export class SliceBoard {
 
   constructor(
     target: Target,
-    private readonly plan: Pick<SlicePlan, 'task' | 'run'>,
+    private readonly plan: Pick<SlicePlan, 'task' | 'taskId' | 'run'>,
   ) {
     this.records = SliceBoard.recordsOf(target)
   }
@@ -130,10 +134,14 @@ export class SliceBoard {
 
   /** Whether no run has taken the lease since the plan was made. */
   async current(): Promise<boolean> {
-    return (await this.records.read(this.plan.task))?.record.run === this.plan.run
+    return (await this.records.read(this.taskId))?.record.run === this.plan.run
+  }
+
+  private get taskId(): string {
+    return this.plan.taskId ?? this.plan.task
   }
 
   private keyOf(slice: number): string {
-    return `${this.plan.task}/slice/${slice}`
+    return `${this.taskId}/slice/${slice}`
   }
 }

@@ -107,7 +107,12 @@ export class Slice {
       .map((feed, at) => ({ ...feed, at, ranges: feed.ranges.filter((one) => one.slice === slice) }))
       .filter(({ ranges }) => ranges.length > 0)
     const only = [...new Set(own.map(({ index }) => index))]
-    const { indices } = await supervisor.persist(() => planTask(this.task, ends, { only }))
+    const generations = Object.fromEntries(
+      own.flatMap(({ index, generation }) => (generation ? [[index, generation]] : [])),
+    )
+    const { indices } = await supervisor.persist(() =>
+      planTask(this.task, ends, { only, generations, taskId: plan.taskId }),
+    )
     const opened = await inParallel(indices, READERS, async ({ spec, feeds }) => {
       const destination = await supervisor.persist(() => ends.target.attach(spec))
       return [spec.name, { feeds, outbox: destination && new Outbox<Cause>(destination) }] as const

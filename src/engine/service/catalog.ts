@@ -118,9 +118,23 @@ export class Catalog {
   remove(name: string): void {
     this.store.db.transaction(() => {
       for (const records of [this.tasks, this.controls, this.rebuilding]) records.delete(name)
-      this.store.task(name).erase()
+      const kept = this.store.task(name)
+      if (kept.id !== undefined) kept.deletedIds.put(kept.id, true)
+      kept.erase()
     })
     this.onChange()
+  }
+
+  /** Moves a task that is not running to the name of `task`, which is its definition from now on. */
+  rename(name: string, task: Task, rebuilds: RebuildRecord[]): void {
+    this.store.db.durably(() => {
+      const control = this.control(name)
+      for (const records of [this.tasks, this.controls, this.rebuilding]) records.delete(name)
+      this.store.task(name).rename(task.name)
+      this.tasks.put(task.name, task)
+      this.steer(task.name, control)
+      this.setRebuilds(task.name, rebuilds)
+    })
   }
 
   control(name: string): Control {

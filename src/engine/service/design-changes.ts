@@ -2,6 +2,7 @@ import type { IndexChange } from '../api'
 import type { Ends } from '../plan/ends'
 import type { IndexPlan } from '../plan/plan'
 import { planTask } from '../plan/planner'
+import { claimOf } from '../targets/claim'
 import type { Task } from '../task/schema'
 import { essence } from './rebuild-shape'
 
@@ -32,7 +33,7 @@ export async function indexChanges(
   for (const [at, [index, plan]] of [...after.plans].entries()) {
     const [old, live] = [before.get(index), existing[at]]
     const needsRebuild: string[] = []
-    if (live?.owner === saved.name && live.generation !== undefined) {
+    if (live?.generation !== undefined && claimOf(live.claims, undefined, saved.name)) {
       const { fields } = await target.propose(plan.spec, live)
       needsRebuild.push(...fields.flatMap(({ path, conflict }) => (conflict ? `${path}: ${conflict}` : [])))
       const { shards } = plan.spec.settings

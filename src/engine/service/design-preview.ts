@@ -120,10 +120,9 @@ function* inputsByPath(fields: readonly FieldSpec[], prefix = ''): Generator<[st
   }
 }
 
-async function mappingOf(task: Task, { spec }: IndexPlan, target: Target): Promise<Preview['mapping']> {
+async function mappingOf({ spec }: IndexPlan, target: Target): Promise<Preview['mapping']> {
   const [existing] = await target.inspect([spec])
-  const doomed = task.target.existing === 'recreate' && existing?.owner !== task.name
-  const { fields, definition } = await target.propose(spec, doomed ? undefined : existing)
+  const { fields, definition } = await target.propose(spec, existing)
   const inputs = new Map(inputsByPath(spec.fields))
   const held = existing?.definition
   return {
@@ -215,7 +214,7 @@ export async function previewIndex(
       problems.push(...(await filterProblems(task, ends.sources.get(member.source)!, member)))
     const [planned] = plan.indices
     if (planned && problems.length === 0) {
-      preview.mapping = await mappingOf(task, planned, ends.target)
+      preview.mapping = await mappingOf(planned, ends.target)
       const { feeds } = planned
       const label = focus.table && tableLabel(focus.table)
       const feed =

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import { z } from 'zod'
 import { ERRORS, type ErrorCode, MillraceError } from '../errors'
-import type { Checkpoint, RunRequest, Store, Tenure } from '../store'
+import type { Checkpoint, Identity, RunRequest, Store, Tenure } from '../store'
 import type { Task } from '../task/schema'
 import type { ServiceParts } from './context'
 import { isResumed } from './precheck-gate'
@@ -25,7 +25,10 @@ const parcelSchema = z.object({
     indices: keyed({ name: text, feeds: keyed({ fingerprint: text }), sweeps: z.array(z.unknown()) }),
   }),
   tenure: z.looseObject({ runs: z.array(text) }),
-  requests: z.array(z.looseObject({ kind: z.enum(['reload', 'retry-rejects', 'repair', 'catch-up']) })),
+  /** Absent in one of 0.1.0, whose task has its name for an id. */
+  identity: z.looseObject({ id: text.optional() }).optional(),
+  tables: z.record(text, z.array(z.object({ database: text, name: text }))).optional(),
+  requests: z.array(z.looseObject({ kind: z.enum(['reload', 'reopen', 'retry-rejects', 'repair', 'catch-up']) })),
   rejects: z.array(
     z.object({
       ...{ identity: text, feed: text, index: text, table: text, key: text, id: text.optional() },
@@ -40,12 +43,14 @@ type Parcel = z.infer<typeof parcelSchema>
 
 /** All that another state folder needs to carry on without a reload, as one word of text. */
 export function pack(store: Store, name: string): string {
-  const { checkpoint, tenure, mailbox, rejects, links } = store.task(name)
+  const { checkpoint, tenure, identity, tables, mailbox, rejects, links } = store.task(name)
   const parcel = store.db.transaction(() => ({
     format: 1,
     task: name,
     checkpoint: checkpoint.get(),
     tenure: tenure.get(),
+    identity: identity.get(),
+    tables: tables.get(),
     requests: mailbox.after(0).map(({ request }) => request),
     rejects: rejects.dump(),
     links: links.dump(),
@@ -71,6 +76,18 @@ export function unpack(packed: string, name: string): Parcel {
   })
 }
 
+/** A hand-over may replace only the task that it is. */
+export function refuseNamesake(store: Store, { task: name, identity }: Parcel): void {
+  if (!isResumed(store, name) || store.task(name).id === (identity?.id ?? name)) return
+  throw new MillraceError(
+    'bad-request',
+    `Another task is named "${name}" here, and the hand-over is not of that one.`,
+    {
+      remedy: 'Rename that task first.',
+    },
+  )
+}
+
 const digestOf = (packed: string): string => createHash('sha256').update(packed).digest('hex')
 
 export function isTakenUp({ catalog }: ServiceParts, name: string, packed: string): boolean {
@@ -83,6 +100,7 @@ export function takeUp(parts: ServiceParts, task: Task, packed: string): boolean
   const { name } = task
   if (isTakenUp(parts, name, packed)) return false
   const parcel = unpack(packed, name)
+  refuseNamesake(store, parcel)
   const unlock = lockOut(store, name)
   try {
     const kept = store.task(name)
@@ -97,6 +115,8 @@ export function takeUp(parts: ServiceParts, task: Task, packed: string): boolean
       kept.status.set(undefined)
       kept.checkpoint.set(parcel.checkpoint as unknown as Checkpoint)
       kept.tenure.set(parcel.tenure as Tenure)
+      kept.identity.set(parcel.identity as Identity | undefined)
+      kept.tables.set(parcel.tables)
       kept.links.restore(parcel.links)
       for (const reject of parcel.rejects) kept.rejects.add(reject)
       for (const request of parcel.requests) kept.mailbox.post(request as RunRequest)

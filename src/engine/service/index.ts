@@ -7,6 +7,7 @@ import { Store } from '../store'
 import { checkTask } from '../task/check'
 import { Catalog } from './catalog'
 import { connectionCalls } from './connections'
+import { consentCalls } from './consent'
 import type { Keychain, ServiceParts } from './context'
 import { designCalls } from './design'
 import { diagnostics } from './diagnostics'
@@ -83,7 +84,8 @@ export async function createService(host: ServiceHost): Promise<Service> {
     calls: {
       appInfo: async () => ({ version, keychain, now: Date.now() }),
       diagnostics: async () => diagnostics(parts, keychain),
-      precheck: async (task) => precheck(parts, checkTask(task)),
+      precheck: async (task, options) => precheck(parts, checkTask(task), options ?? {}),
+      ...consentCalls(parts),
       ...connectionCalls(parts),
       ...designCalls(parts),
       ...taskCalls(parts),

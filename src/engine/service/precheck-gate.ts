@@ -12,7 +12,8 @@ export const errorsOf = (result: Precheck): Finding[] => result.findings.filter(
 
 /** Whether the task has written before, so that a start carries on from a checkpoint. */
 export function isResumed(store: Store, name: string): boolean {
-  return Object.keys(store.task(name).checkpoint.get()?.indices ?? {}).length > 0
+  const checkpoint = store.task(name).checkpoint.get()
+  return checkpoint?.dropped === true || Object.keys(checkpoint?.indices ?? {}).length > 0
 }
 
 /** The code of a failed pre-check: `bad-task` only if the task file alone is at fault. */
@@ -30,16 +31,20 @@ export class PrecheckRefusal extends MillraceError {
     const [first] = errors
     const more = errors.length > 1 ? ` The pre-check found ${errors.length - 1} more.` : ''
     const title = first?.title.replace(/\.?$/, '.')
-    super(codeOf(errors), `${first?.subject}: ${title}${more} Nothing was written.`, { remedy: first?.remedy })
+    super(
+      codeOf(errors),
+      `${title?.includes(first!.subject) ? '' : `${first?.subject}: `}${title}${more} Nothing was written.`,
+      { remedy: first?.remedy },
+    )
   }
 }
 
 /** Refuses a changed task for the errors that the change brings. Those that the saved task has too are the run's. */
 export async function checkChange(parts: Parts, task: Task, saved: Task, signal?: AbortSignal): Promise<void> {
-  const result = await precheck(parts, task, signal)
+  const result = await precheck(parts, task, {}, signal)
   if (result.ok) return
   const mark = ({ id, subject, title }: Finding): string => JSON.stringify([id, subject, title])
-  const old = new Set(errorsOf(await precheck(parts, saved, signal)).map(mark))
+  const old = new Set(errorsOf(await precheck(parts, saved, {}, signal)).map(mark))
   const findings = errorsOf(result).filter((finding) => !old.has(mark(finding)))
   if (findings.length > 0) throw new PrecheckRefusal(task.name, { ...result, findings })
 }
@@ -54,6 +59,6 @@ export async function checkStart(parts: Parts, task: Task, signal: AbortSignal):
     if (saved && !same(saved, task)) await checkChange(parts, task, saved, signal)
     return
   }
-  const result = await precheck(parts, task, signal)
+  const result = await precheck(parts, task, {}, signal)
   if (!result.ok) throw new PrecheckRefusal(task.name, result)
 }

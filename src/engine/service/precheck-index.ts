@@ -1,44 +1,63 @@
-import type { Finding, Precheck } from '../api'
+import type { Finding, Loss } from '../api'
 import { ERRORS } from '../errors'
-import type { ExistingIndex, IndexSpec, Target } from '../targets/target'
+import { placeOf } from '../ownership/address'
+import type { Decision } from '../ownership/admission'
+import { countDocuments, countLoss } from '../ownership/loss'
+import type { IndexPlan } from '../plan/plan'
+import type { Target } from '../targets/target'
 import type { Task } from '../task/schema'
+import { count, plural } from '../words'
 
-type Action = Precheck['indices'][number]['action']
-
-/** What a start would do to an index. */
-export function actionFor(task: Task, existing: ExistingIndex | undefined): Action {
-  if (!existing) return 'create'
-  if (existing.owner === task.name) return 'resume'
-  const policy = task.target.existing ?? 'refuse'
-  return policy === 'refuse' && existing.empty ? 'keep' : policy
+async function lossOf(target: Target, { spec, feeds }: IndexPlan, { action }: Decision): Promise<Loss | undefined> {
+  const destination = ['own', 'empty', 'recreate'].includes(action) ? await target.attach(spec) : undefined
+  if (!destination || action === 'own') return destination && countLoss(feeds, destination)
+  const documents = await countDocuments(destination)
+  return { documents, lost: documents, approximate: false }
 }
 
-function occupancyFinding(index: string, action: Action, existing: ExistingIndex | undefined): Finding[] {
-  if (!existing || existing.empty || action === 'resume') return []
-  const found = `It holds documents of ${existing.owner ? `task "${existing.owner}"` : 'another writer'}.`
-  if (action === 'refuse') {
-    const title = `The index ${index} already holds documents.`
-    return [
-      { id: 'index-occupied', level: 'error', subject: index, title, found, remedy: ERRORS['index-occupied'].advice },
-    ]
+function occupancyFinding(
+  task: Task,
+  subject: string,
+  { action, question, problem }: Decision,
+  loss?: Loss,
+): Finding[] {
+  const where = `${subject} on ${placeOf(task.target)}`
+  if (problem) return [{ id: problem.code, level: 'error', subject, title: problem.message, remedy: problem.remedy }]
+  if (loss) {
+    const share = action === 'own' ? `${loss.approximate ? 'About ' : ''}${count(loss.lost)} of the ` : 'All '
+    const title = `${share}${plural(loss.documents, 'document')} in ${where} will be deleted.`
+    return [{ id: 'index-existing', level: 'warning', subject, title, found: question }]
   }
-  const title =
-    action === 'keep'
-      ? `Documents in ${index} that have a row's id will be replaced.`
-      : `Every document in ${index} will be deleted, as target.existing is ${action}.`
-  return [{ id: 'index-existing', level: 'warning', subject: index, title, found }]
+  if (question === undefined) return []
+  const shared: Finding = {
+    id: 'index-shared',
+    level: 'warning',
+    subject,
+    title: 'The task does not own this index.',
+    found: 'It deletes only the documents of rows that it sees deleted. Those of a TRUNCATE stay, and it then says so.',
+    remedy: 'Let it own the index if nothing else writes here.',
+  }
+  const title = `Documents in ${where} that have a row's id will be replaced.`
+  return action === 'keep'
+    ? [{ id: 'index-existing', level: 'warning', subject, title, found: question }, shared]
+    : [shared]
 }
 
-/** What stands against writing into an index as it is now. */
-export async function indexFindings(
+/** What stands against writing into an index as it is now, and what would be lost. */
+export async function examineIndex(
+  task: Task,
   target: Target,
-  spec: IndexSpec,
-  existing: ExistingIndex | undefined,
-  action: Action,
-): Promise<Finding[]> {
-  const findings = occupancyFinding(spec.name, action, existing)
-  if (action === 'refuse') return findings
-  const { fields } = await target.propose(spec, action === 'recreate' ? undefined : existing)
+  index: IndexPlan,
+  decision: Decision,
+): Promise<{ findings: Finding[]; loss?: Loss }> {
+  const { spec, existing } = index
+  const loss = await lossOf(target, index, decision)
+  const findings = occupancyFinding(task, spec.name, decision, loss)
+  if (decision.action === 'refuse') return { findings }
+  // The task may change more in a table that it is about to own.
+  const owned =
+    loss || decision.action === 'adopt' ? { claims: [{ task: spec.taskId!, name: task.name, owns: true }] } : {}
+  const { fields } = await target.propose(spec, existing && { ...existing, ...owned })
   for (const { path, type, existingType, conflict } of fields.filter((field) => field.conflict)) {
     findings.push({
       id: 'mapping-conflict',
@@ -50,5 +69,5 @@ export async function indexFindings(
       remedy: ERRORS['mapping-conflict'].advice,
     })
   }
-  return findings
+  return { findings, loss }
 }

@@ -1,5 +1,9 @@
-import type { Finding, Precheck } from '../api'
+import type { Finding, Precheck, PrecheckOptions } from '../api'
 import { toProblem } from '../errors'
+import { Ownership } from '../ownership'
+import { placeOf } from '../ownership/address'
+import type { Decision } from '../ownership/admission'
+import { systemClock } from '../pipeline/clock'
 import { inParallel } from '../pipeline/parallel'
 import type { Feed, IndexPlan } from '../plan/plan'
 import { sourceConnector } from '../sources/registry'
@@ -10,9 +14,9 @@ import type { Target } from '../targets/target'
 import type { Task } from '../task/schema'
 import { endpointsOf, mapSpecs, VARIABLE, withSecrets } from '../task/secrets'
 import type { ServiceParts } from './context'
-import { actionFor, indexFindings } from './precheck-index'
+import { examineIndex } from './precheck-index'
 
-type Parts = Pick<ServiceParts, 'secrets' | 'catalog'>
+type Parts = Pick<ServiceParts, 'secrets' | 'catalog' | 'store'>
 
 /** A cautious pace for estimates: a small cluster across a network. */
 const ROWS_PER_SECOND = 10_000
@@ -57,11 +61,13 @@ function selectionsOf({ roots, watches }: Feed): Selection[] {
 /** One pre-check. A step that fails becomes a finding, and the later steps check what they still can. */
 class Examination {
   private readonly findings: Finding[] = []
+  private decisions: Decision[] = []
   private readonly opened: (Source | Target)[] = []
 
   constructor(
     private readonly parts: Parts,
     private readonly task: Task,
+    private readonly options: PrecheckOptions,
     private readonly signal?: AbortSignal,
   ) {}
 
@@ -76,8 +82,8 @@ class Examination {
     const estimatedSeconds = Math.ceil(estimatedRows / pace)
 
     // Each question to a far server takes a round trip, so the target answers meanwhile. Its findings come last.
-    const beside = new Examination(this.parts, task, this.signal)
-    const examined = target && beside.attempt('target', () => beside.examineTarget(target, plans))
+    const beside = new Examination(this.parts, task, this.options, this.signal)
+    const examined = target && beside.attempt('target', () => beside.examineTarget(target, plans, this.decisions))
     for (const [name, source] of sources) {
       const own = feeds.filter((feed) => feed.source === name)
       const queries = own.flatMap((feed) => planned.tables[feed.rule]?.querySql ?? [])
@@ -92,7 +98,8 @@ class Examination {
     }
     const indices = (await examined) ?? []
     for (const finding of beside.findings) findings.push(finding)
-    return { ok: findings.every(({ level }) => level !== 'error'), findings, indices, estimatedRows, estimatedSeconds }
+    const ok = findings.every(({ level }) => level !== 'error')
+    return { ok, findings, cluster: placeOf(task.target), indices, estimatedRows, estimatedSeconds }
   }
 
   async close(): Promise<void> {
@@ -134,22 +141,34 @@ class Examination {
     const target = answering ?? offline((await targetConnector(kind)).open({ kind, url } as Task['target'], task.name))
     if (!answering) this.opened.push(target)
     const ends = { sources, target, close: () => this.close() }
-    const plan = await planTask(task, ends, { generations: this.parts.catalog.generations(this.task) })
+    const { catalog, store } = this.parts
+    const generations = catalog.generations(this.task)
+    const ownership = new Ownership({
+      task: () => task,
+      ends,
+      store: store.task(task.name),
+      clock: systemClock,
+      plan: (options) => planTask(task, ends, { ...options, generations }),
+    })
+    const { plan, decisions } = await ownership.preview(this.options)
+    this.decisions = decisions
     await this.collect(task.name, () => checkPlan(plan, task, ends))
     return plan.indices
   }
 
-  private async examineTarget(target: Target, plans: IndexPlan[]): Promise<Precheck['indices']> {
+  private async examineTarget(target: Target, plans: IndexPlan[], decisions: Decision[]): Promise<Precheck['indices']> {
     const specs = plans.map(({ spec }) => spec)
     const bytes = plans
       .flatMap(({ feeds }) => feeds.flatMap(({ roots }) => roots))
       .reduce((sum, { table }) => sum + table.bytes, 0)
     await this.collect('target', () => target.check(specs, bytes))
-    const found = await target.inspect(specs)
-    return inParallel([...plans.entries()], INDICES_AT_ONCE, async ([at, { spec, feeds }]) => {
-      const action = actionFor(this.task, found[at])
-      await this.collect(spec.name, () => indexFindings(target, spec, found[at], action))
-      return { name: spec.name, tables: feeds.map(({ label }) => label), action }
+    return inParallel([...plans.entries()], INDICES_AT_ONCE, async ([at, index]) => {
+      const { spec, feeds } = index
+      const { action, question, consent } = decisions[at]!
+      const { findings = [], loss } =
+        (await this.attempt(spec.name, () => examineIndex(this.task, target, index, decisions[at]!))) ?? {}
+      this.findings.push(...findings)
+      return { name: spec.name, tables: feeds.map(({ label }) => label), action, question, consent, loss }
     })
   }
 
@@ -170,10 +189,16 @@ class Examination {
 }
 
 /** Everything that stands in the task's way, at once. It changes nothing, and a failed connection is a finding. */
-export async function precheck(parts: Parts, task: Task, signal?: AbortSignal): Promise<Precheck> {
+export async function precheck(
+  parts: Parts,
+  task: Task,
+  options: PrecheckOptions = {},
+  signal?: AbortSignal,
+): Promise<Precheck> {
   const findings = variableFindings(task)
-  if (findings.length > 0) return { ok: false, findings, indices: [], estimatedRows: 0, estimatedSeconds: 0 }
-  const examination = new Examination(parts, task, signal)
+  if (findings.length > 0)
+    return { ok: false, findings, cluster: '', indices: [], estimatedRows: 0, estimatedSeconds: 0 }
+  const examination = new Examination(parts, task, options, signal)
   const close = (): Promise<void> => examination.close()
   signal?.addEventListener('abort', close)
   try {

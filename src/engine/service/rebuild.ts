@@ -34,7 +34,7 @@ function blockersOf(record: RebuildRecord, { state, tables, lagMs = 0 }: TaskSta
   const forward = standby > record.serving
   return [
     ...paused
-      .filter((table) => own.includes(table) || !begun)
+      .filter((table) => own.includes(table) || !begun || table.problem?.code === 'index-occupied')
       .map((table) => `${table.label} is paused. ${table.problem?.message}`),
     ...(loaded ? [] : ['The standby is still loading.']),
     ...(forward && lagMs > MAX_SWAP_LAG_MS ? [`The task is ${Math.round(lagMs / 1000)} s behind the source.`] : []),
@@ -148,8 +148,8 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
         const saved = catalog.saved(name)
         const shape = shapeOf(given ? checkTask(given) : saved)
         const [existing] = await ends.target.inspect([{ name: index }])
-        if (existing?.owner !== name)
-          throw refusal(`${index} does not belong to task "${name}".`, 'Name one of its own indices.')
+        if (!existing?.claims.some(({ task, owns }) => owns && task === store.task(name).id))
+          throw refusal(`${index} does not belong to task "${name}" alone.`, 'Name an index that the task owns.')
         const next = Math.max(...(await alias.list(index)).map(({ generation }) => generation)) + 1
         await planIndex(reshaped(saved, shape), ends, index, next)
 
@@ -190,7 +190,7 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
         })
         // A run that still wrote to the standby would create it again.
         await supervisor.settle(name)
-        await alias.drop(index, dropped).catch((error: unknown) => {
+        await alias.drop(index, dropped, store.task(name).id!).catch((error: unknown) => {
           const { code, message } = toProblem(error)
           const left = `The rebuild has ended, but ${generationName(index, dropped)} is still there. ${message}`
           const remedy = 'Nothing writes to that index any more: delete it yourself.'

@@ -48,14 +48,27 @@ async function checkRetention({ sources }: Ends, loadSeconds: number): Promise<n
 async function prepare({ store, log }: ServiceParts, task: Task, ends: Ends, slices: number): Promise<SlicePlan> {
   const scratch = new Store(mkdtempSync(join(store.folder, 'slices-')))
   try {
+    const [real, { checkpoint, tenure, identity }] = [store.task(task.name), scratch.task(task.name)]
+    identity.set({ ...real.identity.get(), id: real.id })
     const run = startRun({ definition: { task }, store: scratch, log, prepareOnly: true })
     const { state, tables } = await run.ended
+    real.identity.set(identity.get())
     const problem = state.kind === 'failed' ? state.problem : tables.find((table) => table.problem)?.problem
     if (problem) throw MillraceError.from(problem)
-    const { checkpoint, tenure } = scratch.task(task.name)
-    const feeds = await shareOut(await planTask(task, ends), checkpoint.get()!, slices)
+    const { id: taskId, consents = [] } = identity.get()!
+    const replaced = new Set(consents.filter(({ choice }) => choice === 'recreate').map(({ index }) => index))
+    const feeds = await shareOut(await planTask(task, ends, { taskId, replaced }), checkpoint.get()!, slices)
     const handOver = pack(scratch, task.name)
-    return { format: 1, task: task.name, run: tenure.get()!.runs[0]!, version: run.reserved!, slices, feeds, handOver }
+    return {
+      format: 1,
+      task: task.name,
+      taskId,
+      run: tenure.get()!.runs[0]!,
+      version: run.reserved!,
+      slices,
+      feeds,
+      handOver,
+    }
   } finally {
     scratch.close()
     rmSync(scratch.folder, { recursive: true, force: true })

@@ -1,15 +1,18 @@
 import type { Connection, ImportedTask, ImportPreview, TaskCalls } from '../api'
 import { MillraceError, toProblem } from '../errors'
+import { withoutPolicy } from '../ownership/policy'
 import { checkTask } from '../task/check'
 import { exportTasks, withReferences } from '../task/export'
 import { MAX_FILE_BYTES, readTaskFile, type TaskFile } from '../task/file'
 import type { Embed, Rule, Task } from '../task/schema'
 import { accountOf, endpointsOf, sameRoute, SECRET_SLOTS, type Spec, specsOf, splitSecrets } from '../task/secrets'
 import type { ServiceParts } from './context'
-import { giveUp, takeUp, unpack } from './hand-over'
+import { giveUp, refuseNamesake, takeUp, unpack } from './hand-over'
+import { refuseTakenName, saveNew } from './identity'
 import { sameAddress, savedConnections, withCurrentSpecs } from './saved-connections'
+import { isResumed } from './precheck-gate'
 import { runningAlready } from './supervisor'
-import { refuseTakenName, summarize } from './tasks'
+import { summarize } from './tasks'
 
 type Calls = Pick<TaskCalls, 'exportTasks' | 'handOver' | 'exportKubernetes' | 'previewImport' | 'importTasks'>
 
@@ -33,8 +36,11 @@ export function sharingCalls(parts: ServiceParts): Calls {
   const { catalog, secrets, store, supervisor } = parts
   const uses = secrets.uses.bind(secrets)
 
+  /** A consent that the task has used is not passed on: a teammate's copy would use it on the task's own indices. */
+  const shareable = (task: Task): Task => (isResumed(store, task.name) ? withoutPolicy(task) : task)
+
   async function describe(original: Task, handOver: boolean, connections: Connection[]): Promise<ImportedTask> {
-    const task = withReferences(original)
+    const task = withReferences(withoutPolicy(original))
     const inFile = new Map(
       endpointsOf(original).map(({ name, endpoint }) => [name, splitSecrets(endpoint.spec).secrets]),
     )
@@ -79,13 +85,13 @@ export function sharingCalls(parts: ServiceParts): Calls {
   return {
     exportTasks: async (names) =>
       exportTasks(
-        names.map((name) => catalog.task(name)),
+        names.map((name) => shareable(catalog.task(name))),
         { uses },
       ),
 
     async handOver(name) {
       const handOvers = new Map([[name, await giveUp(parts, name)]])
-      return exportTasks([catalog.saved(name)], { uses, handOvers })
+      return exportTasks([shareable(catalog.saved(name))], { uses, handOvers })
     },
 
     async exportKubernetes(name, options) {
@@ -119,13 +125,14 @@ export function sharingCalls(parts: ServiceParts): Calls {
         const packed = handOvers.get(name)
         if (!packed) refuseTakenName(parts, name)
         else if (supervisor.isRunning(name)) throw runningAlready(name)
-        else unpack(packed, name)
+        else refuseNamesake(store, unpack(packed, name))
       }
       for (const spec of tasks.flatMap(specsOf)) await keepSecretsFor(spec, originals.flatMap(specsOf))
 
-      for (const task of tasks.map((one) => withReferences(one))) {
+      for (const task of tasks.map((one) => withReferences(withoutPolicy(one)))) {
         const packed = handOvers.get(task.name)
-        if (!packed || !takeUp(parts, task, packed)) catalog.save(task)
+        if (!packed) saveNew(parts, task)
+        else if (!takeUp(parts, task, packed)) catalog.save(task)
       }
       return Promise.all(tasks.map(({ name }) => summarize(parts, catalog.saved(name))))
     },

@@ -1,11 +1,15 @@
 import type { TaskCalls, TaskSummary } from '../api'
 import { MillraceError } from '../errors'
+import { withoutPolicy } from '../ownership/policy'
 import type { RunRequest } from '../store'
 import { checkTask, nextTimes } from '../task/check'
 import type { Task } from '../task/schema'
 import { specsOf, withoutSecrets } from '../task/secrets'
 import { History } from '../verify'
+import { same, shapeOf } from './catalog'
+import { giveConsents } from './consent'
 import type { ServiceParts } from './context'
+import { refuseTakenName, renameTask, saveNew } from './identity'
 import { forgetUnused } from './forget'
 import { describeRebuilds } from './rebuild'
 import { post } from './requests'
@@ -16,6 +20,7 @@ type Calls = Pick<
   TaskCalls,
   | 'listTasks'
   | 'saveTask'
+  | 'renameTask'
   | 'duplicateTask'
   | 'deleteTask'
   | 'startTask'
@@ -41,11 +46,6 @@ export async function summarize(parts: ServiceParts, task: Task): Promise<TaskSu
     rebuilds: describeRebuilds(parts.catalog.rebuilds(task.name), status),
     nextRuns: nextRuns(task),
   }
-}
-
-export function refuseTakenName({ catalog }: ServiceParts, name: string): void {
-  if (!catalog.find(name)) return
-  throw new MillraceError('bad-request', `There is a task named "${name}" already.`, { remedy: 'Choose another name.' })
 }
 
 /** Throws `not-found` for an index that the task's last run did not write. */
@@ -75,23 +75,34 @@ export function taskCalls(parts: ServiceParts): Calls {
   return {
     listTasks: async () => Promise.all(catalog.list().map((task) => summarize(parts, task))),
 
-    async saveTask(given, { replace }) {
+    async saveTask(given, { replace, consents }) {
       const task = withCurrentSpecs(store, checkTask(given))
       for (const spec of specsOf(task)) await secrets.save(spec, {})
       if (!replace) refuseTakenName(parts, task.name)
       const before = catalog.find(task.name)
-      catalog.save(withoutSecrets(task))
+      store.db.transaction(() => {
+        if (before) catalog.save(withoutSecrets(task))
+        else saveNew(parts, withoutSecrets(task))
+        giveConsents(parts, task.name, consents ?? [])
+      })
       supervisor.obey()
       if (before) await forgetUnused(parts, specsOf(before))
+      // A load that has finished would otherwise go on saying so, with the old documents.
+      const outdated = before && (consents?.length || !same(shapeOf(before), shapeOf(task)))
+      if (outdated && supervisor.status(task.name).state.kind === 'done')
+        await supervisor.start(catalog.saved(task.name), 'app')
       return summarize(parts, catalog.saved(task.name))
+    },
+
+    async renameTask(name, newName) {
+      await renameTask(parts, name, newName)
+      return summarize(parts, catalog.saved(newName))
     },
 
     async duplicateTask(name, newName) {
       const copy = checkTask({ ...catalog.saved(name), name: newName })
       refuseTakenName(parts, newName)
-      // Consent to overwrite an index was given to the original. The copy would use it on the original's indices.
-      const { existing, own, ...target } = copy.target
-      catalog.save({ ...copy, target })
+      saveNew(parts, withoutPolicy(copy))
       return summarize(parts, catalog.saved(newName))
     },
 

@@ -7,7 +7,7 @@ export interface Checkpoint {
   sources: Record<string, SourceCheckpoint>
   /** By the index's identity. */
   indices: Record<string, IndexCheckpoint>
-  /** Another state folder has run the task since this one did: everything is owed, whatever the mode. */
+  /** Everything is owed, whatever the mode: another state folder has run the task since, or every table is paused. */
   dropped?: true
 }
 
@@ -21,6 +21,12 @@ export interface SourceCheckpoint {
 
 export interface IndexCheckpoint {
   name: string
+  /** That of the task's claim when this was saved. */
+  since?: number
+  /** Of an index that is loaded beside the one that it will replace. */
+  generation?: number
+  /** In an index that the task does not own: the documents whose ids name no row. */
+  extras?: Extras
   /** One of its tables is paused, so extra documents have been left alone. */
   incomplete?: boolean
   /** By feed id. */
@@ -28,8 +34,18 @@ export interface IndexCheckpoint {
   sweeps: SweepScope[]
 }
 
+export interface Extras {
+  /** How many were there when the user chose to keep them. Absent until they have been counted. */
+  accepted?: number
+  found: number
+}
+
 export interface FeedCheckpoint {
   fingerprint: string
+  /** A digest of which values its documents leave out or mask. */
+  exposure?: string
+  /** The index may hold its documents under an earlier rule. With `redact`, that rule showed what this one hides. */
+  inherited?: 'keep' | 'redact'
   /** It has been read whole at least once. */
   loaded: boolean
   /** Slices did that, and kept no links. */

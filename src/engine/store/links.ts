@@ -6,7 +6,7 @@ export interface Link {
   id: string
   feed: string
   slot: Slot
-  /** 0 once the row has given the id up. The link stays until the target has acknowledged the delete. */
+  /** 0 once the row has given the id up. The link stays as long as the document does. */
   live: number
 }
 
@@ -60,8 +60,20 @@ export class Links {
     }
   }
 
-  giveUp(identity: string, id: string): void {
-    this.db.run(`UPDATE links SET live = 0 WHERE ${ONE}`, this.task, identity, id)
+  /** Gives false if no row held the id. */
+  giveUp(identity: string, id: string): boolean {
+    return this.db.run(`UPDATE links SET live = 0 WHERE ${ONE} AND live`, this.task, identity, id) > 0
+  }
+
+  /** Notes whose a document is, without giving the row its id. Call it in a transaction. */
+  remember(identity: string, feed: string, id: string, slot: Slot): void {
+    const { scope, holder } = this.numbersOf(identity, feed)
+    this.db.run('INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, 0)', scope, id, holder, slot)
+  }
+
+  /** For a feed whose rule has changed. Each link still says which row made a document, until that is replaced. */
+  giveUpFeed(identity: string, feed: string): void {
+    this.db.run(`UPDATE links SET live = 0 WHERE holder = (${NUMBER})`, this.task, identity, feed)
   }
 
   deleted(identity: string, id: string): void {

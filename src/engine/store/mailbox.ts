@@ -13,6 +13,8 @@ export interface Repair {
 export type RunRequest =
   /** Read the tables again and remove extra documents; also retries paused tables. */
   | { kind: 'reload'; indices?: string[] }
+  /** Ask again which indices the task may write to, as after a consent. */
+  | { kind: 'reopen' }
   | { kind: 'retry-rejects'; only?: Pick<Reject, 'index' | 'table' | 'key'>[] }
   | { kind: 'repair'; repairs: Repair[] }
   /** Nothing but the wait that follows every request. */

@@ -1,4 +1,5 @@
 import type { Reject } from '../api/status'
+import type { Problem } from '../errors'
 import type { Slot } from '../plan/plan'
 import type { Database } from './database'
 
@@ -51,6 +52,13 @@ export class Rejects {
 
   clearFeed(identity: string, feed: string): void {
     this.db.run('DELETE FROM rejects WHERE task = ? AND identity = ? AND feed = ?', this.task, identity, feed)
+  }
+
+  /** Why this row is listed, if it is. */
+  find(identity: string, feed: string, slot: Slot): Problem | undefined {
+    const sql = 'SELECT code, message, remedy FROM rejects WHERE task = ? AND identity = ? AND feed = ? AND slot = ?'
+    const row = this.db.get<Problem>(sql, this.task, identity, feed, slot)
+    return row && { ...row }
   }
 
   /** The rows that could not have this id. */

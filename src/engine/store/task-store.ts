@@ -1,12 +1,18 @@
 import type { TaskStatus } from '../api/status'
+import type { TableRef } from '../sources/table'
 import type { LeaseRecord, LeaseRegistry } from '../targets/target'
 import type { Checkpoint, Tenure } from './checkpoint'
 import type { Database } from './database'
+import type { Identity } from './identity'
 import { Links } from './links'
 import { Mailbox } from './mailbox'
-import { cell, type Cell } from './records'
+import { cell, Records, type Cell } from './records'
 import { Rejects } from './rejects'
 import { Timeline } from './timeline'
+
+/** The kinds of record that a task's name is the key of. */
+const CELLS = ['checkpoint', 'tenure', 'status', 'lease', 'identity', 'tables']
+const TABLES = ['timeline', 'requests', 'rejects', 'holders']
 
 /** What the runs of one task keep. */
 export class TaskStore {
@@ -15,6 +21,11 @@ export class TaskStore {
   readonly tenure: Cell<Tenure>
   /** The last that a run published, for other processes and for a task that is not running. */
   readonly status: Cell<TaskStatus>
+  readonly identity: Cell<Identity>
+  /** By source, the tables that the task has taken. One that is no longer listed may be hidden, not gone. */
+  readonly tables: Cell<Record<string, TableRef[]>>
+  /** The ids of the tasks that were deleted from this folder, which no new task may take up. */
+  readonly deletedIds: Records<true>
   readonly rejects: Rejects
   readonly links: Links
   readonly mailbox: Mailbox
@@ -23,12 +34,15 @@ export class TaskStore {
 
   constructor(
     readonly db: Database,
-    task: string,
+    readonly task: string,
   ) {
     this.checkpoint = cell(db, 'checkpoint', task)
     this.tenure = cell(db, 'tenure', task)
     this.status = cell(db, 'status', task)
     this.lease = cell(db, 'lease', task)
+    this.identity = cell(db, 'identity', task)
+    this.tables = cell(db, 'tables', task)
+    this.deletedIds = new Records(db, 'deleted')
     this.rejects = new Rejects(db, task)
     this.links = new Links(db, task)
     this.mailbox = new Mailbox(db, task)
@@ -46,6 +60,30 @@ export class TaskStore {
     }
   }
 
+  /** Absent until a task from a file has first run. A task that 0.1.0 ran has its name for an id. */
+  get id(): string | undefined {
+    return this.identity.get()?.id ?? (this.tenure.get() ? this.task : undefined)
+  }
+
+  /** Other processes change it too, so it is read and written in one transaction. */
+  changeIdentity(change: (identity: Identity) => Identity): void {
+    this.db.durably(() => {
+      const identity = { ...this.identity.get(), id: this.id }
+      this.identity.set({ ...identity, ...change(identity) })
+    })
+  }
+
+  /** Gives all that is kept to another name. */
+  rename(name: string): void {
+    this.db.transaction(() => {
+      this.changeIdentity(() => ({}))
+      new TaskStore(this.db, name).erase()
+      for (const kind of CELLS)
+        this.db.run('UPDATE OR REPLACE records SET id = ? WHERE kind = ? AND id = ?', name, kind, this.task)
+      for (const table of TABLES) this.db.run(`UPDATE ${table} SET task = ? WHERE task = ?`, name, this.task)
+    })
+  }
+
   /** Forgets what the target holds. */
   dropProgress(): void {
     this.db.transaction(() => {
@@ -59,8 +97,7 @@ export class TaskStore {
   erase(): void {
     this.db.transaction(() => {
       this.dropProgress()
-      this.tenure.set(undefined)
-      this.status.set(undefined)
+      for (const kept of [this.tenure, this.status, this.identity, this.tables]) kept.set(undefined)
       this.mailbox.clear()
       this.timeline.clear()
     })

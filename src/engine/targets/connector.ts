@@ -3,7 +3,7 @@ import type { Target } from './target'
 
 /** What a folder under `targets/` gives the registry. Specs arrive with their secrets filled in. */
 export interface TargetConnector<Spec> {
-  /** Does no I/O. `task` is the task's name, which marks the indices that it creates. */
+  /** Does no I/O. `task` is the task's name. */
   open(spec: Spec, task: string): Target
   test(spec: Spec): Promise<ConnectionTest>
 }

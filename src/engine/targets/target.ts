@@ -2,16 +2,38 @@ import type { Problem } from '../errors'
 import type { Finding } from '../errors/finding'
 import type { ColumnTotals, ServerInfo } from '../sources/source'
 import type { IndexSettings } from '../task/schema'
+import type { Audit } from './audit'
+import type { Claim } from './claim'
 import type { IndexSpec, Proposal } from './index-spec'
 
 export type * from './index-spec'
 
+/** An index, as one task asks for it. */
+export interface IndexRequest extends IndexSpec {
+  /** Absent if the caller only knows the task's name. */
+  taskId?: string
+  /** A new index will take the place of the one that has the name now, whose mapping therefore has no say. */
+  replaces?: boolean
+}
+
+export type IndexAddress = Pick<IndexRequest, 'name' | 'generation' | 'taskId'>
+
+/** What `prepare` is to do about the index that has the name. The target carries it out, and decides nothing. */
+export interface Entry {
+  /** The identity of the index that this was decided for; absent if there was none. */
+  found?: string
+  /** Destroys that index's documents, or the index itself. */
+  destroy?: 'empty' | 'recreate'
+  /** What the index is to record from now on. */
+  claims: Claim[]
+}
+
 export interface ExistingIndex {
   /** Differs once the index has been deleted and created again. */
   identity: string
+  /** It holds no documents, or only those that this process wrote after the real index had gone. */
   empty: boolean
-  /** The task that created or emptied it, if any. */
-  owner?: string
+  claims: Claim[]
   generation?: number
   /** The first date pattern of each field that names one, by dotted path. */
   dateFormats: Record<string, string>
@@ -38,10 +60,18 @@ export interface Destination {
   readonly name: string
   /** As in `ExistingIndex`. Progress is kept by identity, so a new index is loaded afresh. */
   readonly identity: string
-  /** The task created it or was told to own it, and so may delete extra documents. */
+  /** When it was opened, its record said that the task may delete extra documents. */
   readonly owned: boolean
   /** It held no documents when it was opened. */
   readonly empty: boolean
+  /** Present while it is loaded beside the index that it will replace. */
+  readonly replacement?: {
+    generation: number
+    /** Deletes that index and gives its name and its aliases to this one, atomically. */
+    swap(): Promise<void>
+  }
+  /** Absent where documents have no shards, routing or ingest. */
+  readonly audit?: Audit
   /** Makes acknowledged writes visible to `scan` and `count`. */
   refresh(): Promise<void>
   /**
@@ -99,7 +129,8 @@ export interface Generations {
   list(name: string): Promise<{ generation: number; live: boolean }[]>
   /** Points the alias at one generation, atomically. */
   swap(name: string, generation: number): Promise<void>
-  drop(name: string, generation: number): Promise<void>
+  /** Refuses one that the task with this id does not own. */
+  drop(name: string, generation: number, taskId: string): Promise<void>
 }
 
 export interface TargetTraits {
@@ -125,17 +156,17 @@ export interface Target {
   readonly roundTripMs?: number
   info(): Promise<ServerInfo>
   /** Changes nothing. `bytes` estimates the data to come. */
-  check(indices: readonly IndexSpec[], bytes: number): Promise<Finding[]>
+  check(indices: readonly IndexRequest[], bytes: number): Promise<Finding[]>
   /** Those of the indices that exist, in the order asked. */
-  inspect(indices: readonly Pick<IndexSpec, 'name' | 'generation'>[]): Promise<(ExistingIndex | undefined)[]>
-  propose(index: IndexSpec, existing: ExistingIndex | undefined): Promise<Proposal>
+  inspect(indices: readonly IndexAddress[]): Promise<(ExistingIndex | undefined)[]>
+  propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal>
   /**
-   * Creates the index, or extends its mapping. Applies `target.existing` to another writer's index, once. Throws
-   * `index-occupied` or `mapping-conflict` with nothing changed.
+   * Creates the index, or extends its mapping, and records the claims. Throws `mapping-conflict` with nothing changed,
+   * and `target-busy` if the name no longer stands for the index that the entry was decided for.
    */
-  prepare(index: IndexSpec): Promise<Destination>
+  prepare(index: IndexRequest, entry: Entry): Promise<Destination>
   /** Opens the index to read it, changing nothing; undefined if there is none. */
-  attach(index: IndexSpec): Promise<Destination | undefined>
+  attach(index: IndexRequest): Promise<Destination | undefined>
   /**
    * Sends one request, with every write at `version`. No id comes twice. Resolves once all but the failures are
    * durable. Throws `too-large` if the request as a whole was too big; after any other throw the writes may yet land.

@@ -86,10 +86,13 @@ function rankOf(task: Task, { rule, pattern }: Selector): number {
 interface Claim extends Member {
   index: string
   selector: Selector
-  missing?: boolean
+  /** Why the table cannot be read. */
+  missing?: 'absent' | 'unreadable'
 }
 
-function claimsOf(task: Task, selectors: Selector[], tables: ReadonlyMap<string, readonly TableRef[]>): Claim[] {
+type TablesBySource = ReadonlyMap<string, readonly TableRef[]>
+
+function claimsOf(task: Task, selectors: Selector[], tables: TablesBySource, unreadable: TablesBySource): Claim[] {
   const present = new Map([...tables].map(([source, list]) => [source, new Set(list.map(tableId))]))
   const claimed = new Map<string, Set<string>>()
   const claims: Claim[] = []
@@ -105,8 +108,10 @@ function claimsOf(task: Task, selectors: Selector[], tables: ReadonlyMap<string,
         continue
       }
       // Unless the rule names its sources, a table need only be on one of them.
-      if (literal && !has(source) && named === undefined && (sources.some(has) || source !== sources[0])) continue
-      for (const found of literal ? [literal] : (tables.get(source) ?? [])) {
+      const hidden = unreadable.get(source) ?? []
+      const optional = literal && named === undefined && !hidden.some((table) => pattern.matches(table))
+      if (optional && !has(source) && (sources.some(has) || source !== sources[0])) continue
+      for (const found of literal ? [literal] : [...(tables.get(source) ?? []), ...hidden]) {
         if (!selector.takes(found)) continue
         const table = { database: found.database, name: found.name }
         const index = to ?? indexName(task, source, table)
@@ -114,7 +119,15 @@ function claimsOf(task: Task, selectors: Selector[], tables: ReadonlyMap<string,
         const indices = claimed.get(key) ?? new Set()
         if (!literal && (to === undefined ? indices.size > 0 : indices.has(index))) continue
         claimed.set(key, indices.add(index))
-        claims.push({ rule, source, table, index, selector, missing: literal && !has(source) })
+        const why = hidden.some((one) => tableId(one) === tableId(table)) ? 'unreadable' : 'absent'
+        claims.push({
+          rule,
+          source,
+          table,
+          index,
+          selector,
+          missing: present.get(source)?.has(tableId(table)) ? undefined : why,
+        })
       }
     }
   }
@@ -165,15 +178,16 @@ function push<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
   if (!lists.get(key)?.push(value)) lists.set(key, [value])
 }
 
-/** Which tables go into which index. `tables` holds, by source, those that exist. */
+/** Which tables go into which index. `tables` holds, by source, those that are listed. */
 export function selectTables(
   task: Task,
-  tables: ReadonlyMap<string, readonly TableRef[]>,
+  tables: TablesBySource,
+  unreadable: TablesBySource = new Map(),
 ): { groups: Group[]; problems: PlanProblem[] } {
   const { selectors, problems } = selectorsOf(task)
   const views = parseViews(task.views)
   const byIndex = new Map<string, Claim[]>()
-  for (const claim of claimsOf(task, selectors, tables)) push(byIndex, claim.index, claim)
+  for (const claim of claimsOf(task, selectors, tables, unreadable)) push(byIndex, claim.index, claim)
   const byTarget = new Map<string | undefined, Selector[]>()
   for (const selector of selectors) push(byTarget, task.tables[selector.rule]!.to, selector)
 
@@ -183,7 +197,11 @@ export function selectTables(
     const accident = viewKey ? undefined : accidentOf(task, claims)
     for (const claim of claims) {
       const place = { rule: claim.rule, label: memberLabel(claim), index }
-      if (claim.missing) {
+      if (claim.missing === 'unreadable') {
+        const message = `This user can no longer read ${place.label} on ${claim.source}. Its documents are kept.`
+        const remedy = 'Grant SELECT on it again, or take it out of the task.'
+        problems.push({ ...problem('table-missing', message, remedy), ...place, path: ['from'] })
+      } else if (claim.missing) {
         const message = `The table ${place.label} does not exist on ${claim.source}.`
         problems.push({ ...problem('table-missing', message), ...place, path: ['from'] })
       } else if (accident) {

@@ -1,4 +1,5 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises'
+import { planOptionsOf } from '../ownership'
 import { withEnds, type Ends } from '../plan/ends'
 import type { IndexPlan, Plan } from '../plan/plan'
 import { planTask } from '../plan/planner'
@@ -38,7 +39,15 @@ export class Workbench implements Surroundings {
       site.signal?.addEventListener('abort', close)
       try {
         return await use(
-          new Workbench(site, ends, await planTask(site.task, ends, { only, generations: site.generations })),
+          new Workbench(
+            site,
+            ends,
+            await planTask(site.task, ends, {
+              ...planOptionsOf(site.store.task(site.task.name)),
+              only,
+              generations: site.generations,
+            }),
+          ),
         )
       } finally {
         site.signal?.removeEventListener('abort', close)

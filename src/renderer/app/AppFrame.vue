@@ -4,6 +4,7 @@ import { ref } from 'vue'
 import { RouterView, useRouter } from 'vue-router'
 import EmptyState from '../components/EmptyState.vue'
 import SecretsDialog from '../connections/SecretsDialog.vue'
+import ConsentDialog from '../consent/ConsentDialog.vue'
 import { link } from '../engine-client/client'
 import DropTarget from '../sharing/DropTarget.vue'
 import AppSidebar from './AppSidebar.vue'
@@ -47,6 +48,7 @@ window.addEventListener('keydown', (event) => {
     </main>
     <CommandPalette v-model:show="palette" />
     <SecretsDialog />
+    <ConsentDialog />
     <DropTarget />
   </div>
 </template>

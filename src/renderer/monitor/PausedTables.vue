@@ -5,6 +5,7 @@ import type { Problem, TaskSummary } from '../../engine/api'
 import { useAttempt } from '../app/attempt'
 import { taskRoute } from '../app/routes'
 import ProblemNote from '../components/ProblemNote.vue'
+import { askConsent } from '../consent/ask-consent'
 import { engine } from '../engine-client/client'
 import { plural } from '../format'
 import { canRebuild, isRebuilding } from './rebuilds'
@@ -13,6 +14,7 @@ import RebuildDialog from './RebuildDialog.vue'
 const props = defineProps<{ summary: TaskSummary }>()
 
 const MOST_SHOWN = 3
+const CHOOSE = 'Nothing is written to it until you choose what becomes of its documents.'
 const BEING_REBUILT = 'The rebuild below replaces this copy, which gets no changes meanwhile.'
 const attempt = useAttempt()
 const all = ref(false)
@@ -24,8 +26,8 @@ const paused = computed(() => {
   const problems = new Map<string, Problem>()
   for (const { index, label, problem } of props.summary.status.tables) {
     if (!problem || problems.has(index)) continue
-    const remedy =
-      problem.code === 'mapping-conflict' && isRebuilding(props.summary, index) ? BEING_REBUILT : problem.remedy
+    const rebuilt = problem.code === 'mapping-conflict' && isRebuilding(props.summary, index)
+    const remedy = rebuilt ? BEING_REBUILT : problem.code === 'index-occupied' ? CHOOSE : problem.remedy
     problems.set(index, { code: problem.code, message: `${label} is paused. ${problem.message}`, remedy })
   }
   return [...problems]
@@ -47,6 +49,13 @@ const retry = (index: string) =>
       type="primary"
       @click="((chosen = index), (rebuilding = true))"
       >Rebuild</NButton
+    >
+    <NButton
+      v-if="problem.code === 'index-occupied'"
+      size="small"
+      type="primary"
+      @click="askConsent(summary.task.name, [index])"
+      >Choose…</NButton
     >
     <NButton size="small" @click="$router.push(taskRoute(summary.task.name, 'edit'))">Edit task</NButton>
     <NButton size="small" @click="retry(index)">Retry</NButton>

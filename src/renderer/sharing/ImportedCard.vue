@@ -16,22 +16,11 @@ const adjustment = defineModel<Adjustment>({ required: true })
 const MOST_RULES = 8
 const MODES = { both: 'Loads, then follows', load: 'Loads once', follow: 'Follows only' }
 const CODE = { code: 'JavaScript', where: 'SQL filter', querySql: 'SQL query' }
-const EXISTING = {
-  refuse: '',
-  keep: "It writes into indices that already hold another writer's documents.",
-  empty: 'It empties any index of the same name that already holds documents.',
-  recreate: 'It drops and recreates any index of the same name that already holds documents.',
-}
 
 const task = computed(() => props.imported.task)
 const risks = computed(() => {
-  const { existing = 'refuse', own } = task.value.target
   const { handOver, nameTaken } = props.imported
-  return [
-    EXISTING[existing],
-    own ? 'It deletes extra documents in indices that it did not create.' : '',
-    handOver && nameTaken ? "It replaces your task of this name, and that task's checkpoint." : '',
-  ].filter(Boolean)
+  return handOver && nameTaken ? ["It replaces your task of this name, and that task's checkpoint."] : []
 })
 const renamed = computed(() => props.imported.nameTaken && adjustment.value.name !== task.value.name)
 </script>

@@ -61,11 +61,7 @@ export function isComplete({ matches }: ImportedTask, { name, ends }: Adjustment
 
 function specOf(written: Spec, { connection, values }: EndChoice, saved: SavedConnection[]): Spec {
   const chosen = saved.find(({ id }) => id === connection)
-  if (chosen) {
-    // What may happen to an existing index is the task's decision, and the summary has shown the file's.
-    const { existing, own } = written as TargetSpec
-    return plain({ ...chosen.spec, connection: chosen.id, existing, own })
-  }
+  if (chosen) return plain({ ...chosen.spec, connection: chosen.id })
   const spec = plain(written)
   for (const { key } of blanksOf(spec)) {
     const path = key.split('.')

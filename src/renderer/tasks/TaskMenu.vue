@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { Boxes, CircleStop, Copy, FileOutput, Pencil, RotateCw, Server, Trash2 } from '@lucide/vue'
+import { Boxes, CircleStop, Copy, FileOutput, Pencil, RotateCw, Server, TextCursorInput, Trash2 } from '@lucide/vue'
 import { NInput } from 'naive-ui'
 import { computed, reactive, ref } from 'vue'
 import { useRouter } from 'vue-router'
@@ -29,6 +29,7 @@ const ownsFeed = computed(() =>
 )
 const dialogs = reactive({
   reload: false,
+  rename: false,
   duplicate: false,
   export: false,
   handOver: false,
@@ -36,10 +37,12 @@ const dialogs = reactive({
   delete: false,
 })
 const copyName = ref(`${name.value}-copy`)
+const newName = ref(name.value)
 const opens = (dialog: keyof typeof dialogs) => () => (dialogs[dialog] = true)
 
 const items = computed((): MenuItem[] => [
   { label: 'Edit', icon: Pencil, run: () => router.push(taskRoute(name.value, 'edit')) },
+  { label: 'Rename', icon: TextCursorInput, run: opens('rename') },
   { label: 'Duplicate', icon: Copy, run: opens('duplicate') },
   { label: 'Reload', icon: RotateCw, disabled: kind.value === 'new', run: opens('reload') },
   {
@@ -53,6 +56,12 @@ const items = computed((): MenuItem[] => [
   { label: 'Export for Kubernetes', icon: Boxes, run: opens('kubernetes') },
   { label: 'Delete', icon: Trash2, danger: true, divided: true, run: opens('delete') },
 ])
+
+async function rename(): Promise<void> {
+  const { task } = await engine.renameTask(name.value, newName.value.trim())
+  await tasks.refresh()
+  await router.replace(taskRoute(task.name))
+}
 
 async function duplicate(): Promise<void> {
   const { task } = await engine.duplicateTask(name.value, copyName.value.trim())
@@ -72,6 +81,20 @@ async function remove(): Promise<void> {
   <ExportDialog v-model:show="dialogs.export" :names="[name]" />
   <HandOverDialog v-model:show="dialogs.handOver" :name="name" />
   <KubernetesDialog v-model:show="dialogs.kubernetes" :name="name" />
+  <ConfirmDialog
+    v-model:show="dialogs.rename"
+    :title="`Rename ${name}`"
+    confirm="Rename"
+    :action="rename"
+    :disabled="[name, ''].includes(newName.trim())"
+  >
+    <FormField label="New name" hint="It stays the same task, with its checkpoint and its indices."
+      ><NInput v-model:value="newName" :maxlength="100" placeholder=""
+    /></FormField>
+    <p v-if="ownsFeed">
+      The task makes a new TiCDC changefeed. Remove the old one with <code>cdc cli changefeed remove</code>.
+    </p>
+  </ConfirmDialog>
   <ConfirmDialog
     v-model:show="dialogs.duplicate"
     :title="`Duplicate ${name}`"

@@ -7,7 +7,7 @@ import FormField from '../components/FormField.vue'
 import NoticeBox from '../components/NoticeBox.vue'
 import SegmentedChoice from '../components/SegmentedChoice.vue'
 import ConnectionPicker from '../connections/ConnectionPicker.vue'
-import { addressOf, isSameAccount } from '../connections/presets'
+import { addressOf } from '../connections/presets'
 import InlineName from '../mapping/InlineName.vue'
 import { freeName } from '../mapping/paths'
 import { useConnections } from '../stores/connections'
@@ -29,12 +29,7 @@ const targetId = computed(() => connections.withId(task.value.target?.connection
 function pick({ id, role, spec: saved }: SavedConnection): void {
   const spec = { ...saved, connection: id }
   if (role === 'source') task.value = withSource(task.value, shown.value, spec as SourceSpec)
-  else {
-    // Consent to overwrite indices was given for one server, and does not move to another.
-    const { target } = task.value
-    const { existing, own } = (target && isSameAccount(target, spec) && target) || {}
-    set(['target'], { ...(spec as TargetSpec), ...(existing && { existing }), ...(own && { own }) })
-  }
+  else set(['target'], spec as TargetSpec)
 }
 
 function rename(name: string): void {

@@ -3,7 +3,7 @@ import { ArrowRight, Undo2 } from '@lucide/vue'
 import { NButton } from 'naive-ui'
 import { computed, provide, ref, shallowRef, watch } from 'vue'
 import { useRouter } from 'vue-router'
-import type { Draft, Focus, Task, WizardStep } from '../../engine/api'
+import type { Choice, Draft, Focus, Task, WizardStep } from '../../engine/api'
 import { taskRoute } from '../app/routes'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
 import IconButton from '../components/IconButton.vue'
@@ -40,6 +40,7 @@ const tasks = useTasks()
 const { base } = props.draft
 const kept = useKeptDraft(props.draft, props.stored)
 const { task, step } = kept
+const choice = ref<Choice>()
 const discarding = ref(false)
 
 const connected = computed(() => !!task.value.target && Object.keys(task.value.sources).length > 0)
@@ -49,15 +50,19 @@ const following = computed(() => STEPS[at.value + 1])
 const selection = useSelection(task, () => connected.value && at.value > 0)
 const check = useRequest(async (): Promise<Checked> => {
   await unlockDraft(task.value)
-  const asked = task.value as Task
-  const [result, changes] = await Promise.all([engine.precheck(asked), base ? engine.compareTask(asked) : []])
-  return { ...result, changes, task: asked }
+  const [asked, chosen] = [task.value as Task, choice.value]
+  const [result, changes] = await Promise.all([
+    engine.precheck(asked, { choice: chosen, isNew: !base }),
+    base ? engine.compareTask(asked) : [],
+  ])
+  return { ...result, changes, task: asked, choice: chosen }
 })
 
 provide(WIZARD, {
   ...kept,
   base,
   selection,
+  choice,
   check,
   focus: shallowRef<Focus>(),
   set: (path, value) => (task.value = setIn(task.value, path, value)),
@@ -93,9 +98,10 @@ async function discard(): Promise<void> {
 watch(reach, () => at.value > reach.value && (step.value = STEPS[reach.value]!.id), { immediate: true })
 watch(kept.kept, (isKept) => isKept && !base && router.replace({ query: { draft: props.draft.id } }))
 watch(
-  [task, () => at.value >= 3],
+  [task, () => at.value >= 3, choice],
   ([, checking], [, wasChecking], onCleanup) => {
-    if (!checking) return check.reset()
+    // A choice is for the indices that the user saw, and the earlier steps can change those.
+    if (!checking) return ((choice.value = undefined), check.reset())
     const timer = setTimeout(check.run, wasChecking ? RECHECK_AFTER_MS : 0)
     onCleanup(() => clearTimeout(timer))
   },

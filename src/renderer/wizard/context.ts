@@ -1,5 +1,5 @@
 import { inject, type InjectionKey, type Ref } from 'vue'
-import type { Focus, IndexChange, Precheck, Task } from '../../engine/api'
+import type { Choice, Focus, IndexChange, Precheck, Task } from '../../engine/api'
 import type { Request } from '../engine-client/request'
 import type { Path } from '../mapping/paths'
 import type { KeptDraft } from './draft'
@@ -8,6 +8,8 @@ import type { Selection } from './selection'
 export interface Checked extends Precheck {
   /** The task that was checked. */
   task: Task
+  /** The choice that it was checked with. */
+  choice?: Choice
   /** Empty for a new task. */
   changes: IndexChange[]
 }
@@ -19,6 +21,8 @@ export interface Wizard extends KeptDraft {
   selection: Selection
   /** The index that the mapping step shows. */
   focus: Ref<Focus | undefined>
+  /** What becomes of the documents that are in the way. It is a consent, so no draft keeps it. */
+  choice: Ref<Choice | undefined>
   check: Request<[], Checked>
   /** Sets a value in the task; undefined removes it. */
   set(path: Path, value: unknown): void

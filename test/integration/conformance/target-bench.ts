@@ -3,9 +3,10 @@ import { KeyText } from '../../../src/engine/documents/keys'
 import type { Column } from '../../../src/engine/sources/table'
 import { targetConnector } from '../../../src/engine/targets/registry'
 import type { Destination, FieldSpec, IndexSpec, ScanOptions } from '../../../src/engine/targets/target'
-import type { Stored, Target, WriteFailure } from '../../../src/engine/targets/target'
+import type { Stored, WriteFailure } from '../../../src/engine/targets/target'
 import type { FieldOptions, TargetSpec } from '../../../src/engine/task/schema'
 import { uniqueName } from '../../rig'
+import { admitted, type TestTarget as Target } from '../admitted'
 
 export function field(name: string, column: Partial<Column> = {}, options: FieldOptions = {}): FieldSpec {
   const kind = column.kind ?? 'text'
@@ -59,7 +60,8 @@ export class TargetBench {
     changes: Partial<Pick<TargetSpec, 'existing' | 'own'>> & { url?: string } = {},
     task = uniqueName('task'),
   ): Promise<Target> {
-    const target = (await targetConnector(this.spec.kind)).open({ ...this.spec, ...changes }, task)
+    const spec = { ...this.spec, ...changes }
+    const target = admitted((await targetConnector(spec.kind)).open(spec, task), spec, task)
     this.targets.push(target)
     return target
   }

@@ -67,7 +67,10 @@ export function conformsAsTarget(bench: TargetBench, longType: string): void {
     const proposal = await target.propose(absent, undefined)
     expect(proposal.fields.map(({ path }) => path)).toEqual(expect.arrayContaining(['title', 'amount', 'price']))
     expect(await target.attach(absent)).toBeUndefined()
-    expect(await target.inspect([absent, index])).toMatchObject([undefined, { owner: task, identity: main.identity }])
+    expect(await target.inspect([absent, index])).toMatchObject([
+      undefined,
+      { claims: [{ task, owns: true }], identity: main.identity },
+    ])
     expect(main).toMatchObject({ owned: true, empty: true })
     expect(target.traits.refuseName(index.name)).toBeUndefined()
     expect(target.traits.refuseName('a b,"c"')).toBeTruthy()

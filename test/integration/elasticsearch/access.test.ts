@@ -66,7 +66,7 @@ describeWith('logins and rights', ['es9-secure'], (search) => {
     await target.prepare({ ...spec, fields: [...spec.fields, field('more')] })
     await target.prepare({ ...spec, generation: 2 })
     await target.generations!.swap(name, 2)
-    await target.generations!.drop(name, 1)
+    await target.generations!.drop(name, 1, 'shop')
     expect(await target.generations!.list(name)).toEqual([{ generation: 2, live: true }])
   })
 

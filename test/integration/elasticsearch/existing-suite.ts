@@ -13,12 +13,7 @@ export function existingSuite(search: SearchServer): void {
     const target = bench.open()
     await expect(target.prepare(spec)).rejects.toMatchObject({ code: 'index-occupied' })
     const [existing, absent] = await target.inspect([spec, { name: bench.name() }])
-    expect([existing!.empty, existing!.owner, existing!.definition, absent]).toEqual([
-      false,
-      undefined,
-      THEIRS,
-      undefined,
-    ])
+    expect([existing!.empty, existing!.claims, existing!.definition, absent]).toEqual([false, [], THEIRS, undefined])
     expect(await target.attach(spec)).toMatchObject({ owned: false, empty: false })
   })
 
@@ -39,7 +34,7 @@ export function existingSuite(search: SearchServer): void {
       expect(Object.keys(await contents(index)).sort()).toEqual(ids)
     }
     expect((await target.inspect([spec]))[0]).toMatchObject({
-      owner: 'shop',
+      claims: [{ name: 'shop' }],
       definition: {
         properties: { n: { type }, more: { type: 'integer' } },
         _meta: type === 'short' ? THEIRS._meta : {},
@@ -113,10 +108,13 @@ export function existingSuite(search: SearchServer): void {
     })
     expect(await target.inspect([{ name }])).toEqual([extended])
     await target.prepare(indexSpec(name, undefined, { open: true }))
-    expect((await target.inspect([{ name }]))[0]).toMatchObject({ owner: 'shop', definition: { dynamic: 'true' } })
+    expect((await target.inspect([{ name }]))[0]).toMatchObject({
+      claims: [{ name: 'shop' }],
+      definition: { dynamic: 'true' },
+    })
   })
 
-  it("writes into a user's empty index in its date formats, and warns of what it finds", async () => {
+  it("writes into a user's empty index in its date formats, and warns of what it finds, and owns it", async () => {
     const spec = indexSpec(bench.name(), [
       field('n'),
       field('at', { kind: 'datetime' }),
@@ -135,14 +133,12 @@ export function existingSuite(search: SearchServer): void {
       'error source-off',
       'error translog-async',
       'info gc-deletes',
-      'warning index-shared',
       'warning mapping-lossy',
     ])
     const index = await target.prepare(spec)
-    expect(index).toMatchObject({ owned: false, empty: true })
+    expect(index).toMatchObject({ owned: true, empty: true })
     await expect(index.get(['a'])).rejects.toMatchObject({ code: 'unsupported' })
     expect((await target.check([spec], 0)).map(({ id }) => id)).not.toContain('gc-deletes')
-    expect((await bench.open({ own: true }).prepare(spec)).owned).toBe(true)
   })
 
   it('refuses an alias of several indices', async () => {

@@ -2,9 +2,10 @@ import { afterAll } from 'vitest'
 import type { Column } from '../../../src/engine/sources/table'
 import { connector } from '../../../src/engine/targets/elasticsearch'
 import type { SearchSpec } from '../../../src/engine/targets/elasticsearch/client'
-import type { Destination, FieldSpec, IndexSpec, ScanOptions, Target } from '../../../src/engine/targets/target'
+import type { Destination, FieldSpec, IndexSpec, ScanOptions } from '../../../src/engine/targets/target'
 import type { WriteFailure } from '../../../src/engine/targets/target'
 import { type SearchServer, uniqueName } from '../../rig'
+import { admitted, type TestTarget as Target } from '../admitted'
 
 export function field(name: string, column: Partial<Column> = {}, rest: Partial<FieldSpec> = {}): FieldSpec {
   const kind = column.kind ?? 'integer'
@@ -65,7 +66,8 @@ export function workbench(search: SearchServer): Workbench {
   return {
     name: () => `${prefix}_${++count}x`,
     open(options, task = 'shop') {
-      targets.push(connector.open({ ...search.spec, leaseIndex: `${prefix}_runs`, ...options }, task))
+      const spec = { ...search.spec, leaseIndex: `${prefix}_runs`, ...options }
+      targets.push(admitted(connector.open(spec, task), spec, task))
       return targets.at(-1)!
     },
     async plant(name, mapping, bodies = [], settings) {

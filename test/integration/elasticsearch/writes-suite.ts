@@ -108,9 +108,9 @@ export function writesSuite(search: SearchServer): void {
     const swapped = (await target.attach(spec))!
     expect(swapped.identity).toBe(next.identity)
     expect([await contents(old), await contents(swapped)]).toEqual([{ old: '{}' }, { next: '{}' }])
-    await expect(generations!.drop(spec.name, 2)).rejects.toMatchObject({ code: 'bad-request' })
-    await expect(bench.open({}, 'other').generations!.drop(spec.name, 1)).rejects.toMatchObject({ code: 'bad-request' })
-    await generations!.drop(spec.name, 1)
+    await expect(generations!.drop(spec.name, 2, 'shop')).rejects.toMatchObject({ code: 'bad-request' })
+    await expect(generations!.drop(spec.name, 1, 'other')).rejects.toMatchObject({ code: 'bad-request' })
+    await generations!.drop(spec.name, 1, 'shop')
     expect(await generations!.list(spec.name)).toEqual([{ generation: 2, live: true }])
   })
 

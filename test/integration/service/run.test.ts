@@ -29,7 +29,8 @@ describeWith('millrace run', ['mariadb', 'opensearch'], (mysql, search) => {
     const { code, stderr } = await running.exited
     expect(code).toBe(0)
     for (const line of stderr.trim().split('\n')) expect(JSON.parse(line)).toHaveProperty('msg')
-    expect(await search.document(`${shop.name}_runs`, shop.name)).toMatchObject({ released: true })
+    const { id } = (await shop.service()).context.store.task(shop.name)
+    expect(await search.document(`${shop.name}_runs`, id!)).toMatchObject({ released: true })
   })
 
   it('takes up an edited file, ignores a broken edit, and obeys other processes', async () => {

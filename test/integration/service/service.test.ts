@@ -131,6 +131,7 @@ describeWith('the service', ['mariadb', 'opensearch'], (mysql, search) => {
     await teammate.importTasks(exported, [imported!.task])
     await expect(teammate.startTask(shop.name)).rejects.toMatchObject({ code: 'secret-missing' })
     await teammate.saveSecrets(imported!.missingSecrets[0]!.endpoint, { password: changed })
-    expect(await teammate.precheck(imported!.task)).toMatchObject({ ok: true })
+    const { findings } = await teammate.precheck(imported!.task)
+    expect(findings.filter(({ level }) => level === 'error')).toMatchObject([{ id: 'index-occupied' }])
   })
 })

@@ -53,7 +53,8 @@ export async function planOver(
   const refuseName = (name: string) => (/[A-Z ]/.test(name) ? 'It must be in lower case, without spaces.' : undefined)
   const target: Partial<Target> = {
     traits: { fenced: true, versionsPerMs: 1000, maxIdBytes: 512, anyFieldName: false, refuseName },
-    inspect: async (indices) => indices.map(() => ({ identity: '1', empty: true, dateFormats, definition: {} })),
+    inspect: async (indices) =>
+      indices.map(() => ({ identity: '1', empty: true, claims: [], dateFormats, definition: {} })),
   }
   const sources = new Map(Object.keys(task.sources).map((name) => [name, source as Source]))
   const plan = await planTask(task, { sources, target: target as Target }, options)

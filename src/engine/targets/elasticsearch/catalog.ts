@@ -1,4 +1,5 @@
 import { MillraceError } from '../../errors'
+import type { Claim } from '../claim'
 import { generationName } from '../generation-name'
 import type { IndexSpec } from '../target'
 import { pathGroups, pathOf } from './client'
@@ -41,6 +42,11 @@ export function addressOf({ name, generation }: Pick<IndexSpec, 'name' | 'genera
 /** Differs once the index has been created again, or emptied. */
 export function identityOf({ uuid, mark }: FoundIndex): string {
   return mark.emptied ? `${uuid}.${mark.emptied}` : uuid
+}
+
+export function claimsOf({ mark: { claims, owner, guests = [] } }: FoundIndex): Claim[] {
+  const byName = (name: string): Claim => ({ task: name, name, owns: name === owner && guests.length === 0 })
+  return claims ?? (owner === undefined ? guests : [owner, ...guests]).map(byName)
 }
 
 /** Why the name is not allowed for an index. `room` is kept free for a generation's number. */
@@ -107,11 +113,11 @@ export async function findUuids(cluster: Cluster, names: readonly string[]): Pro
   return uuids
 }
 
-/** The task's own indices that hold documents, found without a search: that would set an idle one refreshing. */
+/** The tasks' own indices that hold documents, found without a search: that would set an idle one refreshing. */
 async function findFilled(cluster: Cluster, indices: Iterable<FoundIndex>): Promise<Set<string>> {
   type Stats = { indices?: Record<string, { primaries: { docs: { count: number } } }> }
   const filled = new Set<string>()
-  const own = [...indices].filter(({ mark }) => mark.owner === cluster.task)
+  const own = [...indices].filter((index) => claimsOf(index).some(({ owns }) => owns))
   for (const group of pathGroups(own.map(({ concrete }) => concrete))) {
     const query = { filter_path: 'indices.*.primaries.docs.count' }
     const call = {

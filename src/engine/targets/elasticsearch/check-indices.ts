@@ -1,10 +1,10 @@
 import type { Finding } from '../../errors/finding'
-import type { IndexSpec } from '../target'
+import type { IndexRequest, IndexSpec } from '../target'
 import type { FoundIndex } from './catalog'
 import type { Cluster } from './cluster'
-import { owns, sourceFault } from './destination'
+import { sourceFault } from './destination'
 import { compare, tombstoneSeconds } from './mapping'
-import { entryInto, occupied } from './occupancy'
+import { unfitIndex } from './occupancy'
 import { keptTombstoneSeconds } from './extend'
 
 type Note = Omit<Finding, 'subject'>
@@ -38,27 +38,12 @@ export function checkDefinition(definition: Pick<FoundIndex, 'mapping' | 'settin
   return notes
 }
 
-export async function checkIndex(
-  cluster: Cluster,
-  spec: IndexSpec,
-  found: FoundIndex,
-  empty: boolean,
-): Promise<Finding[]> {
-  const entry = entryInto(cluster, found, empty)
+export async function checkIndex(cluster: Cluster, spec: IndexRequest, found: FoundIndex): Promise<Finding[]> {
   const notes: Note[] = []
   if (found.unfit) {
-    const { message, remedy } = occupied(spec.name, found)
-    notes.push({ id: 'index-occupied', level: 'error', title: message, remedy })
-  } else if ((entry === 'keep' || entry === 'resume') && !owns(cluster, found.mark)) {
-    notes.push({
-      id: 'index-shared',
-      level: 'warning',
-      title: 'The task does not own this index',
-      found: 'It may delete only the documents of rows that it sees deleted, so those of a TRUNCATE would stay.',
-      remedy: 'Set target.own to true if nothing else writes here.',
-    })
-  }
-  if (entry !== 'recreate' && !found.unfit) {
+    const { message, remedy } = unfitIndex(spec.name, found)
+    notes.push({ id: 'index-unfit', level: 'error', title: message, remedy })
+  } else if (!spec.replaces) {
     notes.push(...(await checkFields(cluster, spec, found)), ...checkDefinition(found), ...checkSettings(spec, found))
   }
   return notes.map((note) => ({ ...note, subject: spec.name }))

@@ -1,7 +1,10 @@
 import { MillraceError } from '../../errors'
 import type { ColumnTotals } from '../../sources/source'
-import type { Destination, IndexSpec, ScanOptions, Stored } from '../target'
-import { addressOf, findUuids, type FoundIndex, identityOf, requireWhole, type SearchCounts } from './catalog'
+import type { Audit } from '../audit'
+import { claimOf } from '../claim'
+import type { Destination, IndexRequest, ScanOptions, Stored } from '../target'
+import { SearchAudit } from './audit'
+import { addressOf, claimsOf, findUuids, type FoundIndex, identityOf, requireWhole, type SearchCounts } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
 import type { Dialect } from './dialect'
@@ -10,7 +13,7 @@ import { LONGEST_KEYWORD } from './field-types'
 import { fitOf } from './fit'
 import { readDocuments, readPage, scroll } from './hits'
 import { IDLE_IN_LOAD } from './mapping'
-import { childOf, DATE_TYPES, type Mark, NUMBER_TYPES, typeOf } from './property'
+import { childOf, DATE_TYPES, NUMBER_TYPES, typeOf } from './property'
 
 const PAGE_BYTES = 2_000_000
 const PAGE_DOCUMENTS = 5000
@@ -37,11 +40,6 @@ export function sourceFault({ mapping, settings }: Pick<FoundIndex, 'mapping' | 
     : undefined
 }
 
-/** Whether the task may delete extra documents. Those of a guest would look like extra ones. */
-export function owns({ spec, task }: Cluster, { owner, guests = [] }: Mark): boolean {
-  return (spec.own ?? false) || (owner === task && guests.length === 0)
-}
-
 export function indexGone(name: string): MillraceError {
   return new MillraceError('index-missing', `The index ${name} has been deleted or replaced.`)
 }
@@ -58,25 +56,27 @@ export class SearchIndex implements Destination {
   readonly guarded: boolean
   readonly sample?: Destination['sample']
   readonly loading?: Destination['loading']
+  readonly audit: Audit
+  replacement?: Destination['replacement']
   private pageSize?: number
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly spec: IndexSpec,
+    private readonly spec: IndexRequest,
     readonly found: FoundIndex,
     readonly empty: boolean,
     dialect: Dialect,
   ) {
     this.name = spec.name
     this.identity = identityOf(found)
-    this.owned = owns(cluster, found.mark)
+    this.owned = claimOf(claimsOf(found), spec.taskId, cluster.task)?.owns === true
     this.address = addressOf(spec)
     this.path = pathOf(this.address) + (found.typeName ? pathOf(found.typeName) : '')
     this.guarded = dialect.has('requireAlias') && this.address !== found.concrete
     if (dialect.has('cheapRandom')) this.sample = (count) => this.draw(count)
     const chosen = [IDLE_IN_LOAD.setting, 'index.refresh_interval'].some((name) => name in found.settings)
-    const ours = found.mark.owner === cluster.task
-    if (dialect.has('searchIdle') && ours && !chosen) this.loading = (on) => this.idleEarly(on)
+    if (dialect.has('searchIdle') && this.owned && !chosen) this.loading = (on) => this.idleEarly(on)
+    this.audit = new SearchAudit(cluster, this, dialect, sourceFault(found))
   }
 
   async refresh(): Promise<void> {

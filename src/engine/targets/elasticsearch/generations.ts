@@ -1,7 +1,7 @@
 import { MillraceError } from '../../errors'
 import { generationName } from '../generation-name'
 import type { Generations } from '../target'
-import { findIndex, generationOf } from './catalog'
+import { claimsOf, findIndex, generationOf } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
 
@@ -34,7 +34,7 @@ export class SearchGenerations implements Generations {
         'unsupported',
         `${name} ${live.unfit ?? 'is an index, not an alias'}, so it cannot be swapped.`,
         {
-          remedy: `Delete ${name}, or set target.existing to recreate.`,
+          remedy: `Delete ${name}, or have the task recreate it.`,
         },
       )
     }
@@ -43,7 +43,7 @@ export class SearchGenerations implements Generations {
     await changeAliases(this.cluster, name, live ? [{ remove: { index: live.concrete, alias: name } }, add] : [add])
   }
 
-  async drop(name: string, generation: number): Promise<void> {
+  async drop(name: string, generation: number, taskId: string): Promise<void> {
     const found = await findIndex(this.cluster, generationName(name, generation))
     if (!found) return
     if (Object.hasOwn(found.aliases, name)) {
@@ -51,8 +51,8 @@ export class SearchGenerations implements Generations {
         remedy: 'Swap to another version first.',
       })
     }
-    if (found.mark.owner !== this.cluster.task) {
-      throw new MillraceError('bad-request', `${found.concrete} was not created by this task.`, {
+    if (!claimsOf(found).some(({ task, owns }) => task === taskId && owns)) {
+      throw new MillraceError('bad-request', `${found.concrete} does not belong to this task alone.`, {
         remedy: 'Delete it yourself if you no longer need it.',
       })
     }

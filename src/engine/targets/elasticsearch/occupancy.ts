@@ -9,36 +9,22 @@ import { type Property, walk } from './property'
 
 const PAGE = 5000
 
-/** What the task does about an index that it finds. `resume` is one that it has dealt with before. */
-export type Entry = 'resume' | 'refuse' | 'keep' | 'empty' | 'recreate'
-
-export function entryInto(cluster: Cluster, { mark }: FoundIndex, empty: boolean): Entry {
-  if (mark.owner === cluster.task) return 'resume'
-  const { existing = 'refuse' } = cluster.spec
-  if (existing === 'empty' || existing === 'recreate') return existing
-  if (mark.guests?.includes(cluster.task)) return 'resume'
-  return empty ? 'keep' : existing
-}
-
-export function occupied(name: string, { mark, unfit }: FoundIndex): MillraceError {
-  if (unfit) {
-    return new MillraceError('index-occupied', `${name} ${unfit}, where an id does not name one document.`, {
-      remedy: 'Pick another name.',
-    })
-  }
-  const writer = mark.owner ? `the task ${mark.owner}` : 'another writer'
-  return new MillraceError('index-occupied', `The index ${name} already holds documents of ${writer}.`)
+/** For a name that cannot be written like one index. */
+export function unfitIndex(name: string, { unfit }: FoundIndex): MillraceError {
+  return new MillraceError('index-occupied', `${name} ${unfit}, where an id does not name one document.`, {
+    remedy: 'Pick another name.',
+  })
 }
 
 /** Whether this process wrote every document: the index then appeared under its writes, after the real one had gone. */
-export async function holdsOnlyOurWrites(cluster: Cluster, index: SearchIndex): Promise<boolean> {
-  const sent = cluster.sent.get(index.address)
-  if (!sent || index.found.mapping._meta?.millrace) return false
-  await cluster.refresh(index.address)
+export async function holdsOnlyOurWrites(cluster: Cluster, address: string, found: FoundIndex): Promise<boolean> {
+  const sent = cluster.sent.get(address)
+  if (!sent || found.mapping._meta?.millrace) return false
+  await cluster.refresh(address)
   // Not the index's own path: on Elasticsearch 5 that would leave out other mapping types.
   const search = {
-    name: index.address,
-    path: pathOf(index.address),
+    name: address,
+    path: pathOf(address),
     body: { size: PAGE, _source: false, version: true },
   }
   for await (const hits of scroll(cluster, search)) {

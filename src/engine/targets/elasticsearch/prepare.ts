@@ -1,36 +1,28 @@
+import { isDeepStrictEqual } from 'node:util'
 import { MillraceError } from '../../errors'
+import { changedMeanwhile, requireFound } from '../entry'
 import { generationName } from '../generation-name'
-import type { IndexSpec } from '../target'
-import { addressOf, findEmpty, findIndex, type FoundIndex, refuseName } from './catalog'
-import { pathOf } from './client'
+import type { Entry, IndexRequest } from '../target'
+import {
+  addressOf,
+  claimsOf,
+  findEmpty,
+  findIndex,
+  findIndices,
+  type FoundIndex,
+  identityOf,
+  refuseName,
+} from './catalog'
 import type { Cluster } from './cluster'
-import { SearchIndex } from './destination'
-import type { Dialect } from './dialect'
+import { concreteNameOf, createIndex } from './create'
+import { indexGone, SearchIndex } from './destination'
 import { extend, putMapping } from './extend'
-import { Refusal } from './failures'
 import { changeAliases, SearchGenerations } from './generations'
-import { analysisDigest, definitionOf } from './mapping'
-import { deleteDocuments, entryInto, holdsOnlyOurWrites, isGuessed, occupied } from './occupancy'
+import { deleteDocuments, holdsOnlyOurWrites, isGuessed, unfitIndex } from './occupancy'
 
-const ALREADY_EXISTS = ['resource_already_exists_exception', 'index_already_exists_exception']
+export { concreteNameOf }
 
-/** The request body that creates an index. */
-export function creationOf(cluster: Cluster, index: IndexSpec, dialect: Dialect, alias: boolean): object {
-  const { settings, mappings } = definitionOf(index, dialect)
-  const marked = { _meta: { millrace: { owner: cluster.task, mapped: analysisDigest(index.settings) } }, ...mappings }
-  return {
-    ...(alias && { aliases: { [index.name]: {} } }),
-    settings,
-    mappings: dialect.typeName ? { [dialect.typeName]: marked } : marked,
-  }
-}
-
-/** The name that the index is first created under. */
-export function concreteNameOf(cluster: Cluster, { name, generation }: IndexSpec): string {
-  return cluster.spec.plainIndex && generation === undefined ? name : generationName(name, generation ?? 1)
-}
-
-export async function attach(cluster: Cluster, spec: IndexSpec, empty?: boolean): Promise<SearchIndex | undefined> {
+export async function attach(cluster: Cluster, spec: IndexRequest, empty?: boolean): Promise<SearchIndex | undefined> {
   const address = addressOf(spec)
   const found = await findIndex(cluster, address)
   if (!found) return undefined
@@ -38,32 +30,44 @@ export async function attach(cluster: Cluster, spec: IndexSpec, empty?: boolean)
   return new SearchIndex(cluster, spec, found, empty, await cluster.dialect())
 }
 
-export async function prepare(cluster: Cluster, spec: IndexSpec): Promise<SearchIndex> {
+export async function prepare(cluster: Cluster, spec: IndexRequest, entry: Entry): Promise<SearchIndex> {
   const illegal = refuseName(spec.name)
   if (illegal) throw new MillraceError('bad-task', `${spec.name}: ${illegal}`)
   const index = await attach(cluster, spec)
-  if (!index) return create(cluster, spec)
-  const { found } = index
-  if (found.unfit) throw occupied(index.address, found)
+  if (index?.found.unfit) throw unfitIndex(index.address, index.found)
+  requireFound(addressOf(spec), index?.identity, entry)
+  if (!index) return create(cluster, spec, entry)
 
-  const stray = await holdsOnlyOurWrites(cluster, index)
-  const entry = stray && isGuessed(found) ? 'recreate' : entryInto(cluster, found, index.empty || stray)
-  if (entry === 'refuse') throw occupied(index.address, found)
-  if (entry === 'recreate') return create(cluster, spec, found)
-
-  let { mark } = found
-  let changed = await extend(cluster, index, spec)
-  if (entry === 'keep') mark = { ...mark, guests: [...(mark.guests ?? []), cluster.task] }
-  if (entry === 'empty') {
-    await deleteDocuments(cluster, index)
-    mark = { mapped: mark.mapped, owner: cluster.task, emptied: Date.now() }
+  const { found, address } = index
+  const stray = isGuessed(found) && (await holdsOnlyOurWrites(cluster, address, found))
+  if (!stray && entry.destroy !== 'recreate') return enter(cluster, spec, index, entry)
+  // Without an alias of its own there is nothing to swap.
+  if (concreteNameOf(cluster, spec) === address) {
+    await cluster.drop(found.concrete)
+    return create(cluster, spec, entry, found.aliases)
   }
-  // The mark comes last: after a crash, the choice is applied again.
-  if (mark !== found.mark) changed = await putMapping(cluster, found, { mark })
-  return changed ? reopen(cluster, spec, index.empty || entry === 'empty') : index
+  const next = await createBeside(cluster, spec, found, entry)
+  if (!stray) return next
+  await next.replacement!.swap()
+  return reopen(cluster, spec, true)
 }
 
-async function reopen(cluster: Cluster, spec: IndexSpec, empty: boolean): Promise<SearchIndex> {
+/** Takes an index into use as it is, or emptied. */
+async function enter(cluster: Cluster, spec: IndexRequest, index: SearchIndex, entry: Entry): Promise<SearchIndex> {
+  const { found } = index
+  const { owner, guests, ...mark } = { ...found.mark, claims: entry.claims }
+  let changed = await extend(cluster, index, spec)
+  if (entry.destroy === 'empty') {
+    await deleteDocuments(cluster, index)
+    mark.emptied = Date.now()
+  }
+  // The mark comes last: after a crash, the choice is applied again.
+  const recorded = isDeepStrictEqual(JSON.parse(JSON.stringify(mark)), found.mark)
+  if (!recorded) changed = await putMapping(cluster, found, { mark })
+  return changed ? reopen(cluster, spec, index.empty || entry.destroy === 'empty') : index
+}
+
+async function reopen(cluster: Cluster, spec: IndexRequest, empty?: boolean): Promise<SearchIndex> {
   const index = await attach(cluster, spec, empty)
   if (index) return index
   throw new MillraceError('forbidden', `The index ${addressOf(spec)} exists, but this user cannot see it.`, {
@@ -71,56 +75,53 @@ async function reopen(cluster: Cluster, spec: IndexSpec, empty: boolean): Promis
   })
 }
 
-async function create(cluster: Cluster, spec: IndexSpec, replaced?: FoundIndex): Promise<SearchIndex> {
-  const put = (name: string, alias: boolean): Promise<boolean> =>
-    cluster.withMapping(spec, async (dialect) => {
-      const body = creationOf(cluster, spec, dialect, alias)
-      const call = {
-        method: 'PUT',
-        path: pathOf(name),
-        body,
-        what: `to create ${name}`,
-        invalid: 'mapping-conflict',
-      } as const
-      try {
-        await cluster.client.bytes(call)
-        return true
-      } catch (error) {
-        if (error instanceof Refusal && ALREADY_EXISTS.includes(error.detail.type ?? '')) return false
-        throw error instanceof Refusal ? explainCreation(error, name) : error
-      }
-    })
-
+async function create(
+  cluster: Cluster,
+  spec: IndexRequest,
+  { claims }: Entry,
+  aliases: FoundIndex['aliases'] = {},
+): Promise<SearchIndex> {
   const first = concreteNameOf(cluster, spec)
-  if (first === addressOf(spec)) {
-    if (replaced) await cluster.drop(replaced.concrete)
-    // The alias went with a live generation that was deleted.
-    const alias = first !== spec.name && !(await findIndex(cluster, spec.name))
-    if (!(await put(first, alias))) throw appeared(first)
-    return reopen(cluster, spec, true)
-  }
+  const fixed = first === addressOf(spec)
+  // The alias went with a live generation that was deleted.
+  const named = !fixed || (first !== spec.name && !(await findIndex(cluster, spec.name)))
+  const put = (name: string): Promise<boolean> =>
+    createIndex(cluster, spec, name, { claims }, named ? { [spec.name]: {}, ...aliases } : aliases)
 
-  let name = first
-  if (!(await put(name, !replaced))) {
-    const generations = await new SearchGenerations(cluster).list(spec.name)
-    if (!replaced && generations.some(({ live }) => live)) throw appeared(spec.name)
-    name = generationName(spec.name, (generations.at(-1)?.generation ?? 1) + 1)
-    if (!(await put(name, !replaced))) throw appeared(name)
-  }
-  // The old index goes only once the new one stands, and in one step with the alias.
-  if (replaced) {
-    const actions = [{ remove_index: { index: replaced.concrete } }, { add: { index: name, alias: spec.name } }]
-    await changeAliases(cluster, spec.name, actions)
+  if (!(await put(first))) {
+    const generations = fixed ? [] : await new SearchGenerations(cluster).list(spec.name)
+    const next = generationName(spec.name, (generations.at(-1)?.generation ?? 1) + 1)
+    if (fixed || generations.some(({ live }) => live) || !(await put(next))) throw changedMeanwhile(addressOf(spec))
   }
   return reopen(cluster, spec, true)
 }
 
-const appeared = (name: string): MillraceError =>
-  new MillraceError('target-busy', `The index ${name} appeared while it was being created.`)
+/** The index to take the place of `old`, which readers keep until the swap. After a restart it is found again. */
+async function createBeside(cluster: Cluster, spec: IndexRequest, old: FoundIndex, entry: Entry): Promise<SearchIndex> {
+  const replaces = identityOf(old)
+  const numbers = (await new SearchGenerations(cluster).list(spec.name)).map(({ generation }) => generation)
+  const others = await findIndices(
+    cluster,
+    numbers.map((number) => generationName(spec.name, number)),
+  )
+  const begun = numbers.find((number) => {
+    const found = others.get(generationName(spec.name, number))
+    return found?.mark.replaces === replaces && claimsOf(found).some(({ task }) => task === spec.taskId)
+  })
+  const generation = begun ?? (numbers.at(-1) ?? 0) + 1
+  const [beside, name] = [{ ...spec, generation }, generationName(spec.name, generation)]
+  if (!begun && !(await createIndex(cluster, spec, name, { claims: entry.claims, replaces })))
+    throw changedMeanwhile(name)
 
-function explainCreation(error: Refusal, name: string): Error {
-  if (error.detail.type === 'invalid_alias_name_exception') return appeared(name)
-  if (error.code !== 'mapping-conflict') return error
-  const remedy = "Correct the fields' types and analyzers, or the index settings."
-  return new Refusal(error.status, error.detail, { code: error.code, message: error.message, remedy })
+  const index = await enter(cluster, beside, await reopen(cluster, beside, begun ? undefined : true), entry)
+  const swap = async (): Promise<void> => {
+    const live = await findIndex(cluster, spec.name)
+    if (live?.concrete === name) return
+    if (!live || live.unfit || identityOf(live) !== replaces) throw indexGone(spec.name)
+    // An alias keeps its filter and its routing.
+    const aliases = Object.entries({ [spec.name]: {}, ...live.aliases })
+    const added = aliases.map(([alias, options]) => ({ add: { ...options, index: name, alias } }))
+    await changeAliases(cluster, spec.name, [{ remove_index: { index: live.concrete } }, ...added])
+  }
+  return Object.assign(index, { replacement: { generation, swap } })
 }

@@ -1,3 +1,5 @@
+import type { Claim } from '../claim'
+
 /** A field of a mapping, as the server takes and gives it. */
 export interface Property {
   type?: string
@@ -17,10 +19,12 @@ export interface Property {
 
 /** What Millrace keeps in an index's `_meta`. */
 export interface Mark {
-  /** The task that created or emptied the index. */
+  claims?: Claim[]
+  /** In place of `claims`, 0.1.0 recorded the name of the task that created or emptied the index, and of any other. */
   owner?: string
-  /** Tasks that were told to write into it beside what it held. */
   guests?: string[]
+  /** The identity of the index whose place it was created to take. */
+  replaces?: string
   /** Millrace made the mapping. This is a digest of the analysis settings that it was made with. */
   mapped?: string
   /** When it was last emptied, in epoch ms. */

@@ -3,21 +3,23 @@ import { Turns } from '../../pipeline/parallel'
 import type { ServerInfo } from '../../sources/source'
 import type { IndexSettings } from '../../task/schema'
 import { generationName } from '../generation-name'
-import type { Destination, ExistingIndex, Generations, IndexSpec, LeaseRegistry, Proposal } from '../target'
+import type { Destination, Entry, ExistingIndex, Generations, IndexAddress, IndexRequest } from '../target'
+import type { LeaseRegistry, Proposal } from '../target'
 import type { Target, TargetTraits, Write, WriteFailure } from '../target'
 import { analyze } from './analyze'
 import { MAX_ID_BYTES, write } from './bulk'
-import { addressOf, findEmpty, findIndices, generationOf, identityOf, refuseName } from './catalog'
+import { addressOf, claimsOf, findEmpty, findIndices, generationOf, identityOf, refuseName } from './catalog'
 import { checkDisk, checkHealth, checkRights } from './check-cluster'
 import { checkIndex } from './check-indices'
 import { checkTemplates } from './check-templates'
 import type { Cluster } from './cluster'
+import { concreteNameOf, creationOf } from './create'
 import { dateFormatsOf } from './date-formats'
 import { SearchGenerations } from './generations'
 import { SearchLeases } from './leases'
 import { compare } from './mapping'
-import { entryInto } from './occupancy'
-import { attach, concreteNameOf, creationOf, prepare } from './prepare'
+import { holdsOnlyOurWrites } from './occupancy'
+import { attach, prepare } from './prepare'
 import type { Mapping } from './property'
 
 export class SearchTarget implements Target {
@@ -48,7 +50,7 @@ export class SearchTarget implements Target {
     return (await this.cluster.dialect()).info
   }
 
-  async check(indices: readonly IndexSpec[], bytes: number): Promise<Finding[]> {
+  async check(indices: readonly IndexRequest[], bytes: number): Promise<Finding[]> {
     const { cluster } = this
     const { product, version } = await this.info()
     const findings: Finding[] = [
@@ -56,53 +58,56 @@ export class SearchTarget implements Target {
     ]
     findings.push(...(await checkRights(cluster, indices)), await checkDisk(cluster, bytes))
     const found = await findIndices(cluster, indices.map(addressOf))
-    const empty = await findEmpty(cluster, found)
-    const created = indices.filter((index) => !found.has(addressOf(index)))
+    const created = indices.filter((index) => index.replaces || !found.has(addressOf(index)))
     findings.push(...(await checkHealth(cluster, created)), ...(await checkTemplates(cluster, created)))
     for (const index of indices) {
       const existing = found.get(addressOf(index))
-      if (existing) findings.push(...(await checkIndex(cluster, index, existing, empty.has(addressOf(index)))))
+      if (existing) findings.push(...(await checkIndex(cluster, index, existing)))
     }
     return findings
   }
 
-  async inspect(indices: readonly Pick<IndexSpec, 'name' | 'generation'>[]): Promise<(ExistingIndex | undefined)[]> {
+  async inspect(indices: readonly IndexAddress[]): Promise<(ExistingIndex | undefined)[]> {
     const dialect = await this.cluster.dialect()
     const all = await findIndices(this.cluster, indices.map(addressOf))
     const empty = await findEmpty(this.cluster, all)
+    for (const [address, found] of all) if (await holdsOnlyOurWrites(this.cluster, address, found)) empty.add(address)
     return indices.map((index) => {
       const found = all.get(addressOf(index))
       if (!found) return undefined
-      const entry = entryInto(this.cluster, found, false)
       return {
         identity: identityOf(found),
         empty: empty.has(addressOf(index)),
-        // To the pre-check, an index that the task was once let into is the task's to resume.
-        owner: entry === 'resume' ? this.cluster.task : found.mark.owner,
+        claims: claimsOf(found),
         generation: generationOf(index.name, found.concrete),
-        // The formats of a mapping that is about to be replaced must not shape the documents.
-        dateFormats: entry === 'recreate' ? {} : dateFormatsOf(found.mapping, dialect),
+        dateFormats: dateFormatsOf(found.mapping, dialect),
         definition: found.mapping,
       }
     })
   }
 
-  async propose(index: IndexSpec, existing: ExistingIndex | undefined): Promise<Proposal> {
+  async propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal> {
     const { cluster } = this
     const dialect = await cluster.dialectFor(index)
-    const replaced = cluster.spec.existing === 'recreate' && existing?.owner !== cluster.task
-    const { fields } = compare(index, dialect, replaced ? undefined : (existing?.definition as Mapping | undefined))
+    const { fields } = compare(
+      index,
+      dialect,
+      index.replaces ? undefined : (existing?.definition as Mapping | undefined),
+    )
     const alias = concreteNameOf(cluster, index) !== addressOf(index)
-    return { fields, definition: JSON.stringify(creationOf(cluster, index, dialect, alias), null, 2) }
+    return {
+      fields,
+      definition: JSON.stringify(creationOf(index, dialect, alias ? { [index.name]: {} } : undefined), null, 2),
+    }
   }
 
-  prepare(index: IndexSpec): Promise<Destination> {
+  prepare(index: IndexRequest, entry: Entry): Promise<Destination> {
     const turns = this.preparing.get(index.name) ?? new Turns()
     this.preparing.set(index.name, turns)
-    return turns.take(() => prepare(this.cluster, index))
+    return turns.take(() => prepare(this.cluster, index, entry))
   }
 
-  attach(index: IndexSpec): Promise<Destination | undefined> {
+  attach(index: IndexRequest): Promise<Destination | undefined> {
     return attach(this.cluster, index)
   }
 

@@ -5,6 +5,6 @@ import { TabularTarget } from '../tabular/tabular-target'
 import { HbaseCatalog } from './catalog'
 
 export const connector: TargetConnector<TargetSpecOf<'hbase'>> = {
-  open: (spec, task) => new TabularTarget(new HbaseCatalog(spec), spec, task),
+  open: (spec, task) => new TabularTarget(new HbaseCatalog(spec), task),
   test: async (spec) => testGateway('target', spec, connector.open(spec, '')),
 }

@@ -5,6 +5,6 @@ import { TabularTarget } from '../tabular/tabular-target'
 import { PhoenixCatalog } from './catalog'
 
 export const connector: TargetConnector<TargetSpecOf<'phoenix'>> = {
-  open: (spec, task) => new TabularTarget(new PhoenixCatalog(spec), spec, task),
+  open: (spec, task) => new TabularTarget(new PhoenixCatalog(spec), task),
   test: async (spec) => testGateway('target', spec, connector.open(spec, '')),
 }

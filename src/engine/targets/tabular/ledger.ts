@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import type { Claim } from '../claim'
 import type { LeaseRecord, LeaseRegistry } from '../target'
 
 /** Small texts by name, in a table of Millrace's own on the target. */
@@ -9,21 +10,18 @@ export interface Shelf {
   swap(name: string, text: string, expected: string | undefined): Promise<boolean>
 }
 
-/** What one task may do in one table. */
-export interface Claim {
+/** A task's claim on a table. */
+export interface TableClaim extends Claim {
   /** Of the table that it was made on. It says nothing of a later table with the same name. */
   table: string
-  /** The task found the table empty, or made it so. */
-  first: boolean
-  /** The task created or emptied the table. */
-  owned: boolean
   /** The families or columns that the task has ever written. It leaves the others alone. */
   parts: string[]
   /** How often what the task had written has gone, as when one of those was dropped. */
   losses: number
 }
 
-export type Claims = Map<string, Claim>
+/** By the task's id. A record of 0.1.0 has `owned` in place of what a `Claim` holds. */
+type Recorded = [task: string, claim: Omit<TableClaim, keyof Claim> & Partial<Claim> & { owned?: boolean }][]
 
 /** Leases and claims, which a search index would keep in documents and in its mapping. */
 export class Ledger implements LeaseRegistry {
@@ -53,16 +51,22 @@ export class Ledger implements LeaseRegistry {
     return next
   }
 
-  /** The claims on this very table, by task. */
-  async claims(name: string, identity: string): Promise<Claims> {
-    return claimsOf(await this.shelf.read(`table/${name}`), identity)
+  /** The claims on this very table. */
+  async claims(name: string, identity: string): Promise<TableClaim[]> {
+    const recorded = JSON.parse((await this.shelf.read(`table/${name}`)) ?? '[]') as Recorded
+    const current = recorded.filter(([, claim]) => claim.table === identity)
+    return current.map(([task, { owned, ...claim }]) => ({
+      name: task,
+      owns: owned === true && current.length === 1,
+      ...claim,
+      task,
+    }))
   }
 
-  /** `alone` ends the claims of other tasks, whose rows are gone. */
-  async claim(name: string, task: string, claim: Claim, alone: boolean): Promise<void> {
+  async record(name: string, claims: readonly TableClaim[]): Promise<void> {
+    const after = JSON.stringify(claims.map((claim) => [claim.task, claim]))
     for (;;) {
       const before = await this.shelf.read(`table/${name}`)
-      const after = JSON.stringify([...claimsOf(alone ? undefined : before, claim.table).set(task, claim)])
       if (after === before || (await this.shelf.swap(`table/${name}`, after, before))) return
     }
   }
@@ -70,9 +74,4 @@ export class Ledger implements LeaseRegistry {
 
 function recordOf(stamp: string): LeaseRecord {
   return (JSON.parse(stamp) as { record: LeaseRecord }).record
-}
-
-function claimsOf(text: string | undefined, identity: string): Claims {
-  const entries = JSON.parse(text ?? '[]') as [string, Claim][]
-  return new Map(entries.filter(([, claim]) => claim.table === identity))
 }

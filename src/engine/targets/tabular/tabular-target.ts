@@ -2,10 +2,11 @@ import { MillraceError, toProblem, type Problem } from '../../errors'
 import type { Finding } from '../../errors/finding'
 import { inParallel } from '../../pipeline/parallel'
 import type { ServerInfo } from '../../sources/source'
-import type { TargetSpec } from '../../task/schema'
-import type { Destination, ExistingIndex, IndexSpec, Proposal, Target, TargetTraits } from '../target'
-import type { Write, WriteFailure } from '../target'
-import type { Claim, Ledger } from './ledger'
+import { claimOf } from '../claim'
+import { requireFound } from '../entry'
+import type { Destination, Entry, ExistingIndex, IndexAddress, IndexRequest, IndexSpec, Proposal } from '../target'
+import type { Target, TargetTraits, Write, WriteFailure } from '../target'
+import type { Ledger, TableClaim } from './ledger'
 import type { NumberedWrite } from './refusals'
 
 export interface TableState {
@@ -46,14 +47,13 @@ export interface Catalog<Table extends TableState> {
   close(): void | Promise<void>
 }
 
-/** A target whose indices are tables. It decides who may write which table; its catalog speaks to the server. */
+/** A target whose indices are tables. It keeps their claims in the ledger; its catalog speaks to the server. */
 export class TabularTarget<Table extends TableState> implements Target {
   readonly traits: TargetTraits
   readonly leases: Ledger
 
   constructor(
     private readonly catalog: Catalog<Table>,
-    private readonly policy: Pick<TargetSpec, 'existing' | 'own'>,
     private readonly task: string,
   ) {
     this.traits = catalog.traits
@@ -64,71 +64,58 @@ export class TabularTarget<Table extends TableState> implements Target {
     return this.catalog.info()
   }
 
-  async check(indices: readonly IndexSpec[]): Promise<Finding[]> {
+  async check(): Promise<Finding[]> {
     const { product, version } = await this.info()
-    const findings = await inParallel(indices, 4, async (index): Promise<Finding> => {
-      const about = { id: 'target-table', subject: index.name }
-      try {
-        const { action } = await this.decide(index)
-        return {
-          ...about,
-          level: action === 'empty' || action === 'recreate' ? 'warning' : 'pass',
-          title: TITLES[action],
-        }
-      } catch (error) {
-        const { message, remedy } = toProblem(error)
-        return { ...about, level: 'error', title: message, remedy }
-      }
-    })
-    return [{ id: 'target-version', level: 'pass', subject: 'target', title: `${product} ${version}` }, ...findings]
+    return [{ id: 'target-version', level: 'pass', subject: 'target', title: `${product} ${version}` }]
   }
 
-  inspect(indices: readonly Pick<IndexSpec, 'name'>[]): Promise<(ExistingIndex | undefined)[]> {
-    return inParallel(indices, 4, async ({ name }) => {
-      const table = await this.catalog.describe(name)
+  inspect(indices: readonly IndexAddress[]): Promise<(ExistingIndex | undefined)[]> {
+    return inParallel(indices, 4, async (index) => {
+      const { table, claims, claim } = await this.find(index)
       if (!table) return undefined
-      const claims = await this.leases.claims(table.name, table.identity)
-      const claim = claims.get(this.task)
-      const first = [...claims].find(([task, other]) => other.first && task !== this.task)?.[0]
-      const owner = this.resumes(claim) ? this.task : first
       const empty = await this.catalog.isEmpty(table)
-      return { identity: identityOf(table, claim), empty, owner, dateFormats: {}, definition: table }
+      return { identity: identityOf(table, claim), empty, claims, dateFormats: {}, definition: table }
     })
   }
 
-  async propose(index: IndexSpec, existing: ExistingIndex | undefined): Promise<Proposal> {
-    const table = existing?.definition as Table | undefined
-    const claim = table && (await this.claimOn(table))
-    const replaced = !claim?.owned && this.policy.existing === 'recreate'
-    return this.catalog.propose(index, replaced ? undefined : table, this.owns(claim))
+  async propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal> {
+    const table = index.replaces ? undefined : (existing?.definition as Table | undefined)
+    return this.catalog.propose(index, table, claimOf(existing?.claims ?? [], index.taskId, this.task)?.owns === true)
   }
 
-  async prepare(index: IndexSpec): Promise<Destination> {
-    const { action, table: found, claim: earlier } = await this.decide(index)
-    if (found && action === 'recreate') await this.catalog.drop(found)
-    if (found && action === 'empty') await this.catalog.clear(found)
-    if (!found || action === 'recreate') await this.catalog.create(index)
-    else await this.catalog.extend(index, found)
+  async prepare(index: IndexRequest, entry: Entry): Promise<Destination> {
+    const refusal = this.traits.refuseName(index.name)
+    if (refusal) throw new MillraceError('bad-task', `${index.name} cannot be a table's name. ${refusal}`)
+    const { table: found, claims: before, claim: earlier } = await this.find(index)
+    requireFound(index.name, found && identityOf(found, earlier), entry)
+    const own = claimOf(entry.claims, index.taskId, this.task)!
+    const kept = entry.destroy === 'recreate' ? undefined : found
+    this.requireFit(index, kept, own.owns)
+    if (found && !kept) await this.catalog.drop(found)
+    if (kept && entry.destroy === 'empty') await this.catalog.clear(kept)
+    await (kept ? this.catalog.extend(index, kept) : this.catalog.create(index))
 
     const table = await this.catalog.describe(index.name)
     if (!table)
       throw new MillraceError('index-missing', `The table ${index.name} was dropped while it was being set up.`)
-    const made = action === 'create' || action === 'recreate' || action === 'empty'
-    const lost = earlier !== undefined && (made || earlier.parts.some((part) => !found?.parts.includes(part)))
-    const claim: Claim = {
+    const lost = earlier && (entry.destroy || earlier.parts.some((part) => !found?.parts.includes(part)))
+    const claim: TableClaim = {
+      ...own,
       table: table.identity,
-      first: made || (earlier?.first ?? action === 'adopt'),
-      owned: made || earlier?.owned === true,
       parts: this.partsOf(index, table, earlier),
-      losses: (earlier?.losses ?? 0) + Number(lost),
+      losses: (earlier?.losses ?? 0) + (lost ? 1 : 0),
     }
-    await this.leases.claim(table.name, this.task, claim, made)
+    const others = entry.claims.flatMap((one) => {
+      const recorded = one === own ? undefined : before.find(({ task }) => task === one.task)
+      return recorded ? { ...recorded, ...one } : []
+    })
+    await this.leases.record(table.name, [...others, claim])
     return this.open(index, table, claim)
   }
 
-  async attach(index: IndexSpec): Promise<Destination | undefined> {
-    const table = await this.catalog.describe(index.name)
-    return table && this.open(index, table, await this.claimOn(table))
+  async attach(index: IndexRequest): Promise<Destination | undefined> {
+    const { table, claim } = await this.find(index)
+    return table && this.open(index, table, claim)
   }
 
   /** Tables are written side by side. The failure of one is that of its own writes, unless they may yet land. */
@@ -157,69 +144,35 @@ export class TabularTarget<Table extends TableState> implements Target {
     await this.catalog.close()
   }
 
-  /** Changes nothing, and throws what `prepare` would. */
-  private async decide(index: IndexSpec): Promise<{ action: Action; table?: Table; claim?: Claim }> {
-    const refusal = this.traits.refuseName(index.name)
-    if (refusal) throw new MillraceError('bad-task', `${index.name} cannot be a table's name. ${refusal}`)
-    const table = await this.catalog.describe(index.name)
-    const claim = table && (await this.claimOn(table))
-    const action = table ? await this.admit(table, claim) : 'create'
-    const kept = action === 'recreate' ? undefined : table
-    const { fields } = this.catalog.propose(index, kept, action === 'empty' || this.owns(claim))
+  private async find({
+    name,
+    taskId,
+  }: IndexAddress): Promise<{ table?: Table; claims: TableClaim[]; claim?: TableClaim }> {
+    const table = await this.catalog.describe(name)
+    const claims = table ? await this.leases.claims(table.name, table.identity) : []
+    return { table, claims, claim: claimOf(claims, taskId, this.task) }
+  }
+
+  private requireFit(index: IndexSpec, table: Table | undefined, owned: boolean): void {
+    const { fields } = this.catalog.propose(index, table, owned)
     const conflicts = fields.flatMap(({ path, conflict }) => (conflict ? [`${path}: ${conflict}`] : []))
-    if (conflicts.length > 0) {
-      throw new MillraceError('mapping-conflict', `${index.name} cannot take its fields. ${conflicts.join(' ')}`, {
-        remedy: 'Change the field or the table, or pick another table.',
-      })
-    }
-    return { action, table, claim }
+    if (conflicts.length === 0) return
+    throw new MillraceError('mapping-conflict', `${index.name} cannot take its fields. ${conflicts.join(' ')}`, {
+      remedy: 'Change the field or the table, or pick another table.',
+    })
   }
 
-  private async admit(table: Table, claim: Claim | undefined): Promise<Action> {
-    const { existing = 'refuse' } = this.policy
-    if (this.resumes(claim)) return 'resume'
-    if (existing === 'empty' || existing === 'recreate') return existing
-    if (await this.catalog.isEmpty(table)) return 'adopt'
-    if (existing === 'keep') return existing
-    throw new MillraceError('index-occupied', `The table ${table.name} holds rows that this task did not write.`)
-  }
-
-  /** A task that shares a table may since have been told to empty or recreate it. */
-  private resumes(claim: Claim | undefined): boolean {
-    const { existing } = this.policy
-    return claim !== undefined && (claim.owned || (existing !== 'empty' && existing !== 'recreate'))
-  }
-
-  private async claimOn(table: Table): Promise<Claim | undefined> {
-    return (await this.leases.claims(table.name, table.identity)).get(this.task)
-  }
-
-  private owns(claim: Claim | undefined): boolean {
-    return this.policy.own === true || claim?.owned === true
-  }
-
-  private partsOf(index: IndexSpec, table: Table, claim: Claim | undefined): string[] {
+  private partsOf(index: IndexSpec, table: Table, claim: TableClaim | undefined): string[] {
     const written = new Set([...this.catalog.partsOf(index, table), ...(claim?.parts ?? [])])
     return table.parts.filter((part) => index.open || written.has(part))
   }
 
-  private open(index: IndexSpec, table: Table, claim: Claim | undefined): Promise<Destination> {
+  private open(index: IndexSpec, table: Table, claim: TableClaim | undefined): Promise<Destination> {
     const parts = this.partsOf(index, table, claim)
-    return this.catalog.open(index, table, { identity: identityOf(table, claim), owned: this.owns(claim), parts })
+    return this.catalog.open(index, table, { identity: identityOf(table, claim), owned: claim?.owns === true, parts })
   }
 }
 
-const TITLES = {
-  create: 'The table will be created.',
-  resume: 'The task has written this table before.',
-  adopt: 'The table exists and is empty.',
-  keep: 'The rows that the table holds will be kept.',
-  empty: 'Every row of the table will be deleted first.',
-  recreate: 'The table will be dropped and created again.',
-}
-
-type Action = keyof typeof TITLES
-
-function identityOf(table: TableState, claim: Claim | undefined): string {
+function identityOf(table: TableState, claim: TableClaim | undefined): string {
   return `${table.identity}.${claim?.losses ?? 0}`
 }

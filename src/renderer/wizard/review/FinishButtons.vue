@@ -8,6 +8,8 @@ import { taskRoute } from '../../app/routes'
 import AppDialog from '../../components/AppDialog.vue'
 import ConfirmDialog from '../../components/ConfirmDialog.vue'
 import ProblemNote from '../../components/ProblemNote.vue'
+import { CHOICES, consenting, destroys } from '../../consent/choices'
+import LossList from '../../consent/LossList.vue'
 import { engine } from '../../engine-client/client'
 import { useRequest } from '../../engine-client/request'
 import { useTasks } from '../../stores/tasks'
@@ -16,28 +18,24 @@ import { useWizard } from '../context'
 import { rebased, same } from '../draft'
 import { errorsOf, rebuildsOf } from './verdict'
 
-const { task, base, check, forget } = useWizard()
+const { task, base, check, choice, forget } = useWizard()
 const router = useRouter()
 const tasks = useTasks()
 
 const confirming = ref(false)
 const starting = ref(false)
 /** A new task exists once it is saved, even if it then fails to start. */
-let created: string | undefined
+const created = ref<string>()
 
-const checked = computed(() => (check.value?.task === task.value ? check.value : undefined))
+const checked = computed(() =>
+  check.value?.task === task.value && check.value.choice === choice.value ? check.value : undefined,
+)
 const checking = computed(() => !checked.value && !check.problem)
 const clean = computed(() => !!checked.value && errorsOf(checked.value).length === 0)
 const rebuilds = computed(() => rebuildsOf(checked.value))
-const policy = computed(() => task.value.target?.existing)
-const doomed = computed(
-  () => checked.value?.indices.filter(({ action }) => action === 'empty' || action === 'recreate') ?? [],
-)
-const destroys = computed(
-  () =>
-    doomed.value.length > 0 ||
-    ((policy.value === 'empty' || policy.value === 'recreate') && policy.value !== base?.target.existing),
-)
+const listed = computed(() => consenting(checked.value?.indices))
+const chosen = computed(() => listed.value[0]?.consent?.choice)
+const nameTaken = computed(() => !base && task.value.name !== created.value && !!tasks.named(task.value.name))
 
 async function save(): Promise<void> {
   const { name } = task.value
@@ -45,8 +43,9 @@ async function save(): Promise<void> {
   const saved = tasks.named(name)?.task
   const edited = base && saved ? rebased(task.value as Task, base, saved) : (task.value as Task)
   for (const { index } of rebuilds.value) await engine.startRebuild(name, index, edited)
-  await engine.saveTask(edited, { replace: !!base || created === name })
-  created = name
+  const consents = listed.value.map(({ consent }) => consent!)
+  await engine.saveTask(edited, { replace: !!base || created.value === name, consents })
+  created.value = name
   if (starting.value) await startTask(name)
   await forget()
   await tasks.refresh()
@@ -59,7 +58,7 @@ function finish(start: boolean, click: MouseEvent): void {
   // These buttons appear where Next was, so the second half of a double click would land on them.
   if (click.detail > 1) return
   starting.value = start
-  if (destroys.value) confirming.value = true
+  if (destroys(chosen.value)) confirming.value = true
   else void saving.run()
 }
 </script>
@@ -68,7 +67,7 @@ function finish(start: boolean, click: MouseEvent): void {
   <NButton
     v-if="base"
     :type="clean || checking ? 'primary' : 'default'"
-    :disabled="checking || (same(task, base) && !rebuilds.length)"
+    :disabled="checking || (same(task, base) && !rebuilds.length && !listed.length)"
     :loading="saving.busy"
     @click="finish(false, $event)"
   >
@@ -80,7 +79,7 @@ function finish(start: boolean, click: MouseEvent): void {
     >
     <NButton
       type="primary"
-      :disabled="!clean"
+      :disabled="!clean || (nameTaken && !saving.busy)"
       :loading="checking || (saving.busy && starting)"
       @click="finish(true, $event)"
     >
@@ -90,20 +89,13 @@ function finish(start: boolean, click: MouseEvent): void {
 
   <ConfirmDialog
     v-model:show="confirming"
-    :title="policy === 'empty' ? 'Delete the existing documents?' : 'Drop and recreate what exists?'"
-    :confirm="`${policy === 'empty' ? 'Empty' : 'Recreate'} and ${starting ? 'start' : 'save'}`"
+    title="Delete the existing documents?"
+    :confirm="`${chosen && CHOICES[chosen].label} and ${starting ? 'start' : 'save'}`"
     :typed="task.name"
     :action="save"
     danger
   >
-    <template v-if="doomed.length">
-      <p>When the task runs, every document in these is deleted. That cannot be undone.</p>
-      <p class="mono break doomed" tabindex="0">{{ doomed.map(({ name }) => name).join(', ') }}</p>
-    </template>
-    <p v-else>
-      Nothing is in the way today. If another writer fills one of the task's names first, the task deletes those
-      documents.
-    </p>
+    <LossList v-if="checked" :cluster="checked.cluster" :indices="listed" />
   </ConfirmDialog>
 
   <AppDialog
@@ -116,13 +108,3 @@ function finish(start: boolean, click: MouseEvent): void {
     <template #footer><NButton attr-type="submit">Back to the review</NButton></template>
   </AppDialog>
 </template>
-
-<style scoped>
-.doomed {
-  max-height: 160px;
-  padding: 8px 12px;
-  overflow: auto;
-  border-radius: 6px;
-  background: var(--danger-soft);
-}
-</style>

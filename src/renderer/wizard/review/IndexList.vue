@@ -13,9 +13,11 @@ const { selection } = useWizard()
 const ACTIONS = {
   create: ['Create', 'ok'],
   resume: ['Unchanged', 'neutral'],
+  adopt: ['Fill', 'ok'],
   keep: ['Write into', 'warn'],
+  own: ['Take over', 'danger'],
   empty: ['Empty first', 'danger'],
-  recreate: ['Drop, recreate', 'danger'],
+  recreate: ['Recreate', 'danger'],
   refuse: ['Occupied', 'danger'],
   changed: ['Update in place', 'accent'],
   rebuild: ['Rebuild', 'retry'],

@@ -5,22 +5,20 @@ import { computed } from 'vue'
 import type { Finding } from '../../../engine/api'
 import NoticeBox from '../../components/NoticeBox.vue'
 import ProblemNote from '../../components/ProblemNote.vue'
+import ChoicePicker from '../../consent/ChoicePicker.vue'
 import { plural } from '../../format'
 import { indexNoun } from '../../mapping/vocabulary'
 import { useWizard } from '../context'
-import ExistingChoice from './ExistingChoice.vue'
 import FindingGroup from './FindingGroup.vue'
 import ModeChoice from './ModeChoice.vue'
 import { findingsOf, rebuildsOf } from './verdict'
 
-const { task, check } = useWizard()
+const { task, check, choice } = useWizard()
 
 const of = (...levels: Finding['level'][]): Finding[] =>
   levels.flatMap((wanted) => findingsOf(check.value).filter(({ level }) => level === wanted))
 const noun = computed(() => indexNoun(task.value.target?.kind))
-const occupied = computed(
-  () => check.value?.indices.filter(({ action }) => action !== 'create' && action !== 'resume') ?? [],
-)
+const occupied = computed(() => check.value?.indices.filter(({ question }) => question !== undefined) ?? [])
 const rebuilds = computed(() => rebuildsOf(check.value))
 
 const verdict = computed(() => {
@@ -72,7 +70,7 @@ const verdict = computed(() => {
           }}
         </p>
       </div>
-      <ExistingChoice class="policy" />
+      <ChoicePicker v-model="choice" class="policy" />
     </section>
 
     <FindingGroup title="To fix" :findings="of('error')" />

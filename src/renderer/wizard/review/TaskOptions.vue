@@ -11,7 +11,6 @@ import { useTasks } from '../../stores/tasks'
 import LimitsEditor from '../../tasks/LimitsEditor.vue'
 import ScheduleEditor from '../../tasks/ScheduleEditor.vue'
 import { useWizard } from '../context'
-import ExistingChoice from './ExistingChoice.vue'
 import ModeChoice from './ModeChoice.vue'
 
 const { task, base, set } = useWizard()
@@ -35,7 +34,7 @@ function rename(name: string): void {
   <section class="card" aria-labelledby="wizard-options">
     <div class="card-head"><h2 id="wizard-options">Task</h2></div>
     <div class="card-body stack">
-      <FormField label="Name" :error="nameError" :hint="base && 'The name identifies its checkpoint, so it stays.'">
+      <FormField label="Name" :error="nameError" :hint="base && 'To change it, choose Rename in the menu of the task.'">
         <NInput
           :value="typedName ?? task.name"
           :disabled="!!base"
@@ -47,9 +46,6 @@ function rename(name: string): void {
       </FormField>
       <ModeChoice class="mode" />
       <div class="divided sections">
-        <DisclosureSection title="Existing documents" :summary="task.target?.existing ?? 'refuse'"
-          ><ExistingChoice
-        /></DisclosureSection>
         <DisclosureSection
           v-if="task.target?.kind === 'elasticsearch'"
           title="Index settings"

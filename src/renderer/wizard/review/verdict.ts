@@ -2,7 +2,7 @@ import type { Finding, IndexChange } from '../../../engine/api'
 import type { Checked } from '../context'
 
 /** The engine's own remedy names keys of the task file. */
-const OCCUPIED_REMEDY = 'Choose Keep, Empty or Recreate above, or give it another name in its mapping.'
+const OCCUPIED_REMEDY = 'Choose Keep, Own, Empty or Recreate above, or give it another name in its mapping.'
 
 export const rebuildsOf = (checked?: Checked): IndexChange[] =>
   checked?.changes.filter(({ needsRebuild }) => needsRebuild.length > 0) ?? []
@@ -12,7 +12,9 @@ export function findingsOf(checked?: Checked): Finding[] {
   const rebuilt = new Set(rebuildsOf(checked).map(({ index }) => index))
   return (checked?.findings ?? [])
     .filter(({ id, subject }) => id !== 'mapping-conflict' || !rebuilt.has(subject))
-    .map((finding) => (finding.id === 'index-occupied' ? { ...finding, remedy: OCCUPIED_REMEDY } : finding))
+    .map((finding) =>
+      finding.id === 'index-occupied' && !checked?.choice ? { ...finding, remedy: OCCUPIED_REMEDY } : finding,
+    )
 }
 
 export const errorsOf = (checked?: Checked): Finding[] => findingsOf(checked).filter(({ level }) => level === 'error')

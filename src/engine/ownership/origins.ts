@@ -1,0 +1,160 @@
+import { sha256 } from '../documents/ids'
+import { MillraceError, retryOf } from '../errors'
+import type { Ends } from '../plan/ends'
+import type { IndexPlan, Plan } from '../plan/plan'
+import { tablesOf } from '../plan/unreadable'
+import type { Lineage } from '../sources/source'
+import { tableId, tableLabel, type TableRef } from '../sources/table'
+import type { Checkpoint } from '../store/checkpoint'
+import type { Claim, Origin } from '../targets/claim'
+import type { Task } from '../task/schema'
+import { placeOf } from './address'
+
+/**
+ * Whether the rows of a plan come from where an index's documents came from. `presumed`: nothing says otherwise.
+ * `unproven`: perhaps, so the two must be compared. `restarted`: the same, and the log cannot be followed on either.
+ */
+export type Kinship = { kind: 'same' | 'presumed' | 'unproven' | 'restarted' } | { kind: 'other'; was: string }
+
+const RANKS: Kinship['kind'][] = ['same', 'presumed', 'unproven', 'restarted', 'other']
+
+/** Where the indices of one plan get their rows from. Each server is asked each question once. */
+export class Origins {
+  private readonly answers = new Map<string, Promise<unknown>>()
+
+  constructor(
+    private readonly task: Task,
+    private readonly sources: Ends['sources'],
+    private readonly plan: Pick<Plan, 'problems'>,
+  ) {}
+
+  /** Without bookmarks. A recorded table that is paused stays, since the index keeps its documents. */
+  async of(index: IndexPlan, claim?: Claim): Promise<Origin[]> {
+    const paused = this.pausedIn(index)
+    const origins: Origin[] = []
+    for (const source of Object.keys(this.task.sources)) {
+      const feeds = index.feeds.filter((feed) => feed.source === source)
+      const recorded = claim?.origins?.filter((origin) => origin.source === source).flatMap(tablesOf) ?? []
+      const all = [...feeds.flatMap(({ roots }) => roots.map(({ table }) => table)), ...recorded.filter(paused)]
+      if (feeds.length + all.length === 0) continue
+      const tables = [...new Set(all.map(tableId))].sort().map((id) => JSON.parse(id) as [string, string])
+      const queries = feeds.flatMap(({ rule }) => this.task.tables[rule]?.querySql ?? [])
+      origins.push({
+        source,
+        address: placeOf(this.task.sources[source]!),
+        server: await this.serverOf(source),
+        tables,
+        queries: queries.length > 0 ? sha256(JSON.stringify(queries)).slice(0, 16) : undefined,
+      })
+    }
+    return origins
+  }
+
+  /** A bookmark is kept for as long as its server is, so that a start changes nothing in the index's record. */
+  async bookmarked(origins: readonly Origin[], earlier: readonly Origin[] = []): Promise<Origin[]> {
+    return Promise.all(
+      origins.map(async (origin) => {
+        const { source, server } = origin
+        const kept = earlier.find((one) => one.source === source && one.server === server)?.bookmark
+        const bookmark = (): Promise<string | undefined> => unlessRefused(this.sources.get(source)?.log?.bookmark?.())
+        return { ...origin, bookmark: kept ?? (await this.once(['bookmark', source], bookmark)) }
+      }),
+    )
+  }
+
+  /** `checkpoint` counts only if it holds the index: otherwise its positions may be another server's. */
+  async kinship(index: IndexPlan, claim: Claim, checkpoint: Checkpoint | undefined): Promise<Kinship> {
+    const today = await this.of(index, claim)
+    const kept = checkpoint?.indices[index.existing!.identity]
+    const positionOf = (source: string): string | undefined => kept && checkpoint?.sources[source]?.position
+    if (!claim.origins) {
+      const feeds = new Set(index.feeds.map(({ id }) => id))
+      if (!kept || Object.keys(kept.feeds).some((id) => !feeds.has(id))) return { kind: 'unproven' }
+      const lineages = await Promise.all(today.map(({ source }) => this.lineage(source, positionOf(source))))
+      if (lineages.includes('foreign')) return { kind: 'restarted' }
+      return { kind: today.every(({ source }) => positionOf(source)) ? 'presumed' : 'unproven' }
+    }
+
+    let worst: Kinship = { kind: 'same' }
+    for (const then of claim.origins) {
+      const named = today.find(({ source }) => source === then.source)
+      const now = named ?? today.find(({ address }) => address === then.address)
+      const verdicts: Kinship[] = now
+        ? [await this.compareServers(then, now, positionOf(then.source)), await this.compareTables(then, now)]
+        : [await this.compareTables(then, undefined)]
+      for (const verdict of verdicts) if (RANKS.indexOf(verdict.kind) > RANKS.indexOf(worst.kind)) worst = verdict
+    }
+    return worst
+  }
+
+  /** Throws if a server other than the plan's has answered. */
+  async confirm(feeds: IndexPlan['feeds']): Promise<void> {
+    for (const source of new Set(feeds.map((feed) => feed.source))) {
+      if ((await this.sources.get(source)?.identify?.()) !== (await this.serverOf(source)))
+        throw new MillraceError('schema-changed', `Another server answers at the address of ${source}.`)
+    }
+  }
+
+  private serverOf(source: string): Promise<string | undefined> {
+    return this.once(['server', source], async () => this.sources.get(source)?.identify?.())
+  }
+
+  private async compareServers(then: Origin, now: Origin, position: string | undefined): Promise<Kinship> {
+    const lineage = await this.lineage(now.source, position ?? then.bookmark)
+    // For a moment, a checkpoint can hold the position of a server that the index has never been let into.
+    const vouched = then.server === now.server || (await this.lineage(now.source, then.bookmark)) === 'continues'
+    if (lineage === 'continues' && !vouched && then.address === now.address) return { kind: 'unproven' }
+    const related = lineage === 'continues' || (lineage === 'unknown' && then.server === now.server)
+    if (then.address === now.address)
+      return { kind: lineage === 'continues' ? 'same' : related ? 'presumed' : 'restarted' }
+    // Another name of the same server looks just like a clone of it.
+    return related && now.server !== undefined
+      ? { kind: 'unproven' }
+      : { kind: 'other', was: `the server at ${then.address}` }
+  }
+
+  /** A table may leave an index unasked only if its server says that it has been dropped. */
+  private async compareTables(then: Origin, now: Origin | undefined): Promise<Kinship> {
+    const staying = new Set(now && tablesOf(now).map(tableId))
+    const leaving = tablesOf(then).filter((table) => !staying.has(tableId(table)))
+    const spec = Object.hasOwn(this.task.sources, then.source) ? this.task.sources[then.source] : undefined
+    const source = this.sources.get(now?.source ?? then.source)
+    if (!source || (!now && placeOf(spec!) !== then.address))
+      return { kind: 'other', was: `the server at ${then.address}` }
+    const [left] = leaving.length === 0 ? [] : await (source.unreadable?.(leaving) ?? source.describe(leaving))
+    if (left) return { kind: 'other', was: `the table ${tableLabel(left)}` }
+    const replaced = now && leaving.length > 0 && leaving.length === then.tables.length
+    return { kind: replaced || (then.queries && then.queries !== now?.queries) ? 'unproven' : 'same' }
+  }
+
+  private pausedIn({ spec, label = spec.name }: IndexPlan): (table: TableRef) => boolean {
+    const labels = new Set(this.plan.problems.filter(({ index }) => index === label).map((problem) => problem.label))
+    return (table) => labels.has(tableLabel(table))
+  }
+
+  async lineage(source: string, position: string | undefined): Promise<Lineage> {
+    const ask = (): Promise<Lineage | undefined> => unlessRefused(this.sources.get(source)?.log?.lineage?.(position!))
+    return (position !== undefined && (await this.once(['lineage', source, position], ask))) || 'unknown'
+  }
+
+  private once<T>(question: unknown, ask: () => Promise<T>): Promise<T> {
+    const key = JSON.stringify(question)
+    if (!this.answers.has(key))
+      this.answers.set(
+        key,
+        ask().catch((error: unknown) => {
+          this.answers.delete(key)
+          throw error
+        }),
+      )
+    return this.answers.get(key) as Promise<T>
+  }
+}
+
+/** A task that only loads needs no log, nor the right to read it. */
+async function unlessRefused<T>(answer: Promise<T> | undefined): Promise<T | undefined> {
+  return answer?.catch((error: unknown) => {
+    if (retryOf(error) === 'backoff') throw error
+    return undefined
+  })
+}

@@ -1,0 +1,41 @@
+import { Ownership } from '../../src/engine/ownership'
+import { Pipeline } from '../../src/engine/pipeline/pipeline'
+import type { Ends } from '../../src/engine/plan/ends'
+import { type Definition, planDefinition } from '../../src/engine/run/definition'
+import type { TaskStore } from '../../src/engine/store/task-store'
+import type { Limits } from '../../src/engine/task/schema'
+import type { Life } from './world'
+
+let runs = 0
+
+/** Starts the real planner, ownership and pipeline, as a run does. */
+export function launch(
+  definition: () => Definition,
+  { ends, store, life, limits }: { ends: Ends; store: TaskStore; life: Life; limits: Limits },
+  tamper?: (pipeline: Pipeline) => void,
+) {
+  const task = () => definition().task
+  const ownership = new Ownership({
+    task,
+    ends,
+    store,
+    clock: life,
+    plan: (options) => planDefinition(definition(), ends, options),
+  })
+  const pipeline = new Pipeline({
+    task: task().name,
+    run: `run ${++runs}`,
+    holder: 'here',
+    mode: 'both',
+    limits,
+    ends,
+    store,
+    clock: life,
+    ownership,
+    note: () => undefined,
+  })
+  tamper?.(pipeline)
+  const started = pipeline.prepare().then(() => pipeline.work())
+  started.catch(() => undefined)
+  return { life, pipeline, ownership, started }
+}
