@@ -1,6 +1,6 @@
 import { MillraceError } from '../../errors'
 import type { ServerInfo } from '../../sources/source'
-import type { SearchClient } from './client'
+import { nodesOf, type SearchClient } from './client'
 import { ifOffered, Refusal } from './failures'
 
 const NEVER = Infinity
@@ -72,10 +72,27 @@ interface RootPage {
   version?: { number?: string; distribution?: string }
 }
 
+/** Undefined for a user who may not read it. Refuses a URL whose path the server itself reads, as an index's name. */
+export async function rootPage(client: SearchClient): Promise<RootPage | undefined> {
+  const path = nodesOf(client.spec).find(({ pathname }) => pathname !== '/')?.pathname
+  const pastTheRoot = (): MillraceError =>
+    new MillraceError('wrong-server', `The URL ends in ${path}, which is not the root of a search server.`, {
+      remedy: 'Remove that path, unless a reverse proxy needs it. The task names the indices, not the connection.',
+    })
+  const asked = client.json<RootPage>({ method: 'GET', path: '/', what: 'the login' }).catch((error: unknown) => {
+    const isOwnAnswer =
+      error instanceof Refusal && (error.code === 'index-missing' || (error.status === 400 && error.detail.reason))
+    throw path && isOwnAnswer ? pastTheRoot() : error
+  })
+  const root = await ifOffered(asked)
+  if (path && root && !root.version?.number) throw pastTheRoot()
+  return root
+}
+
 export async function detect(client: SearchClient): Promise<Dialect> {
   const { server, typeName } = client.spec
   if (server !== undefined) return dialectOf(parseServer(server), typeName)
-  const root = await ifOffered(client.json<RootPage>({ method: 'GET', path: '/', what: 'the login' }))
+  const root = await rootPage(client)
   if (!root) return dialectOf(await inferServer(client), typeName)
   if (!root.version?.number) throw notASearchServer()
   const openSearch = root.version.distribution === 'opensearch' || root.tagline?.includes('OpenSearch')

@@ -3,7 +3,7 @@ import type { TargetConnector } from '../connector'
 import { checkRights } from './check-cluster'
 import { nodesOf, type SearchSpec } from './client'
 import { Cluster } from './cluster'
-import { ifOffered } from './failures'
+import { rootPage } from './dialect'
 import { SearchTarget } from './target'
 
 export const connector: TargetConnector<SearchSpec> = {
@@ -21,7 +21,7 @@ export const connector: TargetConnector<SearchSpec> = {
           tls: url.protocol === 'https:' ? 'direct' : 'off',
           async login() {
             // A server that was named in the task is not asked for its version, but must still take the login.
-            if (spec.server) await ifOffered(cluster.client.bytes({ method: 'GET', path: '/', what: 'the login' }))
+            if (spec.server) await rootPage(cluster.client)
             return (await cluster.dialect()).info
           },
           rights: () => checkRights(cluster, []),
