@@ -57,6 +57,7 @@ export function commands(exitWith: (code: number) => void): Command {
     .option('--repair', 'repair the differences, and check again')
     .option('--delete-unowned', 'let a repair delete extra documents in an index that may have other writers')
     .option('--index <name>', 'only this index; may be repeated', several)
+    .option('--standby', 'check the standby of a rebuild, in place of the index that readers use')
     .option('--slice <index/count>', 'only one of several equal parts, such as 0/4', sliceOf)
     .option('--plan <file>', "with --slice: read only that slice's key ranges of this plan")
     .option('--rate <rows>', 'the most rows to read in a second', whole(1))

@@ -4,7 +4,10 @@ import type { Difference, IndexVerdict, ReportFormat, Verification, VerifyOption
 import { MillraceError } from '../engine/errors'
 import type { Service } from '../engine/service'
 import { verifyTask, type VerifyExtras } from '../engine/service/verification'
+import { History } from '../engine/verify'
+import { wrongIn } from '../engine/verify/differences'
 import { buildReport, type Report } from '../engine/verify/report'
+import { keptNoteOf, kindsOf, repairStatementOf, statementOf } from '../engine/verify/summary'
 import { count, EXIT, exitCodeOf, plural, print, table, worst } from './output'
 import { bar } from './progress'
 import { stopSignal, withTasks, type CommonOptions } from './session'
@@ -14,7 +17,7 @@ const FORMATS: ReportFormat[] = ['html', 'json', 'csv']
 const LISTED_AS_TEXT = 20
 const LISTED_AS_JSON = 1000
 
-interface Flags extends CommonOptions, Pick<VerifyOptions, 'slice' | 'mask'> {
+interface Flags extends CommonOptions, Pick<VerifyOptions, 'slice' | 'mask' | 'standby'> {
   counts?: boolean
   sample?: number
   repair?: boolean
@@ -38,6 +41,8 @@ export async function verify(file: string, flags: Flags): Promise<number> {
     const reports: Report[] = []
     for (const { name } of tasks) {
       const { id } = await verifyOne(service, name, flags)
+      if (!new History(service.context.store).has(id))
+        throw new MillraceError('cancelled', `Task "${name}" was deleted.`)
       reports.push(buildReport(service.context.store, id, flags.json ? LISTED_AS_JSON : LISTED_AS_TEXT, false))
       if (stopSignal().aborted) break
     }
@@ -59,9 +64,17 @@ async function save(path: string, text: string): Promise<void> {
 }
 
 async function verifyOne({ context }: Service, name: string, flags: Flags): Promise<Verification> {
-  const { counts, sample, index, rate, mask, slice, repair, deleteUnowned, resume } = flags
+  const { counts, sample, index, rate, mask, slice, standby, repair, deleteUnowned, resume } = flags
   const level = counts ? 'counts' : sample === undefined ? 'full' : 'sample'
-  const options: VerifyOptions = { level, sampleSize: sample, indices: index, rowsPerSecond: rate, mask, slice }
+  const options: VerifyOptions = {
+    level,
+    sampleSize: sample,
+    indices: index,
+    rowsPerSecond: rate,
+    mask,
+    slice,
+    standby,
+  }
   const live = process.stderr.isTTY && !flags.json
   const onProgress = ({ state, progress: { done, total } }: Verification): void => {
     const line = state === 'running' ? `Verifying  ${bar(total > 0 ? done / total : 0)}` : ''
@@ -88,8 +101,6 @@ function exitCodeFor({ state, clean, problem, indices }: Verification): number {
 }
 
 function outcomeOf(verdict: IndexVerdict): string {
-  const kinds = (['missing', 'different', 'extra', 'unverified'] as const).filter((kind) => verdict[kind] > 0)
-  if (kinds.length > 0) return kinds.map((kind) => `${count(verdict[kind])} ${kind}`).join(', ')
   const words = {
     pending: 'not reached',
     agree: 'agree',
@@ -97,13 +108,15 @@ function outcomeOf(verdict: IndexVerdict): string {
     differ: 'differ',
     failed: 'not checked',
   }
-  return words[verdict.outcome]
+  return kindsOf(verdict) || words[verdict.outcome]
 }
 
-function notesOn({ index, problem, confidence, ranges = [], totals = [] }: IndexVerdict): string[] {
+function notesOn(verdict: IndexVerdict): string[] {
+  const { index, problem, confidence, ranges = [], totals = [] } = verdict
   const notes = [
     problem && `${problem.message} ${problem.remedy}`,
     confidence,
+    keptNoteOf(verdict),
     ...ranges
       .slice(0, 5)
       .map(
@@ -117,34 +130,39 @@ function notesOn({ index, problem, confidence, ranges = [], totals = [] }: Index
   return notes.flatMap((note) => (note ? `  ${index}: ${note}` : []))
 }
 
-function linesOf({ kind, index, id, fields = [], repaired }: Difference): string[] {
+function linesOf({ kind, index, id, table, key, routing, fields = [], reason, repaired }: Difference): string[] {
   const brief = (value = 'nothing'): string => (value.length > 60 ? `${value.slice(0, 60)}…` : value)
   const details = fields
     .slice(0, 5)
     .map((field) => `      ${field.path}: expected ${brief(field.expected)}, found ${brief(field.found)}`)
-  return [`  ${kind} ${index}/${id}${repaired ? ' (repaired)' : ''}`, ...details]
+  const what = kind === 'rejected' ? `row ${key} of ${table}` : `${index}/${id}`
+  const where = routing === undefined ? '' : ` under the routing ${routing}`
+  return [`  ${kind} ${what}${where}${repaired ? ' (repaired)' : ''}${reason ? `: ${reason.message}` : ''}`, ...details]
 }
 
 function conclusionOf(report: Report, flags: Flags): string {
-  const { state, problem, clean, repaired, rejects, indices } = report
+  const { state, problem, rejects, indices } = report
   if (state !== 'finished') {
     return `${problem ? `${problem.message} ${problem.remedy}` : 'Cancelled.'} To carry on, add --resume ${report.id}`
   }
-  const done = repaired > 0 ? `Repaired ${plural(repaired, 'document')}. ` : ''
-  if (clean) return `${done}Source and target agree.`
-  const unowned = indices.some((one) => one.extra > 0 && !one.owned) && !flags.deleteUnowned
+  const unowned = indices.some((one) => one.extra + one.misrouted > 0 && !one.owned) && !flags.repair
+  const mendable = indices.some((one) => wrongIn(one) > one.rejected)
   const advice = [
     rejects > 0 && `${plural(rejects, 'row')} could not be written: see millrace rejects.`,
-    !flags.repair && report.differencesTotal > 0 && 'Add --repair to mend the differences.',
-    unowned && 'The index may have other writers, so a repair deletes extra documents only with --delete-unowned.',
-    flags.repair && flags.sample !== undefined && 'A sample finds only some of the differences: verify in full.',
+    !flags.repair && mendable && 'Add --repair to mend the differences.',
+    unowned && 'The index may have other writers, so a repair deletes documents only with --delete-unowned.',
   ]
-  return [`${done}Source and target differ.`, ...advice].filter(Boolean).join(' ')
+  return [statementOf(report), repairStatementOf(report), ...advice].filter(Boolean).join(' ')
 }
 
 function describe(report: Report, flags: Flags): string {
   const shown = (value: number | undefined): string => (value === undefined ? '' : count(value))
-  const rows = report.indices.map((one) => [one.index, shown(one.sourceCount), shown(one.targetCount), outcomeOf(one)])
+  const rows = report.indices.map((one) => [
+    one.standby ? `${one.standby} (standby)` : one.index,
+    shown(one.sourceCount),
+    shown(one.targetCount),
+    outcomeOf(one),
+  ])
   const more = report.differencesTotal - report.differences.length
   const parts = [
     rows.length > 0 ? [table([['Index', 'Source', 'Target', 'Result'], ...rows])] : [],

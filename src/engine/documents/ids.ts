@@ -197,7 +197,11 @@ const HASHED = /^sha256-[0-9a-f]{64}$/
 /** Whether the target can take the id as it is. One that looks like a hash cannot: it might be another's. */
 export function fits(id: string, maxBytes: number): boolean {
   if (id.length * 3 > maxBytes && Buffer.byteLength(id) > maxBytes) return false
-  return id !== '' && !(id.length === 71 && HASHED.test(id))
+  return id !== '' && !isHashed(id)
+}
+
+export function isHashed(id: string): boolean {
+  return id.length === 71 && HASHED.test(id)
 }
 
 export function sha256(text: string): string {

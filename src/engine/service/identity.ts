@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { MillraceError } from '../errors'
 import { checkTask } from '../task/check'
 import type { Task } from '../task/schema'
+import { History } from '../verify/history'
 import type { Shape } from './catalog'
 import type { ServiceParts } from './context'
 import { lockOut } from './supervisor'
@@ -39,6 +40,7 @@ export async function renameTask(parts: ServiceParts, name: string, newName: str
     store.db.durably(() => {
       refuseTakenName(parts, newName)
       catalog.rename(name, task, rebuilds)
+      new History(store).rename(name, newName)
       store.records('draft').delete(`edit ${name}`)
       store.task(newName).timeline.add('info', `Renamed from "${name}".`)
     })

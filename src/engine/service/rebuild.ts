@@ -4,6 +4,7 @@ import { type Ends, withEnds } from '../plan/ends'
 import { generationName } from '../targets/generation-name'
 import type { Generations } from '../targets/target'
 import { checkTask } from '../task/check'
+import { kindsOf } from '../verify/summary'
 import { plural } from '../words'
 import { type RebuildRecord, reshaped, same, shapeOf } from './catalog'
 import type { ServiceParts } from './context'
@@ -116,26 +117,15 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
     unblocked()
   }
 
-  async function verifyStandby(name: string, record: RebuildRecord): Promise<void> {
-    const { index } = record
-    const saved = catalog.saved(name)
-    const standby = standbyOf(record)
-    const task = standby === record.main ? saved : reshaped(saved, record.otherTask)
-    const result = await verifyTask(
-      parts,
-      name,
-      { level: 'full', indices: [index] },
-      { task, generations: { [index]: standby } },
-    )
+  async function verifyStandby(name: string, index: string): Promise<void> {
+    const result = await verifyTask(parts, name, { level: 'full', indices: [index], standby: true })
     const verdict = result.indices.find((one) => one.index === index)
     const problem = result.problem ?? verdict?.problem
     if (problem) throw MillraceError.from(problem)
-    if (result.state === 'finished' && verdict?.outcome === 'agree' && verdict.unverified === 0) return
-    const { missing = 0, different = 0, extra = 0, unverified = 0 } = verdict ?? {}
-    const counts = `${missing} missing, ${different} different, ${extra} extra, ${unverified} unverified`
+    if (result.state === 'finished' && verdict?.outcome === 'agree') return
     throw refusal(
-      `${index} was not swapped: the standby did not verify (${counts}).`,
-      'Reload the index, then swap again.',
+      `${index} was not swapped: the standby did not verify (${(verdict && kindsOf(verdict)) || result.summary.headline}).`,
+      'Repair the differences or reload the index, then swap again.',
     )
   }
 
@@ -170,7 +160,7 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
         await supervisor.settle(name)
         await catchUp(name, record)
         if (standby > live) {
-          await verifyStandby(name, record)
+          await verifyStandby(name, index)
           await catchUp(name, record)
         }
         await alias.swap(index, standby)

@@ -111,7 +111,7 @@ export function taskCalls(parts: ServiceParts): Calls {
       await supervisor.halt(name, 'stopped')
       catalog.remove(name)
       store.records('draft').delete(`edit ${name}`)
-      new History(store).prune(name, 0)
+      new History(store).forget(name)
       await forgetUnused(parts, specs)
     },
 

@@ -1,37 +1,62 @@
-import type { Verification, VerificationCalls, VerifyOptions } from '../api'
+import type { RepairRequest, Verification, VerificationCalls, VerifyOptions } from '../api'
 import { MillraceError } from '../errors'
-import type { Task } from '../task/schema'
 import { History, verifyTask as verify, type Site, type VerifyRequest } from '../verify'
 import { inspectRow } from '../verify/inspect'
 import { previewRepair, repair } from '../verify/repair'
 import { renderReport } from '../verify/report'
-import type { ServiceContext } from './context'
+import { unrepairedOf } from '../verify/self-check/places'
+import { repairStatementOf, statementOf } from '../verify/summary'
+import { reshaped } from './catalog'
+import type { ServiceParts } from './context'
 
 const MOST_SAMPLED = 1_000_000
 
-export interface VerifyExtras extends Pick<
-  VerifyRequest,
-  'signal' | 'generations' | 'ranges' | 'resume' | 'onProgress'
-> {
+export interface VerifyExtras extends Pick<VerifyRequest, 'signal' | 'ranges' | 'resume' | 'onProgress'> {
   /** Repairs what it finds. */
   repair?: boolean
   deleteUnowned?: boolean
-  /** In place of the saved task, without its secrets. */
-  task?: Task
 }
 
-async function siteOf(context: ServiceContext, name: string, extras: VerifyExtras = {}): Promise<Site> {
-  return {
-    task: await context.secrets.fill(extras.task ?? context.task(name)),
-    store: context.store,
-    generations: extras.generations ?? context.planOptions(name).generations,
-    signal: extras.signal,
-  }
+async function siteOf({ catalog, secrets, store }: ServiceParts, name: string, signal?: AbortSignal): Promise<Site> {
+  const task = await secrets.fill(catalog.task(name))
+  // Asked again, because the task may have been deleted while the keychain answered.
+  const standbys = catalog.rebuildsUnder(catalog.task(name)).map(({ index, main, other, otherTask }) => ({
+    index,
+    live: main,
+    standby: other,
+    task: reshaped(task, otherTask),
+  }))
+  return { task, standbys, store, signal }
+}
+
+function requireRebuilds({ task, standbys = [] }: Site, indices: readonly string[] = []): void {
+  const idle = indices.find((name) => !standbys.some(({ index }) => index === name))
+  if (standbys.length > 0 && idle === undefined) return
+  const message = idle === undefined ? `Task "${task.name}" is rebuilding no index.` : `${idle} is not being rebuilt.`
+  throw new MillraceError('bad-request', message, { remedy: 'Only an index that is being rebuilt has a standby.' })
+}
+
+function note({ store }: ServiceParts, { task, clean }: Verification, line: string): void {
+  store.task(task).timeline.add(clean ? 'info' : 'warning', line)
+}
+
+async function repairAndTell(
+  context: ServiceParts,
+  site: Site,
+  id: string,
+  request: RepairRequest,
+): Promise<Verification> {
+  const began = Date.now()
+  const verification = await repair(site, id, request)
+  if (!new History(context.store).has(id)) throw new MillraceError('cancelled', 'The task was deleted.')
+  if ((verification.lastRepair?.at ?? 0) >= began) note(context, verification, repairStatementOf(verification))
+  context.emit({ kind: 'verification', verification })
+  return verification
 }
 
 /** Verifies a task, tells the clients how it goes, and resolves with the result. */
 export async function verifyTask(
-  context: ServiceContext,
+  context: ServiceParts,
   name: string,
   options: VerifyOptions,
   extras: VerifyExtras = {},
@@ -41,26 +66,20 @@ export async function verifyTask(
     const limits = `A sample holds 1 to ${MOST_SAMPLED.toLocaleString('en')} rows, and a rate is above zero.`
     throw new MillraceError('bad-request', limits, { remedy: 'Change the number, or verify in full.' })
   }
-  const site = await siteOf(context, name, extras)
-  const tell = (verification: Verification): void => {
+  const { signal, ranges, resume, deleteUnowned } = extras
+  const site = await siteOf(context, name, signal)
+  if (options.standby) requireRebuilds(site, options.indices)
+  const onProgress = (verification: Verification): void => {
     context.emit({ kind: 'verification', verification })
     extras.onProgress?.(verification)
   }
-  let result = await verify({ ...site, options, ranges: extras.ranges, resume: extras.resume, onProgress: tell })
-  if (extras.repair && result.state === 'finished' && !result.clean) {
-    tell((result = await repair(site, result.id, { deleteUnowned: extras.deleteUnowned })))
-  }
-  if (result.state === 'finished') {
-    const outcome = result.clean ? 'source and target agree' : 'differences or rejects are left'
-    const repaired = result.repaired > 0 ? ` after ${result.repaired} repairs` : ''
-    context.store
-      .task(name)
-      .timeline.add(result.clean ? 'info' : 'warning', `Verified (${result.options.level}): ${outcome}${repaired}.`)
-  }
-  return result
+  const result = await verify({ ...site, options, ranges, resume, onProgress })
+  if (result.state !== 'finished') return result
+  note(context, result, `Verification: ${statementOf(result)}`)
+  return extras.repair && !result.clean ? repairAndTell(context, site, result.id, { deleteUnowned }) : result
 }
 
-export function verificationCalls(context: ServiceContext): VerificationCalls {
+export function verificationCalls(context: ServiceParts): VerificationCalls {
   const history = new History(context.store)
   const running = new Map<string, { cancel: AbortController; ended: Promise<unknown> }>()
   const cancel = async (id: string): Promise<void> => {
@@ -92,13 +111,17 @@ export function verificationCalls(context: ServiceContext): VerificationCalls {
       total: history.count(id),
       items: history.differences(id, offset, limit),
     }),
-    previewRepair: async (id, request) => previewRepair(history, history.get(id), request),
-    async repair(id, request) {
-      const verification = await repair(await siteOf(context, history.get(id).task), id, request)
-      context.emit({ kind: 'verification', verification })
-      return verification
+    async listUnrepaired(task, offset, limit) {
+      const all = unrepairedOf(context.store, task)
+      return { total: all.length, items: all.slice(offset, offset + limit) }
     },
+    previewRepair: async (id, request) => previewRepair(history, history.get(id), request),
+    repair: async (id, request) => repairAndTell(context, await siteOf(context, history.get(id).task), id, request),
     renderReport: async (id, format, mask) => renderReport(context.store, id, format, mask),
-    inspectRow: async (task, index, table, key) => inspectRow(await siteOf(context, task), index, table, key),
+    async inspectRow(task, index, table, key, standby) {
+      const site = await siteOf(context, task)
+      if (standby) requireRebuilds(site, [index])
+      return inspectRow(site, index, table, key, standby === true)
+    },
   }
 }

@@ -10,15 +10,17 @@ const MARK = '.'
 
 /**
  * The fields in which two documents differ. The order of keys and the spelling of a number do not count, and at the
- * top a missing field equals null: another tool may write the same document in those ways.
+ * top a missing field equals null: another tool may write the same document in those ways. `ignored` names top-level
+ * fields.
  */
-export function compareBodies(expected: string, found: string): FieldDifference[] {
+export function compareBodies(expected: string, found: string, ignored?: ReadonlySet<string>): FieldDifference[] {
   if (expected === found) return []
   const differences: FieldDifference[] = []
   const visit = (path: string, left: unknown, right: unknown, depth: number): void => {
     if (differences.length >= MOST_FIELDS) return
     if (isObject(left) && isObject(right)) {
       for (const key of new Set([...Object.keys(left), ...Object.keys(right)])) {
+        if (depth === 0 && ignored?.has(key.slice(MARK.length))) continue
         const [a, b] = [left[key], right[key]]
         if (depth > 0 || (a ?? b ?? null) !== null)
           visit(depth === 0 ? key.slice(MARK.length) : path + key, a, b, depth + 1)

@@ -1,17 +1,17 @@
-import type { Difference, IndexVerdict, Verification } from '../api/verification'
+import type { IndexVerdict, Verification, VerifyOptions } from '../api/verification'
 import type { Range } from '../plan/plan'
 import type { Task } from '../task/schema'
-import { compareCounts } from './counts'
-import type { History, StoredDifference } from './history'
-import { compareSample, compareSlice, confidenceOf } from './partial'
-import { RECHECK_BATCH, Rechecker, type Verdict } from './recheck'
-import type { Subject, Suspect } from './subject'
+import { compareCounts, type Counts } from './counts'
+import { toDifference, wrongIn } from './differences'
+import type { History } from './history'
+import { compareSample, compareSlice, confidenceOf, inSlice } from './partial'
+import { Rechecker } from './recheck'
+import type { Subject, Suspect, Verdict } from './subject'
+import { SAMPLE_SIZE } from './summary'
 import { compareTotals } from './totals'
 import { compareWhole, type SourcePage } from './whole'
 import type { Workbench } from './workbench'
 
-export const SAMPLE_SIZE = 3000
-export const MASK = '"•••"'
 const MOST_RANGES = 100
 
 export interface Examination {
@@ -26,29 +26,12 @@ export interface Examination {
   changed(): void
 }
 
-export function maskFields(fields: Difference['fields']): Difference['fields'] {
-  return fields?.map(({ path, expected, found }) => ({ path, expected: expected && MASK, found: found && MASK }))
-}
-
-export function toDifference(verdict: Verdict, index: string, mask = false): Omit<StoredDifference, 'n'> {
-  const { kind, id, feed, slot, fields } = verdict
-  return { kind, index, id, table: feed?.label, feed: feed?.id, key: slot, fields: mask ? maskFields(fields) : fields }
-}
-
-export function wrongIn(verdict: IndexVerdict): number {
-  return verdict.missing + verdict.different + verdict.extra + verdict.unverified
-}
-
-/** Counts both sides, and notes the outcome as far as the counts and the listed differences tell it. */
-export async function recount(
-  subject: Subject,
-  bench: Workbench,
-  verdict: IndexVerdict,
-): Promise<IndexVerdict['outcome']> {
-  const { source, target, outcome } = await compareCounts(subject, bench)
-  verdict.sourceCount = source
-  verdict.targetCount = target
-  return outcome
+/** Counts both sides, and notes the counts. */
+export async function recount(subject: Subject, bench: Workbench, verdict: IndexVerdict): Promise<Counts> {
+  const counts = await compareCounts(subject, bench)
+  verdict.sourceCount = counts.source
+  verdict.targetCount = counts.target
+  return counts
 }
 
 export async function checkTotals(
@@ -56,31 +39,46 @@ export async function checkTotals(
   subject: Subject,
   bench: Workbench,
   verdict: IndexVerdict,
-): Promise<boolean> {
+): Promise<void> {
   verdict.totals = await compareTotals(subject, bench, {
     sources: bench.ends.sources,
     zoned: task.timeZone !== undefined,
   })
-  return verdict.totals.every((check) => check.agree)
+}
+
+/** Counts that differ are put down to writes under way only if there were some. A slice has no counts. */
+export function outcomeOf(
+  verdict: IndexVerdict,
+  counts: Counts | undefined,
+  level: VerifyOptions['level'],
+): IndexVerdict['outcome'] {
+  if (wrongIn(verdict) > 0 || verdict.totals?.some(({ agree }) => !agree)) return 'differ'
+  if (verdict.problem) return 'failed'
+  if (!counts || counts.outcome === 'agree') return 'agree'
+  if (counts.quiet) return 'differ'
+  return level === 'full' ? 'agree' : 'changing'
 }
 
 /** Verifies one index to the depth that the options ask for, and fills in its verdict. */
 export async function examine(examination: Examination): Promise<void> {
   const { task, verification, verdict, subject, bench, history, changed } = examination
   const { id, options } = verification
+  const { destination } = subject
   const rechecker = new Rechecker(subject, bench)
+  let kept = 0
+  const list = (verdicts: Verdict[]): void => {
+    if (verdicts.length === 0) return
+    const wrong = verdicts.filter(({ kind }) => kind !== 'kept')
+    kept += verdicts.length - wrong.length
+    const differences = wrong.map((one) => toDifference(one, verdict.index, options.mask))
+    for (const { kind } of history.add(id, differences)) verdict[kind]++
+    changed()
+  }
   const settle = async (suspects: Suspect[], pages?: SourcePage[]): Promise<void> => {
-    // Each batch costs a table without a key a few scans, so those go all at once.
-    const size = suspects.some((suspect) => subject.feedsToScan(suspect).length > 0) ? Infinity : RECHECK_BATCH
-    for (let at = 0; at < suspects.length; at += size) {
-      const verdicts = await rechecker.settle(suspects.slice(at, at + size))
-      history.add(
-        id,
-        verdicts.map((one) => toDifference(one, verdict.index, options.mask)),
-      )
-      for (const one of verdicts) verdict[one.kind]++
+    for (const batch of rechecker.batches(suspects)) {
+      const verdicts = await rechecker.settle(batch)
       if (pages) noteRanges(verdict, verdicts, pages)
-      changed()
+      list(verdicts)
     }
   }
   const whole = (idsOnly: boolean): Promise<number> => {
@@ -92,34 +90,43 @@ export async function examine(examination: Examination): Promise<void> {
       progress: progress?.index === verdict.index ? progress : undefined,
       save: (reached) => history.progress.put(id, { ...reached, index: verdict.index }),
       settle,
+      list,
     })
   }
 
-  verdict.owned = subject.destination.owned
   // The servers work out their totals while this thread compares.
-  const summed = options.level !== 'counts' && !options.slice
-  const totals = summed ? checkTotals(task, subject, bench, verdict) : Promise.resolve(true)
+  const summed = options.level !== 'counts' && !options.slice && !subject.options.incomplete
+  const totals = summed ? checkTotals(task, subject, bench, verdict) : Promise.resolve()
   // Its failure is thrown where it is awaited, unless the comparison has failed first.
   totals.catch(() => undefined)
-  let counts: IndexVerdict['outcome'] = 'agree'
+  let counts: Counts | undefined
   if (options.slice) {
-    await subject.destination.refresh()
-    verdict.compared = await compareSlice(subject, bench, options.slice, examination.rangesOf, settle)
+    await destination.refresh()
+    verdict.compared = await compareSlice(subject, bench, options.slice, examination.rangesOf, { settle, list })
   } else {
     counts = await recount(subject, bench, verdict)
     changed()
     if (options.level === 'full') verdict.compared = await whole(false)
-    else if (counts === 'differ') await whole(true)
-    if (options.level === 'sample') {
-      const before = wrongIn(verdict)
-      verdict.compared = await compareSample(subject, bench, options.sampleSize ?? SAMPLE_SIZE, settle)
-      verdict.confidence = confidenceOf(verdict.compared, verdict.targetCount ?? 0, wrongIn(verdict) - before)
-    }
+    else if (counts.outcome === 'differ' || counts.rejected > 0) await whole(true)
+  }
+  verdict.kept = kept
+  if (options.level === 'sample' && !options.slice) {
+    const before = wrongIn(verdict)
+    verdict.compared = await compareSample(subject, bench, options.sampleSize ?? SAMPLE_SIZE, settle)
+    verdict.confidence = confidenceOf(verdict.compared, verdict.targetCount ?? 0, wrongIn(verdict) - before)
+  }
+  for await (const page of destination.audit?.misrouted() ?? []) {
+    const copies = page.filter((copy) => inSlice(copy.id, options.slice))
+    list(copies.map((copy) => ({ ...subject.suspect(copy.id), ...copy, kind: 'misrouted' })))
+    // A copy may have passed for the document itself.
+    await settle([...new Set(copies.map((copy) => copy.id))].map((one) => subject.suspect(one)))
   }
   Object.assign(verdict, history.tally(id, verdict.index))
-  const totalsAgree = await totals
-  if (wrongIn(verdict) > 0 || !totalsAgree) verdict.outcome = 'differ'
-  else verdict.outcome = counts === 'agree' || options.level === 'full' ? 'agree' : 'changing'
+  await totals
+  if (counts?.outcome === 'differ' && wrongIn(verdict) === 0) counts = await recount(subject, bench, verdict)
+  // Fails if the name has passed to another index meanwhile.
+  else if (options.level !== 'counts') await destination.refresh()
+  verdict.outcome = outcomeOf(verdict, counts, options.level)
 }
 
 /** Only the server can order keys, so an extra document is placed in a range only if its key is a number. */

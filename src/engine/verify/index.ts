@@ -1,14 +1,16 @@
 import { randomBytes } from 'node:crypto'
 import type { IndexVerdict, Verification, VerifyOptions } from '../api/verification'
 import { sha256 } from '../documents/ids'
-import { MillraceError, retryOf, toProblem, type Problem } from '../errors'
-import type { Range } from '../plan/plan'
+import { MillraceError, retryOf, toProblem } from '../errors'
+import type { PlanProblem, Range } from '../plan/plan'
 import { exportTasks } from '../task/export'
 import type { Task } from '../task/schema'
-import { examine, SAMPLE_SIZE } from './examine'
+import { noDifferences } from './differences'
+import { examine } from './examine'
 import { History } from './history'
 import { throughOutages } from './outages'
-import { Workbench, type Site } from './workbench'
+import { SAMPLE_SIZE, worded } from './summary'
+import { standbyNameOf, Workbench, type Site } from './workbench'
 
 export { History, type Site }
 
@@ -25,45 +27,55 @@ export interface VerifyRequest extends Site {
 }
 
 /** Compares the task's tables with what its indices hold. A failure or a cancellation is part of the result. */
-export function verifyTask(request: VerifyRequest): Promise<Verification> {
-  const history = new History(request.store)
-  const verification = request.resume === undefined ? begin(request) : reopen(request, history.get(request.resume))
-  const unlock = history.lock(verification.id)
+export function verifyTask(given: VerifyRequest): Promise<Verification> {
+  const history = new History(given.store)
+  const verification = given.resume === undefined ? begin(given) : reopen(given, history.get(given.resume))
+  const { signal, release } = history.attend(verification.id, given.signal)
+  const request = { ...given, signal }
+  if (given.resume === undefined) history.create(verification)
   let reportedAt = 0
   const report = (force: boolean): void => {
     if (!force && Date.now() - reportedAt < PROGRESS_MS) return
     reportedAt = Date.now()
-    history.save(verification)
-    request.onProgress?.(structuredClone(verification))
+    const saved = history.save(verification)
+    if (!saved) return
+    verification.task = saved.task
+    request.onProgress?.(structuredClone(saved))
   }
   report(true)
 
   const attempt = (): Promise<void> =>
-    Workbench.open(request, verification.options.indices, (bench) =>
-      work(request, bench, history, verification, report),
-    )
+    Workbench.open(request, verification.options, (bench) => work(request, bench, history, verification, report))
   const carryOut = async (): Promise<Verification> => {
     try {
-      await throughOutages(verification, attempt, request.signal)
+      await throughOutages(verification, attempt, signal)
       verification.state = 'finished'
       verification.progress.done = verification.progress.total
     } catch (error) {
-      verification.state = request.signal?.aborted ? 'cancelled' : 'failed'
+      verification.state = signal.aborted ? 'cancelled' : 'failed'
       if (verification.state === 'failed') verification.problem = toProblem(error)
     }
+    if (!history.has(verification.id)) verification.state = 'cancelled'
     verification.endedAt = Date.now()
     conclude(verification, request)
     report(true)
     history.prune(verification.task)
-    return verification
+    return worded(verification)
   }
-  return carryOut().finally(unlock)
+  return carryOut().finally(release)
 }
 
-export function conclude(verification: Verification, { store, task }: Site): void {
-  verification.rejects = store.task(task.name).rejects.count()
-  const agree = verification.indices.every(({ outcome }) => outcome === 'agree' || outcome === 'changing')
+export function conclude(verification: Verification, { store }: Site): Verification {
+  const { task, indices } = verification
+  const checked = (identity: string): boolean => indices.some((one) => one.identity === identity)
+  const rejects = store
+    .task(task)
+    .rejects.counts()
+    .filter(({ identity }) => checked(identity))
+  verification.rejects = rejects.reduce((sum, { count }) => sum + count, 0)
+  const agree = indices.every(({ outcome }) => outcome === 'agree' || outcome === 'changing')
   verification.clean = verification.state === 'finished' && agree && verification.rejects === 0
+  return verification
 }
 
 function hashOf(task: Task): string {
@@ -84,8 +96,7 @@ function begin({ task, options }: VerifyRequest): Verification {
     rejects: 0,
     repaired: 0,
   }
-  const command = commandFor(task.name, options)
-  return { id, task: task.name, taskHash: hashOf(task), options, state: 'running', startedAt, command, ...nothingYet }
+  return worded({ id, task: task.name, taskHash: hashOf(task), options, state: 'running', startedAt, ...nothingYet })
 }
 
 function reopen({ task, options }: VerifyRequest, earlier: Verification): Verification {
@@ -103,19 +114,13 @@ function reopen({ task, options }: VerifyRequest, earlier: Verification): Verifi
   }
 }
 
-function commandFor(task: string, { level, sampleSize, indices = [], mask, slice }: VerifyOptions): string {
-  const words = ['millrace', 'verify', task]
-  if (level === 'counts') words.push('--counts')
-  if (level === 'sample') words.push('--sample', String(sampleSize ?? SAMPLE_SIZE))
-  for (const index of indices) words.push('--index', index)
-  if (slice) words.push('--slice', `${slice.index}/${slice.count}`)
-  if (mask) words.push('--mask')
-  return words.map((word) => (/^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ')
-}
-
-function verdictFor(index: string, tables: string[], why?: Problem): IndexVerdict {
-  const counts = { compared: 0, missing: 0, different: 0, extra: 0, unverified: 0 }
-  return { index, tables, outcome: why ? 'failed' : 'pending', owned: false, problem: why, ...counts }
+/** Of an index whose `tables` can be read, and whose other tables have `problems`. */
+function verdictFor(index: string, tables: string[], problems: PlanProblem[]): IndexVerdict {
+  const unread = problems.map(({ label }) => label)
+  const [why] = problems.map(({ code, message, remedy }) => ({ code, message, remedy }))
+  const outcome = tables.length > 0 ? 'pending' : 'failed'
+  const trouble = why && { unread, problem: why }
+  return { index, tables: [...tables, ...unread], outcome, owned: false, compared: 0, ...noDifferences(), ...trouble }
 }
 
 async function work(
@@ -133,24 +138,38 @@ async function work(
   )
   if (unknown !== undefined) throw new MillraceError('not-found', `The task has no index ${unknown}.`)
 
+  if (options.standby && plan.indices.length + plan.problems.length === 0)
+    throw new MillraceError('bad-request', 'The rebuild has ended.', { remedy: 'Start a new verification.' })
+
   const earlier = new Map(
     verification.indices.filter(({ outcome }) => outcome !== 'failed').map((one) => [one.index, one]),
   )
   const jobs = plan.indices.map((index) => {
     const rows = index.feeds.reduce((sum, feed) => sum + feed.estimatedRows, 0) / (options.slice?.count ?? 1)
     const weight = { counts: 1, sample: Math.min(rows, options.sampleSize ?? SAMPLE_SIZE), full: rows }[options.level]
-    const verdict =
-      earlier.get(index.spec.name) ??
-      verdictFor(
-        index.spec.name,
-        index.feeds.map((feed) => feed.label),
-      )
+    const { name } = index.spec
+    const tables = index.feeds.map((feed) => feed.label)
+    const verdict = earlier.get(name) ?? {
+      ...verdictFor(name, tables, bench.problemsOf(name)),
+      standby: standbyNameOf(index),
+      label: index.label,
+    }
     return { index, verdict, weight: Math.max(1, Math.round(weight)) }
   })
-  const broken = plan.problems
-    .filter(({ index }) => options.indices?.includes(index ?? '') ?? true)
-    .map(({ index, label, code, message, remedy }) => verdictFor(index ?? label, [label], { code, message, remedy }))
+  const planned = new Set(plan.indices.map(({ spec }) => spec.name))
+  const nameOf = ({ index, label }: PlanProblem): string => index ?? label
+  const lost = plan.problems.filter(
+    ({ index = '' }) => !planned.has(index) && (options.indices?.includes(index) ?? true),
+  )
+  const broken = [...new Set(lost.map(nameOf))].map((name) =>
+    verdictFor(
+      name,
+      [],
+      lost.filter((one) => nameOf(one) === name),
+    ),
+  )
   verification.indices = [...jobs.map((job) => job.verdict), ...broken]
+  verification.indexCount = plan.indexCount
   const weightOf = (some: typeof jobs): number => some.reduce((sum, job) => sum + job.weight, 0)
   progress.total = weightOf(jobs)
   report(true)
@@ -181,6 +200,17 @@ async function work(
         throw new MillraceError('index-missing', `There is no index ${verdict.index}.`, {
           remedy: 'Run the task first.',
         })
+      const { identity, owned } = subject.destination
+      if ((verdict.identity ?? identity) !== identity) {
+        throw new MillraceError(
+          'bad-request',
+          `${verdict.index} is no longer the index that this verification began with.`,
+          {
+            remedy: 'Start a new verification.',
+          },
+        )
+      }
+      Object.assign(verdict, { identity, owned })
       const rangesOf = (feed: string): Range[] | undefined => request.ranges?.(verdict.index, feed)
       await examine({
         task: request.task,
@@ -194,7 +224,7 @@ async function work(
       })
     } catch (error) {
       if (bench.signal.aborted || !['table', 'replan'].includes(retryOf(error))) throw error
-      Object.assign(verdict, { outcome: 'failed', problem: toProblem(error) })
+      Object.assign(verdict, { outcome: 'failed', problem: toProblem(error), kept: undefined })
     }
     history.dropProgress(verification.id)
     progress.done = finished += weight

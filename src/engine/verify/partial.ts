@@ -1,8 +1,8 @@
+import type { VerifyOptions } from '../api/verification'
 import type { Range } from '../plan/plan'
-import { compareBodies } from './compare'
 import { RECHECK_BATCH } from './recheck'
 import { bucketOf } from './spill'
-import type { Subject, Surroundings, Suspect } from './subject'
+import type { Subject, Surroundings, Suspect, Verdict } from './subject'
 
 type Settle = (suspects: Suspect[]) => Promise<void>
 
@@ -48,6 +48,10 @@ export function confidenceOf(compared: number, total: number, wrong: number): st
   return `None of ${count} documents drawn at random is wrong. With 95% confidence, fewer than ${percent(bound)} of all are.`
 }
 
+export function inSlice(id: string, slice: VerifyOptions['slice']): boolean {
+  return !slice || bucketOf(id, slice.count) === slice.index
+}
+
 /**
  * Compares one of several slices, which together cover the index. Rows are shared out by `rangesOf`, or failing that
  * by a hash of their ids; the search for extra documents always is. Gives the number of documents compared.
@@ -57,9 +61,9 @@ export async function compareSlice(
   around: Surroundings,
   slice: { index: number; count: number },
   rangesOf: (feed: string) => Range[] | undefined,
-  settle: Settle,
+  { settle, list }: { settle: Settle; list(verdicts: Verdict[]): void },
 ): Promise<number> {
-  const mine = (id: string): boolean => bucketOf(id, slice.count) === slice.index
+  const mine = (id: string): boolean => inSlice(id, slice)
   let suspects: Suspect[] = []
   const flush = async (least: number): Promise<void> => {
     if (suspects.length < least) return
@@ -74,11 +78,8 @@ export async function compareSlice(
       const docs = entries
         .flatMap((entry) => subject.documents(entry).map((doc) => ({ ...doc, slot: entry.slot })))
         .filter(({ id }) => ranges !== undefined || mine(id))
-      const found = docs.length > 0 ? await subject.destination.get(docs.map(({ id }) => id)) : []
-      docs.forEach(({ id, body, slot }, at) => {
-        const stored = found[at]
-        if (stored === undefined || compareBodies(body, stored).length > 0) suspects.push({ id, feed, slot })
-      })
+      list(subject.rejected(feed, entries).filter(({ slot }) => ranges !== undefined || mine(slot!)))
+      suspects.push(...(await subject.mismatches(feed, docs)))
       compared += docs.length
       await around.pass(docs.length)
       if (feed.keyed) await flush(RECHECK_BATCH)
@@ -88,13 +89,8 @@ export async function compareSlice(
 
   for await (const page of subject.destination.scan({ idsOnly: true })) {
     await around.pass(0)
-    const stored = page.filter(({ id }) => mine(id)).map(({ id }) => subject.suspect(id))
-    suspects.push(...stored.filter(({ feed }) => !feed))
-    for (const feed of new Set(stored.flatMap((one) => one.feed ?? []))) {
-      const own = stored.filter((one) => one.feed === feed)
-      const absent = new Set(await feed.absent(own.map(({ slot }) => slot!)))
-      suspects.push(...own.filter(({ slot }) => absent.has(slot!)))
-    }
+    const unclaimed = await subject.unclaimed(page.map(({ id }) => id).filter(mine))
+    suspects.push(...unclaimed)
     await flush(RECHECK_BATCH)
   }
   await flush(1)

@@ -1,14 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Difference } from '../api/verification'
-import type { Entry, Feed } from '../plan/plan'
-import { compareBodies } from './compare'
-import type { Subject, Surroundings, Suspect } from './subject'
-
-export type Verdict = Suspect & Pick<Difference, 'kind' | 'fields'>
+import { problem } from '../errors'
+import { chunks, readExpected, readRows, type Made } from './expected'
+import { digestOf } from './spill'
+import { keyOfRow, type Subject, type Surroundings, type Suspect, type Verdict } from './subject'
 
 /** Suspects to settle at once. */
 export const RECHECK_BATCH = 2000
-const READ_AT_ONCE = 500
 /** A row that flips between two states looks stuck in one look out of four, so it takes this many to believe it. */
 export const STEADY_LOOKS = 9
 /** Each look at a table without a key reads all of it. */
@@ -22,6 +19,8 @@ interface Case {
   suspect: Suspect
   expected?: string
   found?: string
+  /** The rows that make the same id, and do not get it. */
+  losers: Made[]
   /** Looks since either side last changed, all after the writer had caught up. */
   steady: number
   changes: number
@@ -41,24 +40,55 @@ export class Rechecker {
   async settle(suspects: Suspect[]): Promise<Verdict[]> {
     const { around, subject } = this
     const verdicts: Verdict[] = []
-    let open: Case[] = suspects.map((suspect) => ({ suspect, steady: 0, changes: -1 }))
+    if (suspects.length === 0) return verdicts
     const start = await around.position()
-    open = await this.look(open)
+    let open = await this.look(await this.open(suspects, verdicts), verdicts)
     while (open.length > 0) {
       if (open.some((one) => one.steady === 0)) await this.awaitWriter()
       else await sleep(BETWEEN_LOOKS_MS)
       around.signal.throwIfAborted()
-      open = await this.look(open)
+      open = await this.look(open, verdicts)
       const quiet = start !== undefined && start === (await around.position())
+      const decided: Case[] = []
       open = open.filter((one) => {
         const needed = quiet ? 1 : subject.feedsToScan(one.suspect).length > 0 ? STEADY_SCANS : STEADY_LOOKS
-        if (one.steady >= needed) verdicts.push(judge(one))
+        if (one.steady >= needed) decided.push(one)
         else if (one.changes >= MOST_CHANGES) verdicts.push({ ...one.suspect, kind: 'unverified' })
         else return true
         return false
       })
+      for (const verdict of await this.judgeAll(decided)) verdicts.push(verdict)
     }
     return verdicts
+  }
+
+  /** The verdicts of one look, which may catch a write on its way. */
+  async glance(suspects: Suspect[]): Promise<Verdict[]> {
+    const verdicts: Verdict[] = []
+    const open = await this.look(await this.open(suspects, verdicts), verdicts)
+    return [...verdicts, ...(await this.judgeAll(open))]
+  }
+
+  /** In batches, except that each batch would cost a feed that has to be read whole a few scans. */
+  batches<Item extends Suspect>(suspects: Item[]): Iterable<Item[]> {
+    const scans = suspects.some((suspect) => this.subject.feedsToScan(suspect).length > 0)
+    return chunks(suspects, scans ? suspects.length : RECHECK_BATCH)
+  }
+
+  /** A suspect without an id gives a case for each of its row's documents, or else a verdict at once. */
+  private async open(suspects: Suspect[], verdicts: Verdict[]): Promise<Case[]> {
+    const { subject } = this
+    const documents = suspects.filter(({ id }) => id !== '').map((suspect) => ({ ...suspect }))
+    const rows = new Map(suspects.filter(({ id }) => id === '').map((suspect) => [keyOfRow(suspect), suspect]))
+    const whole = new Set([...rows.values()].flatMap((row) => subject.feedsToScan(row)))
+    for await (const [feed, entries] of readRows(subject, [...rows.values()], whole, this.around.signal)) {
+      verdicts.push(...subject.rejected(feed, entries).filter((verdict) => rows.has(keyOfRow(verdict))))
+      for (const entry of entries) {
+        const row = entry.problem ? undefined : rows.get(keyOfRow({ feed, slot: entry.slot }))
+        if (row) documents.push(...subject.idsOf(feed, entry).map((id) => ({ ...row, id })))
+      }
+    }
+    return documents.map((suspect) => ({ suspect, losers: [], steady: 0, changes: -1 }))
   }
 
   private async awaitWriter(): Promise<void> {
@@ -69,65 +99,90 @@ export class Rechecker {
     this.gracedAt = position
   }
 
-  /** Reads the target, then the source. Gives the cases in which the target matches neither this read nor the last. */
-  private async look(cases: Case[]): Promise<Case[]> {
-    const found: (string | undefined)[] = []
-    for (const part of chunks(cases))
-      found.push(...(await this.subject.destination.get(part.map((one) => one.suspect.id))))
-    const expected = await this.expected(cases.map((one) => one.suspect))
+  /**
+   * Reads the target, then the source. Gives the cases in which the target matches neither this read nor the last.
+   * What no writer would change gets its verdict at once.
+   */
+  private async look(cases: Case[], verdicts: Verdict[]): Promise<Case[]> {
+    const { subject } = this
+    const stored: (string | undefined)[] = []
+    for (const part of chunks(cases)) stored.push(...(await subject.stored(part.map((one) => one.suspect.id))))
+    // An id can pass from one row to another, so the row that holds it now is asked too.
+    const holders = cases.map(({ suspect }) => subject.suspect(suspect.id))
+    const { made, rejected } = await readExpected(
+      subject,
+      new Set(holders.map(({ id }) => id)),
+      [...cases.flatMap(({ suspect }) => [suspect, ...(suspect.rivals ?? [])]), ...holders],
+      new Set(cases.flatMap(({ suspect }, at) => (suspect.feed || stored[at] ? subject.feedsToScan(suspect) : []))),
+      this.around.signal,
+    )
     return cases.filter((one, at) => {
-      const now = { expected: expected.get(one.suspect.id), found: found[at] }
-      const first = one.changes < 0
-      if (same(now.expected, now.found) || (!first && same(one.expected, now.found))) return false
-      const unchanged = !first && now.expected === one.expected && now.found === one.found
-      Object.assign(one, now, unchanged ? { steady: one.steady + 1 } : { steady: 0, changes: one.changes + 1 })
-      return true
+      const { suspect } = one
+      const found = stored[at]
+      const makers = made.get(suspect.id) ?? []
+      const maker = this.winnerOf(makers, holders[at]!, found)
+      const failed = maker ? undefined : (rejected.get(keyOfRow(suspect)) ?? rejected.get(keyOfRow(holders[at]!)))
+      if (failed) verdicts.push({ ...failed, id: suspect.id, stale: found !== undefined })
+      else if (!maker && found !== undefined && subject.mayBeRight(suspect)) verdicts.push({ ...suspect, kind: 'kept' })
+      else return this.stays(one, maker, makers, found)
+      return false
     })
   }
 
-  /** The bodies that the source gives now, by id. Notes on each suspect the row that makes it. */
-  private async expected(suspects: Suspect[]): Promise<Map<string, string>> {
-    const { subject } = this
-    const byId = new Map(suspects.map((suspect) => [suspect.id, suspect]))
-    const bodies = new Map<string, string>()
-    const take = (feed: Feed, entries: Entry[]): void => {
-      for (const entry of entries) {
-        for (const { id, body } of subject.documents(entry)) {
-          if (!byId.has(id)) continue
-          bodies.set(id, body)
-          Object.assign(byId.get(id)!, { feed, slot: entry.slot })
-        }
-      }
-    }
-    const toScan = new Set(suspects.flatMap((suspect) => subject.feedsToScan(suspect)))
-    const toRead = new Map<Feed, Set<string>>()
-    // An id can pass from one row to another, so the row that holds it now is asked too.
-    for (const { feed, slot } of [...suspects, ...suspects.map(({ id }) => subject.suspect(id))]) {
-      if (feed?.keyed && slot !== undefined) toRead.set(feed, (toRead.get(feed) ?? new Set<string>()).add(slot))
-    }
-    for (const [feed, slots] of toRead) for (const part of chunks([...slots])) take(feed, await feed.read(part))
-    for (const feed of toScan) {
-      for await (const entries of subject.entries(feed)) {
-        this.around.signal.throwIfAborted()
-        take(feed, entries)
-      }
-    }
-    return bodies
+  private winnerOf(makers: Made[], holder: Suspect, found: string | undefined): Made | undefined {
+    if (makers.length < 2) return makers[0]
+    const linked = makers.find((one) => keyOfRow(one) === keyOfRow(holder))
+    return linked ?? makers.find(({ body }) => this.subject.same(body, found)) ?? makers[0]
   }
-}
 
-function same(expected: string | undefined, found: string | undefined): boolean {
-  return expected === undefined || found === undefined
-    ? expected === found
-    : compareBodies(expected, found).length === 0
-}
+  /** Notes what a look has shown, and gives whether the case is still open. */
+  private stays(one: Case, maker: Made | undefined, makers: Made[], found: string | undefined): boolean {
+    const { subject } = this
+    const expected = maker?.body
+    const first = one.changes < 0
+    one.losers = makers.filter((other) => other !== maker)
+    for (const { feed } of one.losers) if (!subject.options.filledHere) subject.failing.add(feed)
+    if (maker) Object.assign(one.suspect, { feed: maker.feed, slot: maker.slot, rivals: one.losers })
+    const right = subject.same(expected, found) || (!first && subject.same(one.expected, found))
+    if (right && one.losers.length === 0) return false
+    const unchanged = !first && expected === one.expected && found === one.found
+    Object.assign(
+      one,
+      { expected, found },
+      unchanged ? { steady: one.steady + 1 } : { steady: 0, changes: one.changes + 1 },
+    )
+    return true
+  }
 
-function judge({ suspect, expected, found }: Case): Verdict {
-  if (expected === undefined) return { ...suspect, kind: 'extra' }
-  if (found === undefined) return { ...suspect, kind: 'missing' }
-  return { ...suspect, kind: 'different', fields: compareBodies(expected, found) }
-}
+  /** After an edit, a rejected row's last good document may have an id that today's rule would not give. */
+  private async judgeAll(cases: Case[]): Promise<Verdict[]> {
+    const { subject } = this
+    const named = cases.map(({ expected, found }) => (expected === undefined ? subject.rowsNamedIn(found!) : []))
+    const { rejected } = await readExpected(subject, new Set(), named.flat(), new Set(), this.around.signal)
+    return cases.flatMap((one, at) => {
+      const [failed] = named[at]!.flatMap((row) => rejected.get(keyOfRow(row)) ?? [])
+      return failed ? { ...failed, id: one.suspect.id, stale: true } : this.judge(one)
+    })
+  }
 
-function* chunks<Item>(items: Item[]): Iterable<Item[]> {
-  for (let at = 0; at < items.length; at += READ_AT_ONCE) yield items.slice(at, at + READ_AT_ONCE)
+  private judge({ suspect, expected, found, losers }: Case): Verdict[] {
+    const { subject } = this
+    const { id, feed, slot, page } = suspect
+    const own = { id, feed, slot, page }
+    if (expected === undefined) return [{ ...own, kind: subject.mayBeRight(suspect) ? 'kept' : 'extra' }]
+    const winner = { feed: feed!, slot: slot! }
+    const taken = problem('id-collision', `The id "${id}" already belongs to row ${slot} of ${winner.feed.label}.`)
+    const verdicts = losers.map((row): Verdict => ({
+      kind: 'rejected',
+      id,
+      feed: row.feed,
+      slot: row.slot,
+      rivals: [winner],
+      reason: taken,
+    }))
+    if (subject.same(expected, found)) return verdicts
+    const wrong = { ...own, digest: digestOf(expected), reason: subject.refusal(own) }
+    if (found === undefined) return [{ ...wrong, kind: 'missing' }, ...verdicts]
+    return [{ ...wrong, kind: 'different', fields: subject.differences(expected, found) }, ...verdicts]
+  }
 }

@@ -1,37 +1,41 @@
-import type { RepairPreview, RepairRequest, Verification } from '../api/verification'
-import { MillraceError } from '../errors'
+import type { IndexVerdict, RepairOutcome, RepairPreview, RepairRequest, Verification } from '../api/verification'
+import { MillraceError, type Problem } from '../errors'
 import { awaitRequest, startRun } from '../run'
-import type { Repair, RunRequest } from '../store'
+import type { RunRequest } from '../store'
 import { conclude } from '.'
-import { checkTotals, recount, toDifference, wrongIn } from './examine'
-import { History, type StoredDifference } from './history'
-import { RECHECK_BATCH, Rechecker } from './recheck'
-import type { Subject } from './subject'
+import { masked, repairOf, toDifference, toSuspect, wrongIn, type StoredDifference } from './differences'
+import { checkTotals, outcomeOf, recount } from './examine'
+import { History } from './history'
+import { REASONS } from './reasons'
+import { Rechecker } from './recheck'
+import { keyOfRow, type Subject, type Suspect, type Verdict } from './subject'
 import { Workbench, type Site } from './workbench'
 
 const BATCH = 20_000
 
-/** The differences that the request names and that are still open, in pages, with those that lack consent apart. */
-function* chosen(
-  history: History,
-  verification: Verification,
-  { only, deleteUnowned }: RepairRequest,
-): Iterable<{ allowed: StoredDifference[]; withheld: number }> {
-  const named = only && new Set(only)
-  const owned = new Set(verification.indices.filter((one) => one.owned || deleteUnowned).map((one) => one.index))
-  for (const page of history.pages(verification.id, BATCH)) {
-    const open = page.filter((one) => !one.repaired && (named?.has(one.n) ?? true))
-    // An unverified document whose row has gone would be deleted by its repair.
-    const allowed = open.filter((one) => owned.has(one.index) || one.kind === 'missing' || one.kind === 'different')
-    yield { allowed, withheld: open.length - allowed.length }
-  }
+interface Case extends Suspect {
+  difference: StoredDifference
 }
 
+/** The differences that the request names and that are still open, in pages. */
+function* chosen(history: History, { id }: Verification, { only }: RepairRequest): Iterable<StoredDifference[]> {
+  const named = only && new Set(only)
+  for (const page of history.pages(id, BATCH)) yield page.filter((one) => !one.repaired && (named?.has(one.n) ?? true))
+}
+
+const deletes = ({ kind }: Pick<Verdict, 'kind'>): boolean => kind === 'extra' || kind === 'misrouted'
+
 export function previewRepair(history: History, verification: Verification, request: RepairRequest): RepairPreview {
-  const preview = { writes: 0, deletes: 0, needConsent: 0 }
-  for (const { allowed, withheld } of chosen(history, verification, request)) {
-    for (const { kind } of allowed) preview[kind === 'extra' ? 'deletes' : 'writes']++
-    preview.needConsent += withheld
+  const preview: RepairPreview = { writes: 0, deletes: 0, needConsent: 0 }
+  const owned = new Set(
+    verification.indices.filter((one) => one.owned || request.deleteUnowned).map((one) => one.index),
+  )
+  for (const page of chosen(history, verification, request)) {
+    for (const one of page) {
+      if (one.kind === 'rejected') preview.rejected = (preview.rejected ?? 0) + 1
+      else if (!deletes(one)) preview.writes++
+      else preview[owned.has(one.index) ? 'deletes' : 'needConsent']++
+    }
   }
   return preview
 }
@@ -40,99 +44,169 @@ export function previewRepair(history: History, verification: Verification, requ
  * Has each row read again and written by the task's own writer, so that no newer change is overwritten, and then
  * checks the same documents again.
  */
-export async function repair(site: Site, id: string, request: RepairRequest): Promise<Verification> {
-  const history = new History(site.store)
-  const unlock = history.lock(id)
+export async function repair(given: Site, id: string, request: RepairRequest): Promise<Verification> {
+  const history = new History(given.store)
+  const { signal, release } = history.attend(id, given.signal)
+  const site = { ...given, signal }
   try {
     const verification = history.get(id)
     const indices = verification.indices.filter((verdict) => wrongIn(verdict) > 0)
     if (indices.length === 0) return verification
-    await Workbench.open(
-      site,
-      indices.map((verdict) => verdict.index),
-      async (bench) => {
-        const subjects = new Map<string, Subject>()
-        for (const index of bench.plan.indices) {
-          const subject = await bench.subject(index)
-          if (subject) subjects.set(index.spec.name, subject)
-        }
-        for (const { allowed } of chosen(history, verification, request)) {
-          const groups = [...subjects].map(([index, subject]) => ({
-            index,
-            subject,
-            own: allowed.filter((one) => one.index === index),
-          }))
-          const repairs = groups.filter(({ own }) => own.length > 0).map(({ index, own }) => repairOf(index, own))
-          if (repairs.length > 0) await send(site, { kind: 'repair', repairs })
-          for (const { subject, own } of groups)
-            verification.repaired += await recheck(bench, subject, history, verification, own)
-        }
-        for (const verdict of indices) {
-          const subject = subjects.get(verdict.index)
-          if (!subject) continue
-          Object.assign(verdict, history.tally(id, verdict.index))
-          if (wrongIn(verdict) > 0) continue
-          verdict.ranges = undefined
-          const counts = verification.options.slice ? 'agree' : await recount(subject, bench, verdict)
-          const totalsAgree = !verdict.totals || (await checkTotals(site.task, subject, bench, verdict))
-          // What a sample has found stands for more that it has not.
-          const sampled = verification.options.level === 'sample' && verdict.compared < (verdict.targetCount ?? 0)
-          verdict.outcome = !totalsAgree || sampled ? 'differ' : counts === 'agree' ? 'agree' : 'changing'
-        }
-      },
-    )
-    conclude(verification, site)
-    history.save(verification)
-    return verification
+    const scope = { ...verification.options, indices: indices.map((verdict) => verdict.index) }
+    await Workbench.open(site, scope, (bench) => new Repairer(site, bench, history, verification, request).run(indices))
+    return history.save(conclude(verification, site)) ?? verification
   } finally {
-    unlock()
+    release()
   }
 }
 
-function repairOf(index: string, differences: StoredDifference[]): Repair {
-  const rows: Repair['rows'] = []
-  const extras: string[] = []
-  for (const { kind, id, feed, key } of differences) {
-    if (feed !== undefined && key !== undefined && kind !== 'extra') rows.push({ feed, slot: key })
-    else extras.push(id)
+class Repairer {
+  private readonly outcome: RepairOutcome = { at: Date.now(), written: 0, deleted: 0, alreadyRight: 0, left: [] }
+
+  constructor(
+    private readonly site: Site,
+    private readonly bench: Workbench,
+    private readonly history: History,
+    private readonly verification: Verification,
+    private readonly request: RepairRequest,
+  ) {}
+
+  async run(indices: IndexVerdict[]): Promise<void> {
+    const { bench, history, verification } = this
+    const subjects = new Map<IndexVerdict, Subject>()
+    for (const verdict of indices) {
+      const index = bench.plan.indices.find(({ spec }) => spec.name === verdict.index)
+      const subject = index && (await bench.subject(index))
+      if (!subject || (verdict.identity ?? subject.destination.identity) !== subject.destination.identity) continue
+      subjects.set(verdict, subject)
+      Object.assign(verdict, { identity: subject.destination.identity, owned: subject.destination.owned })
+    }
+    for (const page of chosen(history, verification, this.request)) {
+      const begun = []
+      for (const verdict of indices) {
+        const subject = subjects.get(verdict)
+        const own = page.filter(({ index }) => index === verdict.index)
+        const unread = bench.problemsOf(verdict.index)[0]
+        if (subject) begun.push(await this.begin(subject, own))
+        else this.record(own.map((one) => this.left(one, unread ?? REASONS.replaced)))
+      }
+      const repairs = begun.map(({ wanted }) => wanted).filter(({ rows, extras }) => rows.length + extras.length > 0)
+      if (repairs.length > 0) await send(this.site, { kind: 'repair', repairs })
+      for (const { finish } of begun) await finish()
+    }
+    for (const [verdict, subject] of subjects) await this.reassess(verdict, subject)
+    verification.lastRepair = this.outcome
   }
-  return { index, rows, extras }
+
+  /** What was true at the verification may not be now, so everything is looked at once more before it is touched. */
+  private async begin(
+    subject: Subject,
+    differences: StoredDifference[],
+  ): Promise<{ wanted: ReturnType<typeof repairOf>; finish(): Promise<void> }> {
+    const rechecker = new Rechecker(subject, this.bench)
+    const mayDelete = subject.destination.owned || this.request.deleteUnowned === true
+    const cases = differences.map((difference): Case => ({ ...toSuspect(subject, difference), difference }))
+    const before = await verdictsOf(rechecker, cases, (some) => rechecker.glance(some))
+    const doable = (verdict: Verdict): boolean =>
+      verdict.kind === 'extra' ? mayDelete : verdict.kind === 'missing' || verdict.kind === 'different'
+    // Without a key, a row that has been corrected has another name, and only a new reading of the table finds it.
+    const renamed = (one: Case): boolean => one.id === '' && !one.feed!.keyed && before.get(one)!.length === 0
+    const tried = new Set(cases.filter((one) => before.get(one)!.some(doable) || renamed(one)))
+    const wanted = repairOf(subject, [...[...before.values()].flat().filter(doable), ...cases.filter(renamed)])
+
+    const finish = async (): Promise<void> => {
+      const after = await verdictsOf(rechecker, [...tried], (some) => rechecker.settle(some))
+      const wrong = (one: Case): Verdict | undefined => (after.get(one) ?? before.get(one)!)[0]
+      const copies = cases.filter(({ difference }) => difference.kind === 'misrouted')
+      const copyOf = ({ id, difference }: Case): { id: string; routing: string } => ({
+        id,
+        routing: difference.routing!,
+      })
+      // A copy goes only once the document is right where it belongs.
+      const doomed = copies.filter((one) => mayDelete && !wrong(one))
+      await subject.destination.audit?.removeMisrouted(doomed.map(copyOf))
+      this.record(
+        cases.map((one) => {
+          const { difference } = one
+          const verdict = wrong(one)
+          const copy = difference.kind === 'misrouted'
+          if (verdict) return this.left(difference, reasonOf(verdict, tried.has(one)), copy ? undefined : verdict)
+          if (copy && !mayDelete) return this.left(difference, REASONS.notOwned)
+          const deleted = copy || before.get(one)!.some(deletes)
+          this.outcome[deleted ? 'deleted' : tried.has(one) ? 'written' : 'alreadyRight']++
+          this.verification.repaired++
+          return { ...difference, reason: undefined, repaired: true }
+        }),
+      )
+    }
+    return { wanted, finish }
+  }
+
+  private left(difference: StoredDifference, reason: Problem, now?: Verdict): StoredDifference {
+    const { code, message, remedy } = reason
+    const { left } = this.outcome
+    const updated = { ...(now ? toDifference(now, difference.index) : difference), n: difference.n }
+    const quiet = masked({ ...updated, reason: { code, message, remedy } })
+    const alike = left.find((one) => one.reason.code === code)
+    if (alike) alike.count++
+    else left.push({ count: 1, reason: quiet.reason })
+    return this.verification.options.mask ? quiet : { ...updated, reason: { code, message, remedy } }
+  }
+
+  private record(differences: StoredDifference[]): void {
+    this.history.revise(this.verification.id, differences)
+  }
+
+  private async reassess(verdict: IndexVerdict, subject: Subject): Promise<void> {
+    const { bench, site } = this
+    const { id, options } = this.verification
+    Object.assign(verdict, this.history.tally(id, verdict.index))
+    // An index that was not compared to its end has no outcome yet.
+    if (verdict.outcome === 'pending') return
+    const counts = options.slice ? undefined : await recount(subject, bench, verdict)
+    if (wrongIn(verdict) > 0) return
+    verdict.ranges = undefined
+    if (verdict.totals) await checkTotals(site.task, subject, bench, verdict)
+    // What a sample has found stands for more that it has not.
+    const sampled = options.level === 'sample' && verdict.compared < (verdict.targetCount ?? 0)
+    verdict.outcome = sampled ? 'differ' : outcomeOf(verdict, counts, options.level)
+  }
+}
+
+function reasonOf({ kind, reason }: Verdict, tried: boolean): Problem {
+  if (reason) return reason
+  if (kind === 'kept') return REASONS.kept
+  if (kind === 'unverified') return REASONS.changing
+  return tried ? REASONS.undone : REASONS.notOwned
+}
+
+/** For each case, the verdicts on its document, or on its row if it names no document. */
+async function verdictsOf(
+  rechecker: Rechecker,
+  cases: Case[],
+  judge: (suspects: Suspect[]) => Promise<Verdict[]>,
+): Promise<Map<Case, Verdict[]>> {
+  const found = new Map<Case, Verdict[]>()
+  for (const part of rechecker.batches(cases)) {
+    const [byId, byRow] = [new Map<string, Verdict[]>(), new Map<string, Verdict[]>()]
+    for (const verdict of await judge(part)) {
+      const lost = verdict.kind === 'rejected' && verdict.rivals !== undefined
+      if (!lost) byId.set(verdict.id, [verdict])
+      if (!byRow.get(keyOfRow(verdict))?.push(verdict)) byRow.set(keyOfRow(verdict), [verdict])
+    }
+    for (const one of part) found.set(one, (one.id === '' ? byRow.get(keyOfRow(one)) : byId.get(one.id)) ?? [])
+  }
+  return found
 }
 
 /** To the running task, or to a run that takes the lease for this alone. */
-async function send({ store, task, signal }: Site, request: RunRequest): Promise<void> {
+async function send({ store, task, standbys, signal }: Site, request: RunRequest): Promise<void> {
   if (await awaitRequest(store, task.name, request, signal)) return
-  const run = startRun({ definition: { task }, store, only: request })
+  const run = startRun({ definition: { task, standbys }, store, only: request })
   const stop = (): void => void run.stop()
   signal?.addEventListener('abort', stop)
   const { state } = await run.ended
   signal?.removeEventListener('abort', stop)
   signal?.throwIfAborted()
   if (state.kind === 'failed') throw MillraceError.from(state.problem)
-}
-
-/** Gives how many are right now. */
-async function recheck(
-  bench: Workbench,
-  subject: Subject,
-  history: History,
-  { id, options }: Verification,
-  differences: StoredDifference[],
-): Promise<number> {
-  const rechecker = new Rechecker(subject, bench)
-  let repaired = 0
-  for (let at = 0; at < differences.length; at += RECHECK_BATCH) {
-    const part = differences.slice(at, at + RECHECK_BATCH)
-    const suspects = part.map((one) => ({
-      id: one.id,
-      feed: subject.feeds.find((feed) => feed.id === one.feed),
-      slot: one.key,
-    }))
-    const wrong = new Map((await rechecker.settle(suspects)).map((verdict) => [verdict.id, verdict]))
-    const outcome = (one: StoredDifference): Omit<StoredDifference, 'n'> =>
-      wrong.has(one.id) ? toDifference(wrong.get(one.id)!, one.index, options.mask) : { ...one, repaired: true }
-    history.add(id, part.map(outcome))
-    repaired += part.length - wrong.size
-  }
-  return repaired
 }

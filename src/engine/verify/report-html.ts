@@ -1,6 +1,8 @@
 import { escapeUTF8 } from 'entities'
 import type { IndexVerdict } from '../api/verification'
+import { KINDS } from './differences'
 import type { Report } from './report'
+import { keptNoteOf, repairStatementOf, titleOf } from './summary'
 
 /** Markup that is safe as it stands. Anything else that goes into a template is escaped. */
 class Markup {
@@ -36,8 +38,6 @@ const OUTCOMES: Record<IndexVerdict['outcome'], Markup> = {
   pending: markup`Not reached`,
 }
 
-const LEVELS = { counts: 'Counts', sample: 'Counts, totals and a sample', full: 'Every field of every document' }
-
 const code = (text: string | undefined): Markup => markup`<code>${text}</code>`
 const number = (value: number | undefined): string =>
   value === undefined ? '' : Number.isNaN(value) ? '•••' : value.toLocaleString('en', { maximumFractionDigits: 6 })
@@ -52,48 +52,35 @@ function section(title: string, headings: string[], rows: Part[][], note?: Part)
   return rows.length > 0 && markup`<h2>${title}</h2>${note}<table><tr>${head}</tr>\n${body}</table>\n`
 }
 
-function headline({ state, clean }: Report): Markup {
-  if (state !== 'finished') return markup`<h1 class="bad">The verification did not finish</h1>`
-  return clean
-    ? markup`<h1 class="ok">Source and target agree</h1>`
-    : markup`<h1 class="bad">Source and target differ</h1>`
-}
-
 /** One file that needs nothing else, and runs no script. */
 export function renderHtml(report: Report): string {
-  const { indices, differences, differencesTotal, rejectedRows, options } = report
+  const { indices, differences, differencesTotal, rejectedRows } = report
   const time = (ms: number | undefined): string =>
     ms ? `${new Date(ms).toISOString().slice(0, 19).replace('T', ' ')} UTC` : ''
   const listed = (shown: number, total: number): Part =>
     shown < total && markup`<p>The first ${number(shown)} of ${number(total)}.</p>`
   const facts: Part[][] = [
     ['Task', markup`${report.task}, hash ${code(report.taskHash)}`],
-    [
-      'Coverage',
-      [
-        LEVELS[options.level],
-        options.slice && `, slice ${options.slice.index} of ${options.slice.count}`,
-        report.masked && '; values masked',
-      ],
-    ],
+    ['Coverage', [report.summary.coverage, report.masked && ' Values are masked.']],
     ['Time', `${time(report.startedAt)} to ${time(report.endedAt)}`],
-    ['Repaired', number(report.repaired)],
+    ['Repaired', [number(report.repaired), report.lastRepair && markup`<p>${repairStatementOf(report)}</p>`]],
     ['To repeat it', code(report.command)],
   ]
   const verdicts = indices.map((one) => [
     [
-      code(one.index),
-      markup`<p>${[one.tables.join(', '), one.confidence, one.problem?.message].filter(Boolean).join('. ')}</p>`,
+      one.standby ? [code(one.standby), ', the standby of ', code(one.index)] : code(one.index),
+      [one.tables.join(', '), one.confidence, one.problem?.message, keptNoteOf(one)].map(
+        (line) => !!line && markup`<p>${line}</p>`,
+      ),
     ],
     OUTCOMES[one.outcome],
-    ...[one.sourceCount, one.targetCount, one.compared, one.missing, one.different, one.extra, one.unverified].map(
-      number,
-    ),
+    ...[one.sourceCount, one.targetCount, one.compared, ...KINDS.map((kind) => one[kind])].map(number),
   ])
-  const wrong = differences.flatMap(({ kind, repaired, index, id, key, fields }) =>
+  const wrong = differences.flatMap(({ kind, repaired, index, id, key, fields, routing, reason }) =>
     (fields ?? [undefined]).map((field) => [
       repaired ? markup`<span class="ok">${kind}, repaired</span>` : markup`<span class="bad">${kind}</span>`,
       ...[index, id, key, field?.path, field?.expected, field?.found].map(code),
+      [routing !== undefined && ['Routing ', code(routing), '. '], reason?.message],
     ]),
   )
   const ranges = indices.flatMap(({ ranges: own = [] }) =>
@@ -116,17 +103,29 @@ export function renderHtml(report: Report): string {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Verification of ${report.task}</title><style>${STYLE}</style></head>
-<body><main>${headline(report)}<p>Millrace verification ${report.id}. ${report.problem?.message}</p>
+<body><main><h1 class="${report.summary.tone === 'ok' ? 'ok' : 'bad'}">${titleOf(report)}</h1><p>Millrace verification ${report.id}. ${report.problem?.message}</p>
 <table>${facts.map(([name, value]) => markup`<tr><th scope="row">${name}</th><td>${value}</td></tr>`)}</table>
 ${[
   section(
     'Indices',
-    ['Index', 'Result', '#Source', '#Target', '#Compared', '#Missing', '#Different', '#Extra', '#Unverified'],
+    [
+      'Index',
+      'Result',
+      '#Source',
+      '#Target',
+      '#Compared',
+      '#Missing',
+      '#Different',
+      '#Extra',
+      '#Misrouted',
+      '#Rejected',
+      '#Unverified',
+    ],
     verdicts,
   ),
   section(
     'Differences',
-    ['Kind', 'Index', 'Id', 'Key', 'Field', 'Expected', 'Found'],
+    ['Kind', 'Index', 'Id', 'Key', 'Field', 'Expected', 'Found', 'Note'],
     wrong,
     listed(differences.length, differencesTotal),
   ),

@@ -2,9 +2,10 @@ import { stringify } from 'csv-stringify/sync'
 import type { Reject } from '../api/status'
 import type { Difference, ReportFormat, Verification } from '../api/verification'
 import type { Store } from '../store'
-import { maskFields } from './examine'
+import { masked as maskedDifference } from './differences'
 import { History } from './history'
 import { renderHtml } from './report-html'
+import { repairStatementOf } from './summary'
 
 /** The most differences, and rejects, that a report lists. It always gives their totals. */
 const LISTED: Record<ReportFormat, number> = { html: 1000, json: 100_000, csv: 100_000 }
@@ -20,8 +21,13 @@ export function buildReport(store: Store, id: string, listed: number, mask: bool
   const history = new History(store)
   const verification = history.get(id)
   const masked = mask || verification.options.mask === true
-  const differences = history.differences(id, 0, listed).map(({ feed: _feed, ...difference }) => difference)
-  const rejects = verification.rejects > 0 ? store.task(verification.task).rejects.list(0, listed) : []
+  const differences = history
+    .differences(id, 0, listed)
+    .map(({ feed: _feed, rival: _rival, ...difference }) => difference)
+  const checked = new Set(verification.indices.map(({ index, label }) => label ?? index))
+  const rejects = (verification.rejects > 0 ? store.task(verification.task).rejects.list(0, listed) : []).filter(
+    ({ index }) => checked.has(index),
+  )
   const report = { ...verification, masked, differencesTotal: history.count(id), differences, rejectedRows: rejects }
   if (!masked) return report
   return {
@@ -33,7 +39,7 @@ export function buildReport(store: Store, id: string, listed: number, mask: bool
         ?.filter(({ measure, agree }) => measure === 'present' || !agree)
         .map((check) => (check.measure === 'present' ? check : { ...check, source: NaN, target: NaN })),
     })),
-    differences: differences.map((one) => ({ ...one, fields: maskFields(one.fields) })),
+    differences: differences.map(maskedDifference),
     rejectedRows: rejects.map((one) => ({ ...one, message: one.code })),
   }
 }
@@ -48,21 +54,40 @@ export function renderReport(store: Store, id: string, format: ReportFormat, mas
 function renderCsv(report: Report): string {
   const fact = (name: string, value: string): object => ({ kind: 'about', field: name, found: value })
   const left = report.differencesTotal - report.differences.length
+  const rowOf = ({ index, table, key }: Pick<Difference, 'index' | 'table' | 'key'>): string =>
+    JSON.stringify([index, table, key])
+  const rejected = new Set(report.differences.filter(({ kind }) => kind === 'rejected').map(rowOf))
   const lines: object[] = [
     fact('task', `${report.task} (${report.taskHash})`),
     fact('result', `${report.state}, ${report.clean ? 'clean' : 'not clean'}`),
+    fact('headline', report.summary.headline),
+    fact('coverage', report.summary.coverage),
+    ...(report.lastRepair ? [fact('repair', repairStatementOf(report))] : []),
     fact('command', report.command),
     ...report.servers.map((one) => fact(one.name, [one.product, one.version, one.position ?? ''].join(' ').trim())),
     ...(left > 0 ? [fact('differences not listed', String(left))] : []),
-    ...report.indices.flatMap(({ index, tables, sourceCount, targetCount, compared, outcome }) => [
-      { kind: 'count', index, table: tables.join(' '), field: outcome, expected: sourceCount, found: targetCount },
-      { kind: 'compared', index, found: compared },
-    ]),
-    ...report.differences.flatMap(({ fields, ...difference }) =>
-      (fields ?? [{ path: undefined }]).map(({ path, ...values }) => ({ ...difference, field: path, ...values })),
+    ...report.indices.flatMap(
+      ({ index, tables, sourceCount, targetCount, compared, outcome, standby, kept, problem }) => [
+        { kind: 'count', index, table: tables.join(' '), field: outcome, expected: sourceCount, found: targetCount },
+        { kind: 'compared', index, found: compared },
+        ...(standby ? [{ kind: 'standby', index, found: standby }] : []),
+        ...(kept ? [{ kind: 'not judged', index, found: kept }] : []),
+        ...(problem ? [{ kind: 'not checked', index, reason: problem.message }] : []),
+      ],
     ),
-    ...report.rejectedRows.map((reject) => ({ ...reject, kind: 'rejected', found: reject.message })),
+    ...report.differences.flatMap(({ fields, reason, ...difference }) =>
+      (fields ?? [{ path: undefined }]).map(({ path, ...values }) => ({
+        ...difference,
+        field: path,
+        found: difference.kind === 'rejected' ? reason?.message : undefined,
+        ...values,
+        reason: reason?.message,
+      })),
+    ),
+    ...report.rejectedRows
+      .filter((reject) => !rejected.has(rowOf(reject)))
+      .map((reject) => ({ ...reject, kind: 'rejected', found: reject.message, reason: reject.message })),
   ]
-  const columns = ['kind', 'index', 'table', 'key', 'id', 'field', 'expected', 'found', 'repaired']
+  const columns = ['kind', 'index', 'table', 'key', 'id', 'field', 'expected', 'found', 'repaired', 'routing', 'reason']
   return stringify(lines, { header: true, columns, bom: true, escape_formulas: true, cast: { boolean: String } })
 }

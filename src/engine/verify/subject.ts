@@ -1,15 +1,35 @@
+import type { Difference } from '../api/verification'
+import { isHashed } from '../documents/ids'
 import { ownerFinder } from '../pipeline/owners'
 import type { Entry, Feed, IndexPlan, Range, Slot } from '../plan/plan'
-import type { Links } from '../store/links'
+import type { TaskStore } from '../store'
 import type { Destination, Stored } from '../targets/target'
+import { compareBodies, type FieldDifference } from './compare'
+
+export interface SourceRow {
+  feed: Feed
+  slot: Slot
+}
 
 /** A document that may be wrong, with the row that makes it where that is known. */
-export interface Suspect {
+export interface Suspect extends Partial<SourceRow> {
+  /** Empty for whatever documents the row makes. */
   id: string
-  feed?: Feed
-  slot?: Slot
+  /** Other rows that seem to make the same id. */
+  rivals?: SourceRow[]
+  /** If a row with a key makes it, a link says which. */
+  linksKnown?: boolean
   /** Which page of the source held it. */
   page?: number
+}
+
+export interface Verdict extends Suspect, Pick<Difference, 'fields' | 'routing' | 'reason'> {
+  /** `kept`: no row gives the document, but it may be that of a row that fails or cannot be read. */
+  kind: Difference['kind'] | 'kept'
+  /** Of a rejected row: the index holds its last good document. */
+  stale?: boolean
+  /** A digest of the document that the row gives. */
+  digest?: string
 }
 
 /** What a verification is given to work with. */
@@ -23,16 +43,33 @@ export interface Surroundings {
   position(): Promise<string | undefined>
 }
 
+export interface SubjectOptions {
+  /** A document that no row is known to make may still be right, as when a table of the index cannot be read. */
+  incomplete: boolean
+  /** This state folder's runs filled the index, and so kept its links. */
+  filledHere: boolean
+  /** Only tells which documents exist. */
+  idsOnly?: boolean
+  /** Top-level fields that do not count. */
+  ignored?: ReadonlySet<string>
+}
+
+const ANY_BODY = '{}'
+
+export const keyOfRow = ({ feed, slot }: Partial<SourceRow>): string => `${feed?.id}\n${slot}`
+
 /** One index under verification. */
 export class Subject {
   readonly feeds: Feed[]
+  /** The feeds with a failing row whose last good document cannot be told from others. */
+  readonly failing = new Set<Feed>()
   private readonly ownerOf: ReturnType<typeof ownerFinder<Feed>>
 
   constructor(
     readonly plan: IndexPlan,
     readonly destination: Destination,
-    /** Only if this state folder's runs filled the index. */
-    private readonly links: Links | undefined,
+    private readonly state: Pick<TaskStore, 'links' | 'rejects'>,
+    readonly options: SubjectOptions,
   ) {
     this.feeds = plan.feeds
     this.ownerOf = ownerFinder(this.feeds, (feed) => feed)
@@ -42,24 +79,109 @@ export class Subject {
   suspect(id: string): Suspect {
     const found = this.ownerOf(id)
     if (found) return { id, feed: found.owner, slot: found.slot }
-    const link = this.links?.holder(this.destination.identity, id)
+    const link = this.state.links.holder(this.destination.identity, id)
     const feed = link && this.feeds.find((one) => one.id === link.feed)
     return feed ? { id, feed, slot: link.slot } : { id }
   }
 
+  /** The rows that a stored document's own key fields may name. The shards of one rule all read them alike. */
+  rowsNamedIn(body: string): SourceRow[] {
+    const slots = new Map<number, Slot | undefined>()
+    return this.feeds.flatMap((feed) => {
+      if (!feed.keyed) return []
+      if (!slots.has(feed.rule)) slots.set(feed.rule, feed.stored.slotIn(body))
+      const slot = slots.get(feed.rule)
+      return slot === undefined ? [] : { feed, slot }
+    })
+  }
+
   /** The feeds that have to be read whole to learn whether a row makes this document. */
-  feedsToScan({ feed }: Suspect): Feed[] {
+  feedsToScan({ id, feed, linksKnown }: Suspect): Feed[] {
     if (feed) return feed.keyed ? [] : [feed]
-    return this.feeds.filter((one) => !one.keyed || (one.linked && !this.links))
+    return this.feeds.filter((one) => !one.keyed || (!linksKnown && (one.linked || isHashed(id))))
+  }
+
+  /** For a document that no row gives: whether that proves nothing. */
+  mayBeRight(suspect: Suspect): boolean {
+    const { feed } = suspect
+    // A row that has lost its new id to another keeps the document of its old one.
+    if (feed?.keyed) return this.refusal(suspect)?.code === 'id-collision'
+    if (feed) return this.failing.has(feed)
+    return this.options.incomplete || this.failing.size > 0
   }
 
   /** The entry's documents as the target would hold them. */
   documents(entry: Entry): Stored[] {
-    const { destination } = this
+    const { destination, options } = this
     const stored: Stored[] = []
     for (const { id, body } of entry.docs)
-      if (body !== null) stored.push({ id, body: destination.asStored?.(body) ?? body })
+      if (body !== null) stored.push({ id, body: options.idsOnly ? ANY_BODY : (destination.asStored?.(body) ?? body) })
     return stored
+  }
+
+  /** The ids that the row has, or had when it was last written. */
+  idsOf(feed: Feed, { slot, docs, linked }: Entry): string[] {
+    const earlier = linked ? this.state.links.idsOf(this.destination.identity, feed.id, slot) : []
+    return [...new Set([...docs.map(({ id }) => id), ...earlier])]
+  }
+
+  /** The rows that give no document because a rule fails on them. */
+  rejected(feed: Feed, entries: readonly Entry[]): Verdict[] {
+    const verdicts: Verdict[] = []
+    for (const entry of entries) {
+      const { slot, problem: reason } = entry
+      if (!reason) continue
+      const [id = ''] = this.idsOf(feed, entry)
+      if (id === '' && (feed.keyed || reason.code !== 'id-collision')) this.failing.add(feed)
+      verdicts.push({ kind: 'rejected', id, feed, slot, reason })
+    }
+    return verdicts
+  }
+
+  /** Why this state folder's runs could not write the row, if they could not. */
+  refusal({ feed, slot }: Suspect): Verdict['reason'] {
+    return feed && slot !== undefined ? this.state.rejects.find(this.destination.identity, feed.id, slot) : undefined
+  }
+
+  async stored(ids: readonly string[]): Promise<(string | undefined)[]> {
+    const { destination, options } = this
+    if (ids.length === 0) return []
+    if (!options.idsOnly) return destination.get(ids)
+    return (await destination.audit!.holds(ids)).map((held) => (held ? ANY_BODY : undefined))
+  }
+
+  differences(expected: string, found: string): FieldDifference[] {
+    return compareBodies(expected, found, this.options.ignored)
+  }
+
+  same(expected: string | undefined, found: string | undefined): boolean {
+    if (expected === undefined || found === undefined) return expected === found
+    return this.differences(expected, found).length === 0
+  }
+
+  /** Those of the rows' documents that the index lacks, or holds otherwise. */
+  async mismatches(feed: Feed, docs: readonly (Stored & { slot: Slot })[]): Promise<Suspect[]> {
+    const found = await this.stored(docs.map(({ id }) => id))
+    return docs.flatMap(({ id, body, slot }, at) => (this.same(body, found[at]) ? [] : { id, feed, slot }))
+  }
+
+  /** Those of the stored documents that no row seems to make. */
+  async unclaimed(ids: readonly string[]): Promise<Suspect[]> {
+    const stored = ids.map((id) => this.suspect(id))
+    const suspects = stored.filter(({ feed }) => !feed)
+    for (const feed of new Set(stored.flatMap((one) => one.feed ?? []))) {
+      const own = stored.filter((one) => one.feed === feed)
+      const slots = [...new Set(own.map(({ slot }) => slot!))]
+      if (feed.keyed && feed.linked) {
+        // The row may be there, and give other ids now.
+        const made = new Set((await feed.read(slots)).flatMap((entry) => this.documents(entry)).map(({ id }) => id))
+        suspects.push(...own.filter(({ id }) => !made.has(id)))
+      } else {
+        const absent = new Set(await feed.absent(slots))
+        suspects.push(...own.filter(({ slot }) => absent.has(slot!)))
+      }
+    }
+    return suspects
   }
 
   async *entries(feed: Feed, ranges?: Range[]): AsyncIterable<Entry[]> {

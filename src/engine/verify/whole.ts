@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { inParallel } from '../pipeline/parallel'
 import type { Range } from '../plan/plan'
 import { digestOf, escape, Spill, unescape } from './spill'
-import type { Subject, Surroundings, Suspect } from './subject'
+import type { SourceRow, Subject, Surroundings, Suspect, Verdict } from './subject'
 
 /** About what a bucket should hold, which bounds the memory of the join. */
 const BUCKET_ROWS = 50_000
@@ -19,7 +19,7 @@ export interface SourcePage {
 
 /** How far a comparison has come. Plain data, for resuming. */
 export interface WholeProgress {
-  /** Of the feeds, in order: a resumed comparison must read the same ones. */
+  /** Of the index and its feeds, in order: a resumed comparison must read the same ones. */
   fingerprint: string
   sourceSizes: number[]
   /** Only once the index has been read to its end: a scroll cannot be resumed. */
@@ -27,6 +27,8 @@ export interface WholeProgress {
   /** The ranges that are left, by the feed's place. */
   rests: { feed: number; range: Range }[]
   pages: SourcePage[]
+  /** The places of the subject's `failing` feeds. */
+  failing?: number[]
   /** Buckets whose suspects are settled. */
   joined: number
 }
@@ -40,6 +42,8 @@ export interface WholeOptions {
   save(progress: WholeProgress): void
   /** Resolves once it has dealt with them for good. */
   settle(suspects: Suspect[], pages: SourcePage[]): Promise<void>
+  /** Takes the rejected rows, which need no second look. */
+  list(verdicts: Verdict[]): void
 }
 
 /**
@@ -48,6 +52,7 @@ export interface WholeOptions {
  */
 export async function compareWhole(subject: Subject, around: Surroundings, options: WholeOptions): Promise<number> {
   const progress = await startOrResume(subject, options)
+  for (const at of progress.failing ?? []) subject.failing.add(subject.feeds[at]!)
   const source = new Spill(join(options.folder, 'source'), [...progress.sourceSizes])
   const target = new Spill(join(options.folder, 'target'), progress.targetSizes ?? progress.sourceSizes.map(() => 0))
   const digest = options.idsOnly ? (): string => '' : digestOf
@@ -60,6 +65,7 @@ export async function compareWhole(subject: Subject, around: Surroundings, optio
   const save = (): void => {
     source.flush()
     progress.sourceSizes = [...source.sizes]
+    progress.failing = [...subject.failing].map((feed) => subject.feeds.indexOf(feed))
     options.save(progress)
     savedAt = Date.now()
   }
@@ -77,6 +83,7 @@ export async function compareWhole(subject: Subject, around: Surroundings, optio
           rows++
         }
       }
+      options.list(subject.rejected(feed, page.entries))
       const [first, last] = [page.entries[0], page.entries.at(-1)]
       if (first && last) progress.pages.push({ table: feed.label, from: first.slot, to: last.slot, rows })
       if (page.rest) rest.range = page.rest
@@ -116,8 +123,9 @@ export async function compareWhole(subject: Subject, around: Surroundings, optio
   return progress.pages.reduce((sum, page) => sum + page.rows, 0)
 }
 
-async function startOrResume({ feeds }: Subject, { progress, expectedRows }: WholeOptions): Promise<WholeProgress> {
-  const fingerprint = digestOf(JSON.stringify(feeds.map((feed) => [feed.id, feed.fingerprint])))
+async function startOrResume(subject: Subject, { progress, expectedRows }: WholeOptions): Promise<WholeProgress> {
+  const { feeds, destination } = subject
+  const fingerprint = digestOf(JSON.stringify([destination.identity, feeds.map((feed) => [feed.id, feed.fingerprint])]))
   // A feed without a key cannot go on from the middle.
   if (progress?.fingerprint === fingerprint && progress.rests.every((rest) => feeds[rest.feed]!.keyed)) return progress
   const splits = await inParallel(feeds, READERS, (feed) =>
@@ -135,17 +143,30 @@ async function startOrResume({ feeds }: Subject, { progress, expectedRows }: Who
 function joinBucket(subject: Subject, source: Spill, target: Spill, bucket: number): Suspect[] {
   const stored = new Map<string, string>()
   target.read(bucket, (id, digest) => stored.set(id, digest))
-  const suspects = new Map<string, Suspect>()
+  const rowOf = (id: string, rest: string): SourceRow & { page: number } => {
+    const [, feed, page, slot] = rest.split('\t') as [string, string, string, string]
+    return {
+      feed: subject.feeds[Number(feed)]!,
+      slot: slot === '' ? id : detach(unescape(slot.slice(1))),
+      page: Number(page),
+    }
+  }
+  /** Only where two rows can give one id. */
+  const paired = subject.feeds.some(({ linked }) => linked) ? new Map<string, string>() : undefined
+  const suspects = new Map<string, Suspect & SourceRow>()
   source.read(bucket, (escaped, rest) => {
     const digest = stored.get(escaped)
     if (digest !== undefined) stored.delete(escaped)
-    if (digest !== undefined && rest.startsWith(digest)) return
-    const [, feed, page, slot] = rest.split('\t') as [string, string, string, string]
+    if (digest !== undefined && rest.startsWith(digest)) return void paired?.set(escaped, rest)
     const id = detach(unescape(escaped))
-    const row = { feed: subject.feeds[Number(feed)], slot: slot === '' ? id : detach(unescape(slot.slice(1))) }
-    suspects.set(id, { id, ...row, page: Number(page) })
+    const [earlier, partner] = [suspects.get(id), paired?.get(escaped)]
+    if (earlier) (earlier.rivals ??= []).push(rowOf(id, rest))
+    else if (partner === undefined) suspects.set(id, { id, ...rowOf(id, rest) })
+    else suspects.set(id, { id, ...rowOf(id, partner), rivals: [rowOf(id, rest)] })
   })
-  return [...suspects.values(), ...[...stored.keys()].map((id) => subject.suspect(detach(unescape(id))))]
+  const linksKnown = subject.options.filledHere
+  const unpaired = [...stored.keys()].map((id) => ({ ...subject.suspect(detach(unescape(id))), linksKnown }))
+  return [...suspects.values(), ...unpaired]
 }
 
 /** A slice of a string keeps the whole of it, a bucket here, in memory. */

@@ -1,20 +1,51 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises'
+import type { VerifyOptions } from '../api/verification'
 import { planOptionsOf } from '../ownership'
 import { withEnds, type Ends } from '../plan/ends'
-import type { IndexPlan, Plan } from '../plan/plan'
+import type { IndexPlan, Plan, PlanProblem } from '../plan/plan'
 import { planTask } from '../plan/planner'
+import type { Definition } from '../run/definition'
 import { awaitRequest } from '../run/requests'
 import type { Store } from '../store'
-import type { Task } from '../task/schema'
+import { generationName } from '../targets/generation-name'
 import { Subject, type Surroundings } from './subject'
 
-export interface Site {
-  /** With its secrets filled in. */
-  task: Task
+export interface Site extends Definition {
   store: Store
-  /** During a rebuild: the generation to look at, by index. */
-  generations?: Record<string, number>
   signal?: AbortSignal
+}
+
+type Scope = Pick<VerifyOptions, 'indices' | 'standby'> & Partial<Pick<VerifyOptions, 'level'>>
+type Planned = Pick<Plan, 'indices' | 'problems' | 'indexCount'>
+
+export function standbyNameOf({ spec: { name, generation } }: IndexPlan): string | undefined {
+  return generation === undefined ? undefined : generationName(name, generation)
+}
+
+/**
+ * Plans the indices that readers use, or else the standbys. The alias says which generation is which, and each is
+ * planned with the definition that shapes it. Labels are those that the task's run knows them by.
+ */
+async function planScope(
+  { task, standbys = [], store }: Site,
+  ends: Ends,
+  { indices: named, standby }: Scope,
+): Promise<Planned> {
+  const rebuilds = standbys.filter(({ index }) => named?.includes(index) ?? true)
+  const known = planOptionsOf(store.task(task.name))
+  const whole = await planTask(task, ends, { ...known, only: standby ? [] : named })
+  let { indices, problems } = standby ? { indices: [], problems: [] } : whole
+  for (const { index, live: own, standby: other, task: otherTask } of rebuilds) {
+    const serving = (await ends.target.generations?.list(index))?.find(({ live }) => live)?.generation
+    const readsOther = standby ? serving !== other : serving === other
+    if (!standby && !readsOther) continue
+    const generations = standby ? { [index]: readsOther ? other : own } : undefined
+    const plan = await planTask(readsOther ? otherTask : task, ends, { ...known, only: [index], generations })
+    const label = readsOther ? generationName(index, other) : undefined
+    indices = [...indices.filter(({ spec }) => spec.name !== index), ...plan.indices.map((one) => ({ ...one, label }))]
+    problems = [...problems.filter((one) => one.index !== index), ...plan.problems.filter((one) => one.index === index)]
+  }
+  return { indices, problems, indexCount: whole.indexCount }
 }
 
 /** The task's servers and plan, opened to be read. */
@@ -27,28 +58,19 @@ export class Workbench implements Surroundings {
   private constructor(
     private readonly site: Site,
     readonly ends: Ends,
-    readonly plan: Plan,
+    private readonly scope: Scope,
+    readonly plan: Planned,
   ) {
     this.signal = site.signal ?? new AbortController().signal
   }
 
   /** Cancelling closes the connections, which ends even a long query. */
-  static open<T>(site: Site, only: string[] | undefined, use: (bench: Workbench) => Promise<T>): Promise<T> {
+  static open<T>(site: Site, scope: Scope, use: (bench: Workbench) => Promise<T>): Promise<T> {
     return withEnds(site.task, async (ends) => {
       const close = (): void => void ends.close()
       site.signal?.addEventListener('abort', close)
       try {
-        return await use(
-          new Workbench(
-            site,
-            ends,
-            await planTask(site.task, ends, {
-              ...planOptionsOf(site.store.task(site.task.name)),
-              only,
-              generations: site.generations,
-            }),
-          ),
-        )
+        return await use(new Workbench(site, ends, scope, await planScope(site, ends, scope)))
       } finally {
         site.signal?.removeEventListener('abort', close)
       }
@@ -60,9 +82,16 @@ export class Workbench implements Surroundings {
     const destination = await this.ends.target.attach(index.spec)
     if (!destination) return undefined
     const state = this.site.store.task(this.site.task.name)
-    const linked = index.feeds.some((feed) => feed.linked)
-    const filledHere = !linked || state.checkpoint.get()?.indices[destination.identity] !== undefined
-    return new Subject(index, destination, filledHere ? state.links : undefined)
+    return new Subject(index, destination, state, {
+      incomplete: this.problemsOf(index.spec.name).length > 0,
+      filledHere: state.checkpoint.get()?.indices[destination.identity] !== undefined,
+      idsOnly: this.scope.level === 'counts' && destination.audit?.unreadable !== undefined,
+    })
+  }
+
+  /** The tables of the index that cannot be read. */
+  problemsOf(index: string): PlanProblem[] {
+    return this.plan.problems.filter((problem) => problem.index === index)
   }
 
   async pass(rows: number): Promise<void> {

@@ -11,19 +11,14 @@ import ToneBadge from '../components/ToneBadge.vue'
 import { engine } from '../engine-client/client'
 import { useRequest } from '../engine-client/request'
 import { formatCount } from '../format'
-import FieldDifferences from './FieldDifferences.vue'
+import DifferenceCell from './DifferenceCell.vue'
 import InspectDialog from './InspectDialog.vue'
 import RepairDialog from './RepairDialog.vue'
+import { KINDS, nameOf } from './verdict'
 
 const props = defineProps<{ verification: Verification; summary: TaskSummary }>()
 
 const PAGE = 50
-const KINDS = {
-  missing: { label: 'Missing', tone: 'danger', text: 'The row has no document.' },
-  different: { label: 'Different', tone: 'warn', text: 'The document differs from its row.' },
-  extra: { label: 'Extra', tone: 'retry', text: 'No row gives this document.' },
-  unverified: { label: 'Unverified', tone: 'neutral', text: 'The row kept changing during the check.' },
-} as const
 
 const offset = ref(0)
 const ticked = reactive(new Set<number>())
@@ -34,7 +29,7 @@ const chosen = shallowRef<Difference>()
 const page = useRequest(() => engine.listDifferences(props.verification.id, offset.value, PAGE))
 watch([offset, () => props.verification], () => page.run(), { immediate: true })
 watch(
-  () => props.verification.repaired,
+  () => props.verification.lastRepair?.at,
   () => ticked.clear(),
 )
 
@@ -84,7 +79,7 @@ const tick = (n: number, on: boolean) => (on ? ticked.add(n) : ticked.delete(n))
           <td>
             <TickBox
               v-if="!difference.repaired"
-              :label="`Select ${difference.id} in ${difference.index}`"
+              :label="`Select ${nameOf(difference)} in ${difference.index}`"
               :checked="ticked.has(difference.n)"
               @toggle="tick(difference.n, $event)"
             />
@@ -95,24 +90,17 @@ const tick = (n: number, on: boolean) => (on ? ticked.add(n) : ticked.delete(n))
             }}</ToneBadge>
           </td>
           <th scope="row" class="break">
-            <code>{{ difference.id }}</code>
-            <p class="small muted">{{ difference.index }}</p>
+            <code>{{ nameOf(difference) }}</code>
+            <p class="small muted">{{ difference.kind === 'rejected' ? difference.table : difference.index }}</p>
           </th>
           <td>
-            <FieldDifferences
-              v-if="difference.fields?.length"
-              :fields="difference.fields"
-              :masked="verification.options.mask"
-            />
-            <span v-else class="muted">{{
-              difference.repaired ? `Was ${difference.kind}.` : KINDS[difference.kind].text
-            }}</span>
+            <DifferenceCell :difference="difference" :masked="verification.options.mask" />
           </td>
           <td>
             <IconButton
               v-if="difference.table && difference.key"
               :icon="ScanSearch"
-              :label="`Inspect ${difference.id}`"
+              :label="`Inspect ${nameOf(difference)}`"
               @click="((chosen = difference), (inspecting = true))"
             />
           </td>
@@ -127,7 +115,11 @@ const tick = (n: number, on: boolean) => (on ? ticked.add(n) : ticked.delete(n))
     :only="ticked.size ? [...ticked] : undefined"
     :summary="summary"
   />
-  <InspectDialog v-model:show="inspecting" :status="summary.status" :row="chosen" />
+  <InspectDialog
+    v-model:show="inspecting"
+    :status="summary.status"
+    :row="chosen && { ...chosen, standby: verification.options.standby === true }"
+  />
 </template>
 
 <style scoped>

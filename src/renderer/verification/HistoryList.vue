@@ -2,7 +2,6 @@
 import { computed, ref } from 'vue'
 import PagerBar from '../components/PagerBar.vue'
 import { formatTime } from '../format'
-import { LEVELS, verdictOf } from './verdict'
 import VerdictMark from './VerdictMark.vue'
 import { useVerifications } from './verifications'
 
@@ -12,7 +11,7 @@ const PAGE = 10
 const verifications = useVerifications()
 const offset = ref(0)
 const page = computed(() =>
-  (verifications.all ?? []).slice(offset.value, offset.value + PAGE).map((one) => ({ ...one, ...verdictOf(one) })),
+  (verifications.all ?? []).slice(offset.value, offset.value + PAGE).map((one) => ({ ...one, ...one.summary })),
 )
 
 function choose(id: string, event: Event): void {
@@ -28,8 +27,8 @@ function choose(id: string, event: Event): void {
       <li v-for="entry in page" :key="entry.id">
         <button type="button" class="row" :aria-current="entry.id === shown" @click="choose(entry.id, $event)">
           <VerdictMark :tone="entry.tone" :size="15" />
-          <span class="grow">{{ entry.headline }}</span>
-          <span class="muted">{{ LEVELS[entry.options.level] }}</span>
+          <span class="headline">{{ entry.headline }}</span>
+          <span class="grow muted truncate" :title="entry.coverage">{{ entry.coverage }}</span>
           <span class="muted num when">{{ formatTime(entry.startedAt) }}</span>
         </button>
       </li>
@@ -61,7 +60,12 @@ li [aria-current='true'] {
   box-shadow: inset 3px 0 var(--accent);
   font-weight: 540;
 }
+.headline {
+  flex: none;
+  min-width: 270px;
+}
 .when {
+  flex: none;
   width: 170px;
   text-align: right;
 }

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import type { IndexVerdict } from '../../engine/api'
 import ProblemNote from '../components/ProblemNote.vue'
-import { formatCount } from '../format'
+import { formatCount, plural } from '../format'
 
 defineProps<{ index: IndexVerdict }>()
 const MEASURES = { present: 'Values present', sum: 'Sum', min: 'Minimum', max: 'Maximum' }
@@ -10,6 +10,10 @@ const MEASURES = { present: 'Values present', sum: 'Sum', min: 'Minimum', max: '
 <template>
   <div class="stack details">
     <ProblemNote v-if="index.problem" :problem="index.problem" />
+    <p v-if="index.kept">
+      No row gives {{ plural(index.kept, 'document') }}, which may belong to rejected rows or to a table that cannot be
+      read. A repair deletes none of those.
+    </p>
     <p v-if="index.confidence">{{ index.confidence }}</p>
     <div v-if="index.ranges?.length" class="card">
       <table class="data-table small">

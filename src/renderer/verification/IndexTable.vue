@@ -1,17 +1,18 @@
 <script setup lang="ts">
 import { ChevronDown, ChevronRight } from '@lucide/vue'
 import { computed, ref } from 'vue'
-import type { IndexVerdict } from '../../engine/api'
+import type { Difference, IndexVerdict } from '../../engine/api'
 import IconButton from '../components/IconButton.vue'
 import PagerBar from '../components/PagerBar.vue'
 import ToneBadge from '../components/ToneBadge.vue'
 import { formatCount, plural } from '../format'
 import IndexDetails from './IndexDetails.vue'
-import { DIFFERENCE_KINDS, sumOf } from './verdict'
+import { KINDS, sumOf } from './verdict'
 
 const props = defineProps<{ indices: IndexVerdict[]; countsOnly: boolean }>()
 
 const PAGE = 20
+const USUAL = ['missing', 'different', 'extra']
 /** Trouble comes first, so that it is on the first page. */
 const OUTCOMES = {
   failed: { rank: 0, label: 'Failed', tone: 'danger' },
@@ -23,7 +24,14 @@ const OUTCOMES = {
 
 const offset = ref(0)
 const toggled = ref<Record<string, boolean>>({})
-const kinds = computed(() => (props.countsOnly ? [] : DIFFERENCE_KINDS))
+/** The rare kinds get a column only where they occur. */
+const kinds = computed(() =>
+  (Object.keys(KINDS) as Difference['kind'][]).filter(
+    (kind) =>
+      (!props.countsOnly && USUAL.includes(kind)) ||
+      (!USUAL.includes(kind) && sumOf(props.indices, (index) => index[kind]) > 0),
+  ),
+)
 const page = computed(() =>
   props.indices
     .toSorted((one, other) => OUTCOMES[one.outcome].rank - OUTCOMES[other.outcome].rank)
@@ -31,12 +39,15 @@ const page = computed(() =>
 )
 
 const hasDetails = (index: IndexVerdict): boolean =>
-  Boolean(index.problem || index.confidence || index.ranges?.length || index.totals?.length)
+  Boolean(index.problem || index.kept || index.confidence || index.ranges?.length || index.totals?.length)
 const isOpen = (index: IndexVerdict): boolean =>
   hasDetails(index) &&
   (toggled.value[index.index] ??
     Boolean(
-      index.problem || (props.countsOnly && index.ranges?.length) || (index.confidence && props.indices.length === 1),
+      index.problem ||
+      index.kept ||
+      (props.countsOnly && index.ranges?.length) ||
+      (index.confidence && props.indices.length === 1),
     ))
 /** Until then, a zero would claim more than is known. */
 const isSettled = ({ outcome }: IndexVerdict): boolean => outcome !== 'pending' && outcome !== 'failed'
@@ -71,7 +82,9 @@ function gap({ sourceCount, targetCount }: IndexVerdict): string {
                 : index.tables.join(', ')
             }}
           </td>
-          <th scope="row" class="break muted">{{ index.index }}</th>
+          <th scope="row" class="break muted">
+            {{ index.standby ?? index.index }} <ToneBadge v-if="index.standby" tone="neutral">Standby</ToneBadge>
+          </th>
           <td class="num">{{ count(index.sourceCount) }}</td>
           <td class="num">{{ count(index.targetCount) }}</td>
           <td class="num" :class="index.outcome === 'differ' ? 'toned tone-danger' : 'muted'">{{ gap(index) }}</td>

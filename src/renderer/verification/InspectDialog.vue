@@ -9,32 +9,66 @@ import ProblemNote from '../components/ProblemNote.vue'
 import TextInput from '../components/TextInput.vue'
 import { engine } from '../engine-client/client'
 import { useRequest } from '../engine-client/request'
+import { generationName, standbyLabels } from '../monitor/rebuilds'
+import { useTasks } from '../stores/tasks'
 import { unlockTask } from '../tasks/start'
 import InspectedRow from './InspectedRow.vue'
 
-const props = defineProps<{ status: TaskStatus; row?: { index: string; table?: string; key?: string } }>()
+const props = defineProps<{
+  status: TaskStatus
+  row?: { index: string; table?: string; key?: string; standby?: boolean }
+}>()
 const show = defineModel<boolean>('show', { required: true })
 
+interface Place {
+  index: string
+  table: string
+  standby: boolean
+}
+
+const tasks = useTasks()
 /** Taken when the dialog opens: a status is replaced every second, and may hold thousands of tables. */
-const tables = shallowRef<{ index: string; table: string }[]>([])
+const tables = shallowRef<Place[]>([])
 const chosen = ref(0)
 const key = ref<string>()
-const options = computed(() => tables.value.map(({ index, table }, value) => ({ value, label: `${table} → ${index}` })))
+const options = computed(() =>
+  tables.value.map(({ index, table, standby }, value) => ({
+    value,
+    label: `${table} → ${index}${standby ? ' (standby)' : ''}`,
+  })),
+)
 const ready = computed(() => key.value !== undefined && tables.value.length > 0)
 
 const inspection = useRequest(async () => {
-  const { index, table } = tables.value[chosen.value]!
+  const { index, table, standby } = tables.value[chosen.value]!
   return (await unlockTask(props.status.name))
-    ? engine.inspectRow(props.status.name, index, table, key.value!)
+    ? engine.inspectRow(props.status.name, index, table, key.value!, standby)
     : undefined
 })
+
+/** Turns the names that a status gives the two copies of a rebuilt index into the index, and which copy it is. */
+function placer(): (label: string, table: string) => Place {
+  const summary = tasks.named(props.status.name)
+  const standbys = summary ? standbyLabels(summary) : []
+  return (label, table) => {
+    const rebuild = summary?.rebuilds.find(({ index, live, standby }) =>
+      [live, standby].some((one) => generationName(index, one) === label),
+    )
+    return { index: rebuild?.index ?? label, table, standby: standbys.includes(label) }
+  }
+}
 
 watch(show, (shown) => {
   if (!shown) return
   const { row, status } = props
-  const known = status.tables.map(({ index, label }) => ({ index, table: label }))
-  const at = known.findIndex(({ index, table }) => index === row?.index && table === row.table)
-  tables.value = at < 0 && row?.table ? [{ index: row.index, table: row.table }, ...known] : known
+  const placeOf = placer()
+  const known = status.tables
+    .map(({ index, label }) => placeOf(index, label))
+    .sort((one, other) => +one.standby - +other.standby)
+  const named = row?.table === undefined ? undefined : placeOf(row.index, row.table)
+  const wanted = named && { ...named, standby: row?.standby ?? named.standby }
+  const at = known.findIndex((one) => JSON.stringify(one) === JSON.stringify(wanted))
+  tables.value = at < 0 && wanted ? [wanted, ...known] : known
   chosen.value = Math.max(0, at)
   key.value = row?.key
   inspection.reset()

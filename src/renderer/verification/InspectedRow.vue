@@ -19,6 +19,8 @@ function verdictOf({ id, expected, stored, fields }: RowInspection['documents'][
   tone: Tone
   title: string
 } {
+  if (props.inspection.problem && stored !== undefined)
+    return { tone: 'warn', title: `Document ${id} is the last good one of this row.` }
   if (expected === undefined && stored === undefined)
     return { tone: 'neutral', title: `Neither side has document ${id}.` }
   if (stored === undefined) return { tone: 'danger', title: `Document ${id} is missing from the target.` }
@@ -33,10 +35,14 @@ const documents = computed(() =>
 </script>
 
 <template>
+  <NoticeBox
+    v-if="inspection.standby"
+    :title="`This is the standby ${inspection.standby}, which readers do not see.`"
+  />
   <ProblemNote v-if="inspection.problem" :problem="inspection.problem" />
   <template v-for="document in documents" :key="document.id">
     <NoticeBox v-bind="document.verdict" role="status" />
-    <FieldDifferences v-if="document.verdict.tone === 'warn'" class="aligned" :fields="document.fields" />
+    <FieldDifferences v-if="document.fields.length" class="aligned" :fields="document.fields" />
   </template>
   <div class="sides">
     <section class="stack" aria-label="Source row">

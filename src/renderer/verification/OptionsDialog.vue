@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { NCheckbox, NSelect } from 'naive-ui'
-import { computed, reactive } from 'vue'
+import { computed, reactive, watch } from 'vue'
 import type { TaskSummary, VerifyOptions } from '../../engine/api'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
 import FormField from '../components/FormField.vue'
@@ -11,14 +11,29 @@ import { useVerifications } from './verifications'
 const props = defineProps<{ level: VerifyOptions['level']; summary: TaskSummary }>()
 const show = defineModel<boolean>('show', { required: true })
 const verifications = useVerifications()
-const form = reactive<{ sampleSize?: number; rowsPerSecond?: number; mask: boolean; indices: string[] }>({
-  mask: false,
-  indices: [],
-})
-const indices = computed(() =>
-  [...new Set(props.summary.status.tables.map(({ index }) => index))]
+
+interface Form {
+  sampleSize?: number
+  rowsPerSecond?: number
+  mask: boolean
+  standby: boolean
+  indices: string[]
+}
+
+const form = reactive<Form>({ mask: false, standby: false, indices: [] })
+const indices = computed(() => {
+  const { rebuilds, status } = props.summary
+  const all = form.standby ? rebuilds.map(({ index }) => index) : status.tables.map(({ index }) => index)
+  return [...new Set(all)]
     .filter((index) => !isGeneration(props.summary, index))
-    .map((value) => ({ value, label: value })),
+    .map((value) => ({ value, label: value }))
+})
+
+// What narrows a check is chosen anew each time. The rate and the mask protect something, so they stay.
+watch(show, (shown) => shown && Object.assign(form, { sampleSize: undefined, standby: false, indices: [] }))
+watch(
+  () => form.standby,
+  () => (form.indices = []),
 )
 
 const start = (): Promise<void> =>
@@ -27,6 +42,7 @@ const start = (): Promise<void> =>
     sampleSize: props.level === 'sample' ? form.sampleSize : undefined,
     rowsPerSecond: form.rowsPerSecond,
     mask: form.mask || undefined,
+    standby: form.standby || undefined,
     indices: form.indices.length > 0 ? form.indices : undefined,
   })
 </script>
@@ -61,6 +77,9 @@ const start = (): Promise<void> =>
           placeholder="All"
           :max-tag-count="6"
       /></FormField>
+      <NCheckbox v-if="summary.rebuilds.length" v-model:checked="form.standby" class="wide"
+        >Check the standby of the rebuild, which readers do not see</NCheckbox
+      >
       <NCheckbox v-model:checked="form.mask" class="wide"
         >Keep values out of the stored result and its reports</NCheckbox
       >

@@ -38,7 +38,7 @@ async function repair(): Promise<void> {
     confirm="Repair"
     :action="repair"
     :danger="consent"
-    :disabled="!preview.value || preview.value.writes + deletes === 0"
+    :disabled="!preview.value || preview.value.writes + deletes + (preview.value.rejected ?? 0) === 0"
     :typed="summary.production && deletes > 0 ? summary.task.name : undefined"
   >
     <ProblemNote v-if="preview.problem" :problem="preview.problem" />
@@ -54,9 +54,15 @@ async function repair(): Promise<void> {
         </div>
       </dl>
       <NoticeBox
+        v-if="preview.value.rejected"
+        :title="`${plural(preview.value.rejected, 'rejected row')} will be tried again.`"
+      >
+        A row on which a rule still fails stays as it is. Correct the rule or the row first.
+      </NoticeBox>
+      <NoticeBox
         v-if="preview.value.needConsent"
         tone="warn"
-        :title="`${plural(preview.value.needConsent, 'extra document')} may belong to another writer, since this task did not create the index.`"
+        :title="`${plural(preview.value.needConsent, 'extra document')} may belong to another writer, since this task does not own the index.`"
       >
         <NCheckbox v-model:checked="consent"
           >Delete {{ preview.value.needConsent === 1 ? 'it' : 'them' }} too</NCheckbox

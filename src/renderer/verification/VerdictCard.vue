@@ -4,13 +4,13 @@ import { computed } from 'vue'
 import type { ReportFormat, Verification } from '../../engine/api'
 import { useAttempt } from '../app/attempt'
 import ActionMenu, { type MenuItem } from '../components/ActionMenu.vue'
+import NoticeBox from '../components/NoticeBox.vue'
 import ProblemNote from '../components/ProblemNote.vue'
 import ProgressBar from '../components/ProgressBar.vue'
 import { engine } from '../engine-client/client'
 import { formatCount, formatLag, formatTime, plural } from '../format'
 import { saveText } from '../sharing/save-text'
 import IndexTable from './IndexTable.vue'
-import { LEVELS, sumOf, verdictOf } from './verdict'
 import VerdictMark from './VerdictMark.vue'
 import { useVerifications } from './verifications'
 
@@ -19,18 +19,14 @@ const props = defineProps<{ verification: Verification }>()
 const FORMATS: ReportFormat[] = ['html', 'json', 'csv']
 const verifications = useVerifications()
 const attempt = useAttempt()
-const verdict = computed(() => verdictOf(props.verification))
+const verdict = computed(() => props.verification.summary)
 const running = computed(() => props.verification.state === 'running')
 
 const facts = computed(() => {
-  const { options, startedAt, endedAt, indices, progress, servers, rejects } = props.verification
-  const compared = sumOf(indices, (index) => index.compared)
+  const { options, startedAt, endedAt, progress, servers, rejects } = props.verification
   return [
-    LEVELS[options.level],
     formatTime(startedAt),
-    running.value
-      ? progress.total > 0 && `${formatCount(progress.done)} of about ${formatCount(progress.total)}`
-      : compared > 0 && `${plural(compared, 'document')} compared`,
+    running.value && progress.total > 0 && `${formatCount(progress.done)} of about ${formatCount(progress.total)}`,
     !running.value && endedAt && `took ${formatLag(endedAt - startedAt)}`,
     options.rowsPerSecond && `at most ${formatCount(options.rowsPerSecond)} rows/s`,
     rejects > 0 && plural(rejects, 'reject'),
@@ -69,6 +65,7 @@ const reports = computed((): MenuItem[] => [
         <span class="emblem" :class="`tone-${verdict.tone}`"><VerdictMark :tone="verdict.tone" :size="20" /></span>
         <div class="grow">
           <h2 aria-live="polite">{{ verdict.headline }}</h2>
+          <p class="break">{{ verdict.coverage }}</p>
           <p class="small muted num">{{ facts }}</p>
         </div>
         <div class="row">
@@ -89,6 +86,14 @@ const reports = computed((): MenuItem[] => [
         :tone="running ? 'accent' : 'neutral'"
         label="Progress of the check"
       />
+      <NoticeBox
+        v-if="verdict.repair"
+        role="status"
+        :tone="verdict.repair.left.length ? 'warn' : 'ok'"
+        :title="verdict.repair.done"
+      >
+        <p v-for="line in verdict.repair.left" :key="line">{{ line }}</p>
+      </NoticeBox>
       <ProblemNote v-if="verification.problem && verification.state === 'failed'" :problem="verification.problem" />
     </div>
     <IndexTable

@@ -39,15 +39,17 @@ export function provideVerifications(task: string): Verifications {
     },
   })
 
-  onEngineUp(() =>
+  const list = (): Promise<unknown> =>
     engine.listVerifications(task).then(
       (all) => Object.assign(state, { all, problem: undefined }),
       (error) => (state.problem = asProblem(error)),
-    ),
-  )
-  onEngineEvent(
-    (event) => event.kind === 'verification' && event.verification.task === task && state.update(event.verification),
-  )
+    )
+  onEngineUp(list)
+  onEngineEvent((event) => {
+    // The task may have been deleted, and another have taken its name.
+    if (event.kind === 'changed') void list()
+    else if (event.kind === 'verification' && event.verification.task === task) state.update(event.verification)
+  })
   provide(KEY, state)
   return state
 }

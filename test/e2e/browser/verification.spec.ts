@@ -2,6 +2,8 @@ import { expect } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, chooseFromMenu, dialog, downloaded, headline, test } from './shop'
 
+const FAILS_IN_OSLO = "(row) => { if (row.city === 'Oslo') throw new Error('Not Oslo'); return row }"
+
 test('counts agree in one click; planted differences are found, reported and repaired', async ({ page, shop }) => {
   const { database: name, search } = shop
   const index = `${name}_customers`
@@ -51,6 +53,61 @@ test('counts agree in one click; planted differences are found, reported and rep
   await expect(headline(page)).toHaveText('4 differences repaired')
   expect(await search.document(index, '6')).toBeUndefined()
   await expect(page.getByRole('region', { name: 'History' }).getByRole('listitem')).toHaveCount(3)
+})
+
+test('a check says what it covered, lists failing rows, and says why a repair leaves them', async ({ page, shop }) => {
+  const { database: name } = shop
+  const result = page.getByRole('region', { name: 'Result' })
+  await shop.follow({ tables: [{ from: `${name}.customers`, code: FAILS_IN_OSLO }, { from: `${name}.orders` }] })
+  await page.getByRole('link', { name: 'Verification' }).click()
+  await button(page, 'Check every field').click()
+  await dialog(page).locator('.n-select').click()
+  await page.locator('.n-base-select-option', { hasText: `${name}_orders` }).click()
+  await dialog(page).getByRole('heading').click()
+  await button(dialog(page), 'Start the check').click()
+  await expect(headline(page)).toHaveText('Every field agrees (1 of 2 indices)')
+  await expect(result).toContainText(`Compared every field of 1,500 rows in 1 of 2 indices: ${name}_orders.`)
+
+  await shop.sql("UPDATE customers SET city = 'Oslo' WHERE id <= 2")
+  await button(page, 'Check every field').click()
+  await expect(dialog(page)).not.toContainText(`${name}_orders`)
+  await button(dialog(page), 'Start the check').click()
+  await expect(headline(page)).toHaveText('2 differences')
+  await expect(result).toContainText('1,698 of 1,700 rows in both indices')
+  await expect(page.getByRole('row', { name: /Rejected row 2/ })).toContainText(/last good document.*Not Oslo/)
+  await button(page, 'Repair all').click()
+  await button(page.getByRole('dialog', { name: /^Repair/ }), 'Repair').click()
+  await expect(result.getByRole('status')).toContainText(
+    /changed nothing\.\s*2 differences are left, because a rule fails/,
+  )
+  await expect(page.getByRole('dialog')).toBeHidden()
+  await checkScreen(page, 'verify-rejected')
+})
+
+test('a check reads the index that readers use, and labels a standby', async ({ page, shop, ui }) => {
+  const { database: name, search } = shop
+  const index = `${name}_customers`
+  await shop.follow()
+  await ui.engine.startRebuild(name, index)
+  await expect.poll(async () => (await ui.engine.listTasks())[0]!.rebuilds[0]!.blockers).toEqual([])
+  await search.request('DELETE', `${index}/_doc/3`)
+  await button(page, 'Compare counts').click()
+  await expect(headline(page)).toHaveText('1 difference')
+  await button(page, 'Inspect 3').click()
+  await expect(dialog(page)).toContainText('Document 3 is missing from the target.')
+  await page.keyboard.press('Escape')
+
+  await button(page, 'Check every field').click()
+  await dialog(page).getByText('Check the standby').click()
+  await checkScreen(page, 'verify-standby-options')
+  await button(dialog(page), 'Start the check').click()
+  await expect(headline(page)).toHaveText('Every field agrees (standby, 1 of 2 indices)')
+  await expect(page.getByRole('row', { name: /Standby/ })).toContainText(`${index}-000002`)
+  await checkScreen(page, 'verify-standby')
+
+  await ui.engine.deleteTask(name)
+  await ui.engine.saveTask(shop.task, { replace: false })
+  await expect(page.getByText('Not verified yet')).toBeVisible()
 })
 
 test('a throttled check is cancelled and resumed', async ({ page, shop }) => {
