@@ -1,0 +1,158 @@
+import { setImmediate as breathe } from 'node:timers/promises'
+import { MillraceError } from '../../errors'
+import type { Feed } from '../../plan/plan'
+import { StreamedFeed } from '../../plan/streamed-feed'
+import { digestOf } from '../spill'
+import { Subject } from '../subject'
+import type { CheckedIndex, Host } from './host'
+import { Mender, MOST_LISTED, type Relapses, type Turn } from './mender'
+import type { Place } from './places'
+import type { RepairLog } from './repair-log'
+import { readAtOnce, stepThroughIndex, stepThroughTable, type Step } from './steps'
+
+/** A small table is not compared more often than this. */
+const LEAST_ROUND_MS = 30_000
+const RECHECK_MS = 15_000
+/** A second of reading counts as this many rows, so that slow queries are asked seldom. */
+const ROWS_A_SECOND_OF_READING = 1000
+/** A read of a whole feed gives up once real work has waited for this long. */
+const GIVE_WAY_MS = 5000
+
+/** A feed without a key remembers its last scan, and the run deletes by that. So the self-check scans a copy. */
+const copies = new WeakMap<Feed, Feed>()
+
+function copyOf(feed: Feed): Feed {
+  if (!(feed instanceof StreamedFeed)) return feed
+  if (!copies.has(feed)) copies.set(feed, new StreamedFeed(feed.blueprint, feed.shared))
+  return copies.get(feed)!
+}
+
+const overtaken = (): MillraceError => new MillraceError('cancelled', 'The run has other work to do.')
+
+export const keyOfWalk = (identity: string, feed: Pick<Feed, 'id'> | undefined): string =>
+  JSON.stringify([identity, feed?.id])
+
+/** The rounds of one table with a key, or else those of one index with its other tables. */
+export class Walk {
+  readonly place: Place
+  /** The rows of the rate that it has had. The walk that has had the fewest goes next. */
+  had = 0
+  /** After a failure. */
+  restUntil = 0
+  private recheckAt = 0
+  private readonly relapses: Relapses = new Map()
+
+  constructor(
+    private readonly host: Host,
+    private readonly log: RepairLog,
+    public index: CheckedIndex,
+    readonly feed: Feed | undefined,
+    stored: Place | undefined,
+  ) {
+    const feeds = this.feeds
+    const fingerprint = digestOf(feeds.map((one) => one.fingerprint).join())
+    const key = keyOfWalk(index.destination.identity, feed)
+    const debt = this.atOnce ? feeds.reduce((sum, one) => sum + one.estimatedRows * (one.keyed ? 1 : 2), 0) : 0
+    this.place = stored?.fingerprint === fingerprint ? stored : { key, fingerprint, debt, unrepaired: [] }
+  }
+
+  get feeds(): Feed[] {
+    return this.feed ? [this.feed] : this.index.feeds
+  }
+
+  get full(): boolean {
+    return this.place.unrepaired.length >= MOST_LISTED
+  }
+
+  /** It has no place to go on from, so it saves up for a whole round. */
+  get atOnce(): boolean {
+    return !this.feed && (!this.index.destination.audit?.list || this.index.feeds.some(({ keyed }) => !keyed))
+  }
+
+  due(now: number): 'recheck' | 'wait' | 'step' | undefined {
+    const { debt, unrepaired, startedAt = -Infinity, ranges, bookmark } = this.place
+    if (now < this.restUntil) return undefined
+    if (unrepaired.length > 0 && now >= this.recheckAt) return 'recheck'
+    if (debt > 0) return 'wait'
+    if (this.full && !this.atOnce) return undefined
+    // The clock may have been put back.
+    return ranges || bookmark || Math.abs(now - startedAt) >= LEAST_ROUND_MS ? 'step' : undefined
+  }
+
+  /** Gives its cost, in rows of the rate. */
+  async take(what: 'recheck' | 'step', rows: number): Promise<number> {
+    const { clock } = this.host
+    const began = clock.now()
+    let waited = 0
+    const turn = this.turn((ms) => (waited += ms))
+    const read = what === 'step' ? await this.step(turn, rows) : await this.recheck(turn)
+    // A machine that slept, or a table that was locked, is no reason to stay away for days.
+    const seconds = Math.min(this.atOnce ? 3600 : 60, (clock.now() - began - waited) / 1000)
+    return Math.max(read, seconds * ROWS_A_SECOND_OF_READING)
+  }
+
+  private async recheck(turn: Turn): Promise<number> {
+    const listed = this.place.unrepaired.length
+    // The cause may have been removed while the task was stopped.
+    const first = this.recheckAt === 0
+    this.recheckAt = this.host.clock.now() + RECHECK_MS
+    await new Mender(turn).recheck(first)
+    return listed
+  }
+
+  private async step(turn: Turn, rows: number): Promise<number> {
+    const { place, feed, host, index } = this
+    if (!place.ranges && !place.bookmark) {
+      for (const [id, { round }] of this.relapses) if (round !== place.startedAt) this.relapses.delete(id)
+      Object.assign(place, { startedAt: host.clock.now(), accepted: undefined })
+      if (place.ignored && !(await index.destination.audit?.ingests())) {
+        place.ignored = undefined
+        turn.ignored.clear()
+      }
+    }
+    let step: Step
+    if (feed) step = await stepThroughTable(turn, turn.subject.feeds[index.feeds.indexOf(feed)]!, rows)
+    else step = await (this.atOnce ? readAtOnce(turn) : stepThroughIndex(turn, rows))
+    if (step.ended) place.ranges = place.bookmark = undefined
+    if (step.ended === 'whole') place.comparedAt = host.clock.now()
+    if (place.unrepaired.length > 0) this.recheckAt ||= host.clock.now() + RECHECK_MS
+    return step.rows
+  }
+
+  private turn(waited: (ms: number) => void): Turn {
+    const { host, log, place, relapses, index: planned } = this
+    const { clock, signal } = host
+    const { destination, incomplete } = planned
+    const index = { ...planned, feeds: planned.feeds.map(copyOf), loaded: new Set([...planned.loaded].map(copyOf)) }
+    const ignored = new Set(place.ignored)
+    const idsOnly = destination.audit?.unreadable !== undefined
+    const subject = new Subject(index, destination, host.store.task(host.task), {
+      incomplete,
+      filledHere: true,
+      idsOnly,
+      ignored,
+    })
+    let calmAt = clock.now()
+    return {
+      ...{ host, log, place, relapses, index, subject, ignored, signal },
+      position: async () => undefined,
+      async pass() {
+        await breathe()
+        signal.throwIfAborted()
+        if (!host.busy()) calmAt = clock.now()
+        if (clock.now() - calmAt > GIVE_WAY_MS || host.rowsPerSecond() === 0) throw overtaken()
+      },
+      async catchUp() {
+        const began = clock.now()
+        await host.catchUp()
+        waited(clock.now() - began)
+        return true
+      },
+      requireSamePlan() {
+        const now = host.indices().find((one) => one.destination.identity === destination.identity)
+        const same = now?.incomplete === incomplete && [...planned.loaded].every((feed) => now.loaded.has(feed))
+        if (!same || host.rowsPerSecond() === 0) throw overtaken()
+      },
+    }
+  }
+}
