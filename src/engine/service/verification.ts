@@ -18,15 +18,14 @@ export interface VerifyExtras extends Pick<VerifyRequest, 'signal' | 'ranges' | 
 }
 
 async function siteOf({ catalog, secrets, store }: ServiceParts, name: string, signal?: AbortSignal): Promise<Site> {
-  const task = await secrets.fill(catalog.task(name))
-  // Asked again, because the task may have been deleted while the keychain answered.
-  const standbys = catalog.rebuildsUnder(catalog.task(name)).map(({ index, main, other, otherTask }) => ({
-    index,
-    live: main,
-    standby: other,
-    task: reshaped(task, otherTask),
-  }))
-  return { task, standbys, store, signal }
+  const written = catalog.task(name)
+  const task = await secrets.fill(written)
+  const standbys = []
+  for (const { index, main, other, otherTask } of catalog.rebuildsUnder(written))
+    standbys.push({ index, live: main, standby: other, task: await secrets.fill(reshaped(written, otherTask)) })
+  // Throws if the task was deleted while the keychain answered.
+  catalog.task(name)
+  return { task, written, standbys, store, signal }
 }
 
 function requireRebuilds({ task, standbys = [] }: Site, indices: readonly string[] = []): void {

@@ -82,7 +82,7 @@ function hashOf(task: Task): string {
   return sha256(exportTasks([task])).slice(0, 16)
 }
 
-function begin({ task, options }: VerifyRequest): Verification {
+function begin({ task, written = task, options }: VerifyRequest): Verification {
   const startedAt = Date.now()
   const id = `${new Date(startedAt)
     .toISOString()
@@ -96,14 +96,14 @@ function begin({ task, options }: VerifyRequest): Verification {
     rejects: 0,
     repaired: 0,
   }
-  return worded({ id, task: task.name, taskHash: hashOf(task), options, state: 'running', startedAt, ...nothingYet })
+  return worded({ id, task: task.name, taskHash: hashOf(written), options, state: 'running', startedAt, ...nothingYet })
 }
 
-function reopen({ task, options }: VerifyRequest, earlier: Verification): Verification {
+function reopen({ task, written = task, options }: VerifyRequest, earlier: Verification): Verification {
   const refuse = (why: string): MillraceError =>
     new MillraceError('bad-request', why, { remedy: 'Start a new verification.' })
   if (earlier.state === 'finished') throw refuse(`The verification ${earlier.id} has finished.`)
-  if (earlier.task !== task.name || earlier.taskHash !== hashOf(task))
+  if (earlier.task !== task.name || earlier.taskHash !== hashOf(written))
     throw refuse('The task has changed since that verification.')
   return {
     ...earlier,

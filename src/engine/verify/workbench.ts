@@ -11,6 +11,8 @@ import { generationName } from '../targets/generation-name'
 import { Subject, type Surroundings } from './subject'
 
 export interface Site extends Definition {
+  /** The task before its secrets and variables were filled in, which is what a report's hash is made of. */
+  written?: Definition['task']
   store: Store
   signal?: AbortSignal
 }
