@@ -126,6 +126,8 @@ describeWith('what a verification claims', ['mariadb', 'opensearch'], (mysql, se
     }
     expect(await calls.repair((await verify(FULL)).id, { deleteUnowned: true })).toMatchObject({ repaired: 0 })
     expect(await search.count(shop.index)).toBe(10)
+    const [{ id }] = await calls.listVerifications(shop.name)
+    expect((await calls.listDifferences(id, 0, 1)).items[0]!.stale).toBe(ddl ? undefined : true)
   })
 
   it('knows the last good document of a failing row by its key, after an edit has changed the ids', async () => {

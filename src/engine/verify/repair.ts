@@ -145,7 +145,9 @@ class Repairer {
   private left(difference: StoredDifference, reason: Problem, now?: Verdict): StoredDifference {
     const { code, message, remedy } = reason
     const { left } = this.outcome
-    const updated = { ...(now ? toDifference(now, difference.index) : difference), n: difference.n }
+    // A second look at a rejected row does not read its last good document.
+    const fresh = now && !(now.kind === 'rejected' && difference.kind === 'rejected')
+    const updated = { ...(fresh ? toDifference(now, difference.index) : difference), n: difference.n }
     const quiet = masked({ ...updated, reason: { code, message, remedy } })
     const alike = left.find((one) => one.reason.code === code)
     if (alike) alike.count++
