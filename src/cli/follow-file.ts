@@ -14,8 +14,14 @@ function stampOf(path: string): string | undefined {
   return file?.isFile() ? `${file.ino} ${file.size} ${file.mtimeMs}` : undefined
 }
 
-async function takeUp(parts: ServiceParts, { task, filled, lendTo }: FileTask, signal: AbortSignal): Promise<void> {
+async function takeUp(
+  parts: ServiceParts,
+  { task, filled, salts, lendTo }: FileTask,
+  signal: AbortSignal,
+): Promise<void> {
   const { catalog, supervisor, log } = parts
+  // Even a change that is refused now may come back as a rebuild, which this process then has to fill.
+  parts.secrets.values.lendSalts(salts)
   await checkChange(parts, filled, catalog.saved(task.name), signal)
   if (signal.aborted) return
   lendTo(parts)

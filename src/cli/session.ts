@@ -59,6 +59,7 @@ export async function withService(options: CommonOptions, use: (service: Service
     keychain: keychainOnDemand(),
     logTo: options.logTo,
   })
+  service.context.secrets.values.readFrom(process.env)
   try {
     return await use(service)
   } finally {

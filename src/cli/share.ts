@@ -100,11 +100,12 @@ export async function importFile(path: string, options: ImportFlags): Promise<nu
     const saved = await calls.importTasks(text, named)
     for (const { table, kind, text: code } of tasks.flatMap((one) => one.code))
       tell(`${table} runs this ${kind}: ${code}`)
-    const lines = saved.map(({ task, missingSecrets }) => {
-      const lacking = missingSecrets.map(({ name, secret }) => `${name}.${secret}`).join(', ')
+    const lines = saved.map(async ({ task, missingSecrets }) => {
+      const secrets = missingSecrets.map(({ name, secret }) => `${name}.${secret}`)
+      const lacking = [...(await calls.missingValues(task)).map(({ name }) => name), ...secrets].join(', ')
       return `Saved ${task.name}.${lacking && ` The app will ask for: ${lacking}.`}`
     })
-    print(options, { tasks: saved }, lines.join('\n'))
+    print(options, { tasks: saved }, (await Promise.all(lines)).join('\n'))
     return EXIT.clean
   })
 }

@@ -4,25 +4,30 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { MillraceError } from '../engine/errors'
 import type { ServiceParts } from '../engine/service'
 import { resolvePaths, withReferences } from '../engine/task/export'
-import { expandVariables, MAX_FILE_BYTES, readTaskFile } from '../engine/task/file'
+import { MAX_FILE_BYTES, readTaskFile } from '../engine/task/file'
+import { splitSalts } from '../engine/task/salts'
 import type { SourceSpec, TargetSpec, Task } from '../engine/task/schema'
 import {
-  endpointsOf,
   mapSpecs,
   referenceOf,
   SECRET_NAMES,
   type SecretValues,
+  specsOf,
   splitSecrets,
   withSecrets,
   written,
 } from '../engine/task/secrets'
+import { expandVariables } from '../engine/task/variable-syntax'
+import { readFrom } from '../engine/task/variables'
 import { FileRefusal } from './output'
 
 export interface FileTask {
-  /** With a `${NAME}` in place of each secret: fit to save. */
+  /** With its variables as they are written, and a `${NAME}` in place of each secret and salt: fit to save. */
   task: Task
-  /** With the secrets that the file and the environment give. */
+  /** The same, with the passwords and keys that the file and the environment give. */
   filled: Task
+  /** The salts that the file writes out. */
+  salts: string[]
   handOver?: string
   /** Lets this process connect with those secrets. */
   lendTo(parts: ServiceParts): void
@@ -63,21 +68,27 @@ function secretsOf(spec: SourceSpec | TargetSpec): SecretValues {
 
 export async function loadTaskFile(path: string): Promise<FileTask[]> {
   const text = await readText(path)
-  const { tasks, handOvers, problems } = readTaskFile(text, { env: process.env })
+  const { tasks, asWritten, handOvers, problems } = readTaskFile(text, { env: process.env })
   if (problems[0]?.code === 'bad-task' && (await import('../engine/task/lts')).isLtsJob(text)) {
     throw new MillraceError('bad-task', `${path} is an LTS job, which names no servers.`, {
       remedy: 'Turn it into a task with: millrace import JOB --source URL --target URL',
     })
   }
   if (problems.length > 0) throw new FileRefusal(path, problems)
-  return tasks.map((read) => {
-    const original = resolvePaths(read, dirname(path))
-    const secrets = endpointsOf(original).map(({ endpoint: { spec } }) => ({ spec, values: secretsOf(spec) }))
+  return tasks.map((read, at) => {
+    const { task, salts } = splitSalts(readFrom(resolvePaths(asWritten[at]!, dirname(path)), process.env))
+    const expanded = resolvePaths(read, dirname(path))
+    const secrets = specsOf(expanded).map((spec) => ({ spec, values: secretsOf(spec) }))
+    const inOrder = secrets.values()
     return {
-      task: withReferences(original),
-      filled: mapSpecs(original, (spec) => withSecrets(spec, secretsOf(spec))),
+      task: withReferences(task),
+      filled: mapSpecs(task, (spec) => withSecrets(spec, inOrder.next().value!.values)),
+      salts: [...salts.values()],
       handOver: handOvers.get(read.name),
-      lendTo: (parts) => secrets.forEach(({ spec, values }) => parts.secrets.lend(read.name, spec, values)),
+      lendTo(parts) {
+        parts.secrets.values.lendSalts(salts.values())
+        for (const { spec, values } of secrets) parts.secrets.lend(read.name, spec, values)
+      },
     }
   })
 }

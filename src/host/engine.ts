@@ -1,6 +1,8 @@
 import type { EngineCalls } from '../engine/api'
 import { openDemo } from '../engine/demo'
+import { toProblem } from '../engine/errors'
 import { createService, type Service, type ServiceHost } from '../engine/service'
+import { moveSaltsToKeychain } from '../engine/service/upgrade'
 
 /** The service and the demo together: all that a window can call. */
 export interface Engine extends Pick<Service, 'subscribe' | 'wake' | 'close' | 'context'> {
@@ -10,6 +12,9 @@ export interface Engine extends Pick<Service, 'subscribe' | 'wake' | 'close' | '
 /** Starts the engine, and with it the tasks that were running when it last ended. */
 export async function startEngine(host: ServiceHost): Promise<Engine> {
   const service = await createService(host)
+  await moveSaltsToKeychain(service.context).catch((error: unknown) =>
+    service.context.log.warn(`The salts were not all moved to the keychain. ${toProblem(error).message}`),
+  )
   const demo = await openDemo(service, host.stateDir)
   service.resume()
   return {

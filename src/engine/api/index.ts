@@ -11,6 +11,7 @@ import type { DemoCalls, DemoState } from './demo'
 import type { DesignCalls } from './design'
 import type { TaskStatus } from './status'
 import type { TaskCalls } from './tasks'
+import type { VariableCalls } from './variables'
 import type { Verification, VerificationCalls } from './verification'
 
 export type * from './app'
@@ -21,6 +22,7 @@ export type * from './design'
 export type * from './shell'
 export type * from './status'
 export type * from './tasks'
+export type * from './variables'
 export type * from './verification'
 export type { ErrorCode, Problem } from '../errors'
 export type { Finding, Hop } from '../errors/finding'
@@ -35,6 +37,7 @@ export type EngineCalls = AppCalls &
   DemoCalls &
   DesignCalls &
   TaskCalls &
+  VariableCalls &
   VerificationCalls
 
 export type EngineEvent =

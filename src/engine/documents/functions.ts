@@ -146,8 +146,11 @@ const FUNCTIONS: ExpressionFunction[] = [
     },
   ),
   onEachText('strip_html(html)', 'The text of HTML, without tags, scripts and styles.', stripHtml),
-  onText('hash(value, salt?)', 'SHA-256 in hex; with a salt, its HMAC.', (text, salt = null) =>
-    salt === null ? digest('sha256', text) : createHmac('sha256', textOf(salt)).update(text).digest('hex'),
+  onText(
+    'hash(value, salt?)',
+    'SHA-256 in hex; with a salt, its HMAC. A saved salt is hidden, so keep a copy.',
+    (text, salt = null) =>
+      salt === null ? digest('sha256', text) : createHmac('sha256', textOf(salt)).update(text).digest('hex'),
   ),
   onText('md5(value)', 'MD5 in hex, as for salting a row key.', (text) => digest('md5', text)),
   onText('mask(value, first?, last?, symbol?)', 'Hides all but the first and last few characters.', mask),

@@ -1,4 +1,5 @@
 import { ERRORS, type ErrorCode, type Retry } from './codes'
+import { withoutHidden } from './hidden'
 
 export { ERRORS, type ErrorCode, type Retry }
 
@@ -19,7 +20,7 @@ export class MillraceError extends Error {
     message: string,
     options: { remedy?: string; cause?: unknown } = {},
   ) {
-    super(message, { cause: options.cause })
+    super(withoutHidden(message), { cause: options.cause })
     this.name = 'MillraceError'
     this.remedy = options.remedy ?? ERRORS[code].advice
   }
@@ -30,7 +31,7 @@ export class MillraceError extends Error {
 }
 
 export function problem(code: ErrorCode, message: string, remedy: string = ERRORS[code].advice): Problem {
-  return { code, message, remedy }
+  return { code, message: withoutHidden(message), remedy }
 }
 
 export function toProblem(error: unknown): Problem {

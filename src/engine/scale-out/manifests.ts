@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto'
 import { stringify } from 'yaml'
 import { MillraceError } from '../errors'
-import { exportTasks } from '../task/export'
+import { exportTasks, pathVariables } from '../task/export'
 import type { Task } from '../task/schema'
-import { referenceOf, SECRET_NAMES, specsOf, VARIABLE, written } from '../task/secrets'
+import { referenceOf, SECRET_NAMES, specsOf, written } from '../task/secrets'
+import { variablesOf } from '../task/variables'
 import type { SlicePlan } from './slice-plan'
 
 /** Kubernetes' own limit for a ConfigMap. */
@@ -26,21 +27,19 @@ function labelOf(name: string): string {
   return ['millrace', slug, hash].filter(Boolean).join('-')
 }
 
-/** The variables of a portable task: those that hold a secret, and those that hold the path of a file. */
-function variablesOf(task: Task): { secrets: string[]; files: string[] } {
-  const specs = specsOf(task)
-  const secrets = new Set(
-    specs.flatMap((spec) => SECRET_NAMES.flatMap((name) => referenceOf(written(spec, name)) ?? [])),
-  )
-  const all = new Set([...JSON.stringify(specs).matchAll(VARIABLE)].map((match) => match[2]!))
-  return { secrets: [...secrets], files: [...all].filter((name) => !secrets.has(name)) }
+/** The variables of a portable task: those that hold the path of a file, and all others, which may be secrets. */
+function variablesToPass(task: Task): { secrets: string[]; files: string[] } {
+  const logins = specsOf(task).flatMap((spec) => SECRET_NAMES.flatMap((name) => referenceOf(written(spec, name)) ?? []))
+  const files = new Set(pathVariables(task))
+  const secrets = new Set([...logins, ...[...variablesOf(task).keys()].filter((name) => !files.has(name))])
+  return { secrets: [...secrets], files: [...files] }
 }
 
 /** `task` is portable: it holds `${NAME}`s in place of secrets and paths. */
 export function manifests(task: Task, plan: SlicePlan, image: string): string {
   const name = labelOf(task.name)
   const planName = `${name}-${plan.run.slice(0, 8)}`
-  const { secrets, files } = variablesOf(task)
+  const { secrets, files } = variablesToPass(task)
   const data = { 'task.yaml': exportTasks([task]), 'plan.json': `${JSON.stringify(plan)}\n` }
   if (Buffer.byteLength(Object.values(data).join('')) > MAX_CONFIG_BYTES) {
     throw new MillraceError('limit-exceeded', 'The task and its plan exceed the 1 MB that a ConfigMap holds.', {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { MillraceError } from '../errors'
 import type { Records, Store } from '../store'
 import type { Task } from '../task/schema'
+import { namesIn } from '../task/variable-syntax'
 
 /** What people have asked of a task. Any process may change it; the one that runs the task obeys. */
 export interface Control {
@@ -32,14 +33,19 @@ export interface RebuildRecord {
 }
 
 /** The keys of a task that decide what its documents and mappings are. */
-export type Shape = Pick<Task, 'tables' | 'naming' | 'views' | 'timeZone' | 'settings'>
+export type Shape = Pick<Task, 'tables' | 'naming' | 'views' | 'timeZone' | 'settings' | 'variables'>
 
-export function shapeOf({ tables, naming, views, timeZone, settings }: Shape): Shape {
-  return { tables, naming, views, timeZone, settings }
+/** With the keys of its own variables, since two generations may have different salts under one name. */
+export function shapeOf({ tables, naming, views, timeZone, settings, variables }: Shape): Shape {
+  const shape = { tables, naming, views, timeZone, settings }
+  const used = new Set(variables && namesIn(JSON.stringify(shape)))
+  const own = Object.entries(variables ?? {}).filter(([name]) => used.has(name))
+  return own.length > 0 ? { ...shape, variables: Object.fromEntries(own) } : shape
 }
 
 export function reshaped(task: Task, shape: Shape): Task {
-  return { ...task, ...shapeOf(shape) }
+  const { variables, ...keys } = shapeOf(shape)
+  return { ...task, ...keys, ...(variables && { variables: { ...task.variables, ...variables } }) }
 }
 
 /** Equality as JSON, where an undefined key is an absent one. */

@@ -2,6 +2,7 @@ import type { DesignCalls, Outline } from '../api'
 import { MillraceError } from '../errors'
 import { tableId } from '../sources/table'
 import type { Task } from '../task/schema'
+import { withVariablesBack } from '../task/variables'
 import type { ServiceParts } from './context'
 import { listingOf, outlineOf, refOf, type Listing } from './design-outline'
 import { editedRules } from './design-selection'
@@ -16,6 +17,7 @@ export function designCalls(context: ServiceParts): Omit<DesignCalls, 'precheck'
   const servers = new DesignServers(context.secrets)
   context.onClose(() => servers.close())
 
+  const expand = (task: Task): Promise<Task> => context.secrets.expand(task)
   const listing = async (task: Task): Promise<Listing> => listingOf(task, await servers.sources(task))
 
   async function outline(task: Task, tables: Listing): Promise<Outline> {
@@ -32,19 +34,24 @@ export function designCalls(context: ServiceParts): Omit<DesignCalls, 'precheck'
 
     measureTables: async (spec) => (await servers.source(spec)).source.listTables(true),
 
-    outlineTask: async (task) => outline(task, await listing(task)),
+    async outlineTask(written) {
+      const task = await expand(written)
+      return outline(task, await listing(task))
+    },
 
-    async editSelection(task, edit) {
+    async editSelection(written, edit) {
+      const task = await expand(written)
       const tables = await listing(task)
       const edited = editedRules(task, tables, edit)
-      return { ...edited, outline: await outline({ ...task, tables: edited.tables }, tables) }
+      const rules = withVariablesBack(edited, task, written)
+      return { ...edited, tables: rules, outline: await outline({ ...task, tables: edited.tables }, tables) }
     },
 
     async previewIndex(request) {
-      const { task } = request
+      const task = await expand(request.task)
       const { previewIndex } = await import('./design-preview')
       const ends = { sources: await servers.sources(task), target: await servers.target(task.target, task.name) }
-      return previewIndex(request, ends, context.planOptions(task.name).generations)
+      return previewIndex({ ...request, task }, ends, context.planOptions(task.name).generations)
     },
 
     async proposeEmbeds(spec, table) {
@@ -64,9 +71,10 @@ export function designCalls(context: ServiceParts): Omit<DesignCalls, 'precheck'
 
     expressionFunctions: async () => (await import('../documents/functions')).EXPRESSION_FUNCTIONS,
 
-    async compareTask(task) {
+    async compareTask(written) {
+      const task = await expand(written)
       const { indexChanges } = await import('./design-changes')
-      const saved = context.task(task.name)
+      const saved = await expand(context.task(task.name))
       const after = await servers.sources(task)
       const before = await servers.sources(saved).catch(() => after)
       const target = await servers.target(task.target, task.name)

@@ -5,11 +5,14 @@ import { forgetUnused } from './forget'
 import { mapDraft, withCurrentSpecs } from './saved-connections'
 
 export function draftCalls(parts: ServiceParts): Pick<DesignCalls, 'listDrafts' | 'saveDraft' | 'deleteDraft'> {
-  const { store, emit } = parts
+  const { secrets, store, emit } = parts
   const drafts = store.records<Draft>('draft')
+  /** The save of each draft that is waiting for the keychain. A later save, or a delete, takes its place. */
+  const turns = new Map<string, symbol>()
 
   /** Connections list their drafts, so the windows are told when that list changes, and not at every keystroke. */
   async function replace(id: string, draft: Draft | undefined): Promise<void> {
+    turns.delete(id)
     const before = drafts.get(id)
     if (draft) drafts.put(id, draft)
     else drafts.delete(id)
@@ -23,7 +26,11 @@ export function draftCalls(parts: ServiceParts): Pick<DesignCalls, 'listDrafts' 
     listDrafts: async () => drafts.list().sort((one, other) => other.savedAt - one.savedAt),
 
     async saveDraft({ id, task, base, step, editing }) {
-      const draft = { id, step, editing, task, base, savedAt: Date.now() }
+      const turn = turns.set(id, Symbol()).get(id)
+      const kept = await secrets.values.keepSalts(task)
+      const keptBase = base && (await secrets.values.keepSalts(base))
+      if (turns.get(id) !== turn) return
+      const draft = { id, step, editing, task: kept, base: keptBase, savedAt: Date.now() }
       await replace(
         id,
         mapDraft(draft, (one) => withoutSecrets(withCurrentSpecs(store, one))),

@@ -19,7 +19,8 @@ import { resumeTask } from './resume'
 import { sharingCalls } from './sharing'
 import { Supervisor } from './supervisor'
 import { taskCalls } from './tasks'
-import { attachConnections } from './upgrade'
+import { upgradeRecords } from './upgrade'
+import { variableCalls } from './variables'
 import { Vault } from './vault'
 import { verificationCalls } from './verification'
 import { Watch } from './watch'
@@ -74,7 +75,7 @@ export async function createService(host: ServiceHost): Promise<Service> {
   }
   const supervisor: Supervisor = new Supervisor(context)
   const parts: ServiceParts = { ...context, supervisor }
-  await attachConnections(parts)
+  await upgradeRecords(parts)
   const watch = new Watch(parts)
   const keychain = host.keychain !== undefined
   let closing: Promise<void> | undefined
@@ -87,6 +88,7 @@ export async function createService(host: ServiceHost): Promise<Service> {
       precheck: async (task, options) => precheck(parts, checkTask(task), options ?? {}),
       ...consentCalls(parts),
       ...connectionCalls(parts),
+      ...variableCalls(parts),
       ...designCalls(parts),
       ...taskCalls(parts),
       ...resetCalls(parts),

@@ -12,7 +12,6 @@ import { tableId } from '../sources/table'
 import { targetConnector } from '../targets/registry'
 import type { Target } from '../targets/target'
 import type { Task } from '../task/schema'
-import { endpointsOf, mapSpecs, VARIABLE, withSecrets } from '../task/secrets'
 import type { ServiceParts } from './context'
 import { examineIndex } from './precheck-index'
 
@@ -21,20 +20,6 @@ type Parts = Pick<ServiceParts, 'secrets' | 'catalog' | 'store'>
 /** A cautious pace for estimates: a small cluster across a network. */
 const ROWS_PER_SECOND = 10_000
 const INDICES_AT_ONCE = 8
-
-/** An imported task keeps its `${NAME}`s, such as those that stand for the exporter's paths. */
-function variableFindings(task: Task): Finding[] {
-  const bare = mapSpecs(task, (spec) => withSecrets(spec, { password: '', apiKey: '', sshPassword: '' }))
-  return endpointsOf(bare).flatMap(({ name, endpoint }) =>
-    [...JSON.stringify(endpoint.spec).matchAll(VARIABLE)].map(([variable]) => ({
-      id: 'bad-task',
-      level: 'error' as const,
-      subject: name,
-      title: `The connection holds ${variable}, which only a task file on the command line expands.`,
-      remedy: 'Choose one of your own connections, or enter the value.',
-    })),
-  )
-}
 
 /** The task without the sources that did not answer, so that the rest can still be planned. */
 function narrowed(task: Task, sources: ReadonlyMap<string, Source>): Task {
@@ -68,6 +53,7 @@ class Examination {
     private readonly parts: Parts,
     private readonly task: Task,
     private readonly options: PrecheckOptions,
+    private readonly generations: Record<string, number>,
     private readonly signal?: AbortSignal,
   ) {}
 
@@ -82,7 +68,7 @@ class Examination {
     const estimatedSeconds = Math.ceil(estimatedRows / pace)
 
     // Each question to a far server takes a round trip, so the target answers meanwhile. Its findings come last.
-    const beside = new Examination(this.parts, task, this.options, this.signal)
+    const beside = new Examination(this.parts, task, this.options, this.generations, this.signal)
     const examined = target && beside.attempt('target', () => beside.examineTarget(target, plans, this.decisions))
     for (const [name, source] of sources) {
       const own = feeds.filter((feed) => feed.source === name)
@@ -141,8 +127,8 @@ class Examination {
     const target = answering ?? offline((await targetConnector(kind)).open({ kind, url } as Task['target'], task.name))
     if (!answering) this.opened.push(target)
     const ends = { sources, target, close: () => this.close() }
-    const { catalog, store } = this.parts
-    const generations = catalog.generations(this.task)
+    const { store } = this.parts
+    const { generations } = this
     const ownership = new Ownership({
       task: () => task,
       ends,
@@ -191,14 +177,19 @@ class Examination {
 /** Everything that stands in the task's way, at once. It changes nothing, and a failed connection is a finding. */
 export async function precheck(
   parts: Parts,
-  task: Task,
+  written: Task,
   options: PrecheckOptions = {},
   signal?: AbortSignal,
 ): Promise<Precheck> {
-  const findings = variableFindings(task)
-  if (findings.length > 0)
+  let task: Task
+  try {
+    task = await parts.secrets.expand(written)
+  } catch (error) {
+    const { code, message, remedy } = toProblem(error)
+    const findings: Finding[] = [{ id: code, level: 'error', subject: written.name, title: message, remedy }]
     return { ok: false, findings, cluster: '', indices: [], estimatedRows: 0, estimatedSeconds: 0 }
-  const examination = new Examination(parts, task, options, signal)
+  }
+  const examination = new Examination(parts, task, options, parts.catalog.generations(written), signal)
   const close = (): Promise<void> => examination.close()
   signal?.addEventListener('abort', close)
   try {

@@ -30,13 +30,19 @@ export function essence({ spec, feeds }: IndexPlan): string {
  * Takes the least that does it: nothing, the index's own rules, or the whole definition. No other index may change,
  * except those of `alike`, which are about to go the same way.
  */
-export async function reverted(saved: Task, record: RebuildRecord, alike: RebuildRecord[], ends: Ends): Promise<Task> {
+export async function reverted(
+  saved: Task,
+  record: RebuildRecord,
+  alike: RebuildRecord[],
+  ends: Ends,
+  expand: (task: Task) => Promise<Task>,
+): Promise<Task> {
   const { index, other, otherTask } = record
   const whole = reshaped(saved, otherTask)
   const survey = async (task: Task): Promise<Map<string, IndexPlan>> =>
-    new Map((await plan(task, ends, { [index]: other })).indices.map((one) => [one.spec.name, one]))
+    new Map((await plan(await expand(task), ends, { [index]: other })).indices.map((one) => [one.spec.name, one]))
   const now = await survey(saved)
-  const wanted = await planIndex(whole, ends, index, other)
+  const wanted = await planIndex(await expand(whole), ends, index, other)
 
   const [going, coming] = [now.get(index), wanted].map((one) => new Set(one?.feeds.map(({ rule }) => rule)))
   const rules = whole.tables.filter((_, at) => coming!.has(at))
@@ -44,7 +50,7 @@ export async function reverted(saved: Task, record: RebuildRecord, alike: Rebuil
   const tables = saved.tables.filter((_, at) => !going!.has(at)).toSpliced(first, 0, ...rules)
 
   const free = new Set(alike.map((one) => one.index))
-  for (const task of [saved, { ...saved, tables }, { ...whole, tables }, whole]) {
+  for (const task of [saved, { ...reshaped(whole, saved), tables }, { ...whole, tables }, whole]) {
     const then = task === saved ? now : await survey(task)
     const expected = new Map([...now].filter(([name]) => !free.has(name))).set(index, wanted)
     const kept = [...expected].every(([name, one]) => then.has(name) && essence(then.get(name)!) === essence(one))

@@ -136,12 +136,12 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
           throw refusal(`${index} is being rebuilt already.`, 'Finish that rebuild first.')
         }
         const saved = catalog.saved(name)
-        const shape = shapeOf(given ? checkTask(given) : saved)
+        const shape = shapeOf(given ? await secrets.values.keepSalts(checkTask(given)) : saved)
         const [existing] = await ends.target.inspect([{ name: index }])
         if (!existing?.claims.some(({ task, owns }) => owns && task === store.task(name).id))
           throw refusal(`${index} does not belong to task "${name}" alone.`, 'Name an index that the task owns.')
         const next = Math.max(...(await alias.list(index)).map(({ generation }) => generation)) + 1
-        await planIndex(reshaped(saved, shape), ends, index, next)
+        await planIndex(await secrets.expand(reshaped(saved, shape)), ends, index, next)
 
         // The saved task shapes the new generation from the moment that it is the new definition.
         const [main, other] = same(shape, shapeOf(saved)) ? [next, live] : [live, next]
@@ -173,7 +173,8 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
         const dropped = standbyOf({ ...record, serving: live })
         const saved = catalog.saved(name)
         const unswapped = catalog.rebuilds(name).filter(({ serving, other }) => serving === other)
-        const task = live === record.main ? saved : await reverted(saved, record, unswapped, ends)
+        const task =
+          live === record.main ? saved : await reverted(saved, record, unswapped, ends, (one) => secrets.expand(one))
         store.db.durably(() => {
           keep(name, index, undefined, `The rebuild of ${index} ended with generation ${live}.`)
           catalog.save(task)

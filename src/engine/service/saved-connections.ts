@@ -1,6 +1,6 @@
 import type { Connection, Draft, DraftTask, Endpoint } from '../api'
 import type { Store } from '../store'
-import { addressOf, endpointsOf, mapSpecs, sameRoute, type Spec, specsOf } from '../task/secrets'
+import { addressOf, endpointsOf, mapSpecs, sameRoute, type Spec, specsOf, type WithEnds } from '../task/secrets'
 import { same } from './catalog'
 
 const ROUTE_KEYS = ['host', 'port', 'url', 'user', 'tls', 'ssh', 'changefeed']
@@ -53,7 +53,7 @@ export function currentSpec<S extends Spec>(store: Store, spec: S): S {
   return !saved || sameRoute(saved.spec, spec) ? spec : withKeys(spec, saved.spec, ROUTE_KEYS)
 }
 
-export function withCurrentSpecs<T extends DraftTask>(store: Store, task: T): T {
+export function withCurrentSpecs<T extends WithEnds>(store: Store, task: T): T {
   return mapSpecs(task, (spec) => currentSpec(store, spec))
 }
 

@@ -2,6 +2,7 @@ import type { Verification } from '../api'
 import { toProblem } from '../errors'
 import { nextTimes } from '../task/check'
 import type { Schedule, Task } from '../task/schema'
+import { mayHoldVariables } from '../task/variables'
 import type { Control } from './catalog'
 import type { ServiceParts } from './context'
 import { logFailure } from './log'
@@ -9,14 +10,25 @@ import { isResumed } from './precheck-gate'
 import { carryOut } from './requests'
 import { verifyTask } from './verification'
 
+/** With the values of its variables. `key` is what the store knows it by, and has their names. */
+type Timed = Schedule & { key: string }
+
 const keyOf = ({ run, cron, timeZone }: Schedule): string => `${run} ${cron} ${timeZone ?? ''}`
 
 function nextAfter({ cron, timeZone }: Schedule, time: number): number {
   return nextTimes(cron, timeZone, 1, new Date(time))[0] ?? Number.MAX_SAFE_INTEGER
 }
 
-export function nextRuns(task: Task): number[] {
-  return (task.schedules ?? []).map((schedule) => nextAfter(schedule, Date.now()))
+const keyed = (schedules: Schedule[] = [], written = schedules): Timed[] =>
+  schedules.map((schedule, at) => ({ ...schedule, key: keyOf(written[at]!) }))
+
+async function timedSchedules({ secrets }: ServiceParts, { schedules, variables }: Task): Promise<Timed[]> {
+  return keyed((await secrets.values.expand({ schedules, variables })).schedules, schedules)
+}
+
+export async function nextRuns(parts: ServiceParts, task: Task): Promise<number[]> {
+  const schedules = await timedSchedules(parts, task).catch(() => [])
+  return schedules.map((schedule) => nextAfter(schedule, Date.now()))
 }
 
 function verdictOf({ clean, repaired, problem }: Verification): string {
@@ -30,7 +42,7 @@ function verdictOf({ clean, repaired, problem }: Verification): string {
  * overlap, and any number missed in sleep or while the engine was down make one.
  */
 export class Scheduler {
-  private readonly known = new Map<string, { revision: number; schedules: Schedule[] }>()
+  private readonly known = new Map<string, { revision: number; schedules?: Timed[] }>()
   private readonly busy = new Map<string, Promise<void>>()
   private readonly closing = new AbortController()
 
@@ -43,16 +55,17 @@ export class Scheduler {
   tick(name: string, control: Control, now = Date.now()): void {
     if (this.busy.has(name) || control.wanted === 'stopped' || this.closing.signal.aborted) return
     const schedules = this.schedulesOf(name, control.revision)
+    if (!schedules) return
     const last = control.scheduled ?? {}
-    const keys = new Set(schedules.map(keyOf))
+    const keys = new Set(schedules.map(({ key }) => key))
     if (keys.size !== Object.keys(last).length || [...keys].some((key) => !(key in last))) {
       this.parts.catalog.steer(name, { scheduled: Object.fromEntries([...keys].map((key) => [key, last[key] ?? now])) })
       return
     }
     // The one that has waited longest goes first, so that a frequent schedule cannot starve another.
     const due = schedules
-      .filter((schedule) => nextAfter(schedule, last[keyOf(schedule)]!) <= now)
-      .sort((one, other) => last[keyOf(one)]! - last[keyOf(other)]!)
+      .filter((schedule) => nextAfter(schedule, last[schedule.key]!) <= now)
+      .sort((one, other) => last[one.key]! - last[other.key]!)
       .find((schedule) => this.mayRun(name, schedule))
     const unlock = due && this.parts.store.lock(`\0schedules of ${name}`)
     if (!due || !unlock) return
@@ -70,11 +83,15 @@ export class Scheduler {
     await Promise.all(this.busy.values())
   }
 
-  private schedulesOf(name: string, revision: number): Schedule[] {
-    if (this.known.get(name)?.revision !== revision) {
-      this.known.set(name, { revision, schedules: this.parts.catalog.find(name)?.schedules ?? [] })
-    }
-    return this.known.get(name)!.schedules
+  /** Undefined until the values of their variables are known. */
+  private schedulesOf(name: string, revision: number): Timed[] | undefined {
+    if (this.known.get(name)?.revision === revision) return this.known.get(name)!.schedules
+    const task = this.parts.catalog.find(name)
+    const entry: { revision: number; schedules?: Timed[] } = { revision }
+    this.known.set(name, entry)
+    if (!task || !mayHoldVariables(task.schedules ?? [])) return (entry.schedules = keyed(task?.schedules))
+    timedSchedules(this.parts, task).then((timed) => (entry.schedules = timed), logFailure(this.parts.log, name))
+    return undefined
   }
 
   /** One that may not run yet stays due. Nothing writes under a pause, and nothing is checked in mid-load. */
@@ -88,7 +105,7 @@ export class Scheduler {
     return !tables.some(({ phase }) => phase === 'waiting' || phase === 'loading' || phase === 'sweeping')
   }
 
-  private async run(name: string, schedule: Schedule, began: number): Promise<void> {
+  private async run(name: string, schedule: Timed, began: number): Promise<void> {
     const { catalog, log, store } = this.parts
     const { signal } = this.closing
     const { level, outcome } = await this.perform(name, schedule, signal).catch((error: unknown) => {
@@ -99,7 +116,7 @@ export class Scheduler {
     const message = `The scheduled ${schedule.run} ${outcome}`
     store.task(name).timeline.add(level, message)
     log[level === 'warning' ? 'warn' : level]({ task: name, schedule: schedule.run }, message)
-    const scheduled = { ...catalog.control(name).scheduled, [keyOf(schedule)]: Math.max(began, Date.now()) }
+    const scheduled = { ...catalog.control(name).scheduled, [schedule.key]: Math.max(began, Date.now()) }
     catalog.steer(name, { scheduled })
   }
 }

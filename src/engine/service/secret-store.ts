@@ -12,6 +12,8 @@ interface Mark {
   account?: string
   /** The keychain entry, which copies share until one of them changes. Default: the account's own name. */
   entry?: string
+  /** When it was entered, in epoch ms. */
+  at?: number
 }
 
 /** Secrets by account: in the keychain, or in memory where there is none. */
@@ -43,6 +45,11 @@ export class SecretStore {
     return this.marks.list().find(({ account }) => account?.startsWith(prefix))?.account
   }
 
+  /** The accounts that start with this text, and were last set before this time. */
+  enteredBefore(prefix: string, time: number): string[] {
+    return this.marks.list().flatMap(({ account, at = 0 }) => (account?.startsWith(prefix) && at < time ? account : []))
+  }
+
   /** The keychain is asked only for what this state folder put there, so a login without a password never opens it. */
   async get(account: string): Promise<string | undefined> {
     const mark = this.marks.get(account)
@@ -55,14 +62,14 @@ export class SecretStore {
     return value
   }
 
-  /** Gives false if the secret is only held in memory. */
-  async set(account: string, value: string): Promise<boolean> {
+  /** `label` starts the name of the keychain entry. Gives false if the secret is only held in memory. */
+  async set(account: string, value: string, label = account): Promise<boolean> {
     const stamp = randomUUID()
-    const entry = `${account} ${stamp.slice(0, 8)}`
+    const entry = `${label} ${stamp.slice(0, 13)}`
     this.cache.set(stamp, value)
     const written = value && this.keychain?.set(entry, value).then(() => true, this.onKeychainFault)
     const lasts = !value || (await written) === true
-    await this.replace(account, { stamp, empty: !value, account, entry })
+    await this.replace(account, { stamp, empty: !value, account, entry, at: Date.now() })
     return lasts
   }
 

@@ -6,6 +6,9 @@ import { exportTasks, withReferences } from '../task/export'
 import { MAX_FILE_BYTES, readTaskFile, type TaskFile } from '../task/file'
 import type { Embed, Rule, Task } from '../task/schema'
 import { accountOf, endpointsOf, sameRoute, SECRET_SLOTS, type Spec, specsOf, splitSecrets } from '../task/secrets'
+import { mapTexts } from '../task/texts'
+import { variablesOf } from '../task/variables'
+import { same, shapeOf } from './catalog'
 import type { ServiceParts } from './context'
 import { giveUp, refuseNamesake, takeUp, unpack } from './hand-over'
 import { refuseTakenName, saveNew } from './identity'
@@ -82,6 +85,18 @@ export function sharingCalls(parts: ServiceParts): Calls {
     }
   }
 
+  /** A task that comes back unchanged gets its values back. A changed one could send them anywhere. */
+  function returning(task: Task): Task {
+    const saved = catalog.find(task.name)
+    if (!saved?.variables) return task
+    const back = { ...task, variables: { ...saved.variables, ...task.variables } }
+    const [ends, savedEnds] = [specsOf(task), specsOf(saved)]
+    const sameEnds = ends.length === savedEnds.length && ends.every((spec, at) => sameRoute(spec, savedEnds[at]!))
+    const { tables, naming, views, timeZone, settings, ...others } = task
+    const usedElsewhere = variablesOf(others).size > 0
+    return sameEnds && !usedElsewhere && same(shapeOf(back), shapeOf(saved)) ? back : task
+  }
+
   return {
     exportTasks: async (names) =>
       exportTasks(
@@ -116,7 +131,9 @@ export function sharingCalls(parts: ServiceParts): Calls {
 
     async importTasks(text, adjusted) {
       const { tasks: originals, handOvers } = read(text)
-      const tasks = adjusted.map((task) => withCurrentSpecs(store, checkTask(task)))
+      // What the importer typed for a variable is text, and is read as the file would be.
+      const checked = adjusted.map((task) => withCurrentSpecs(store, checkTask(mapTexts(task, (typed) => typed))))
+      const tasks = await Promise.all(checked.map((task) => secrets.values.keepSalts(task)))
       if (new Set(tasks.map(({ name }) => name)).size < tasks.length) {
         throw new MillraceError('bad-request', 'Two of the tasks have the same name.', { remedy: 'Rename one.' })
       }
@@ -132,7 +149,7 @@ export function sharingCalls(parts: ServiceParts): Calls {
       for (const task of tasks.map((one) => withReferences(withoutPolicy(one)))) {
         const packed = handOvers.get(task.name)
         if (!packed) saveNew(parts, task)
-        else if (!takeUp(parts, task, packed)) catalog.save(task)
+        else if (!takeUp(parts, returning(task), packed)) catalog.save(returning(task))
       }
       return Promise.all(tasks.map(({ name }) => summarize(parts, catalog.saved(name))))
     },

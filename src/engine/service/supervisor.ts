@@ -189,13 +189,13 @@ export class Supervisor {
     const { catalog, secrets } = this.parts
     const [saved, rebuilds] = [catalog.saved(name), catalog.rebuilds(name)]
     const task = await secrets.fill(saved)
-    const standbys = rebuilds.map(({ index, main, other, otherTask }) => ({
+    const standbys = rebuilds.map(async ({ index, main, other, otherTask }) => ({
       index,
       live: main,
       standby: other,
-      task: reshaped(task, otherTask),
+      task: await secrets.fill(reshaped(saved, otherTask)),
     }))
-    return { task, standbys }
+    return { task, standbys: await Promise.all(standbys) }
   }
 
   private async update(name: string, held: Held, revision: number): Promise<void> {

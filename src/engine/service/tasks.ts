@@ -44,7 +44,7 @@ export async function summarize(parts: ServiceParts, task: Task): Promise<TaskSu
     production: isProduction(parts.store, task),
     missingSecrets: await parts.secrets.missing(task),
     rebuilds: describeRebuilds(parts.catalog.rebuilds(task.name), status),
-    nextRuns: nextRuns(task),
+    nextRuns: await nextRuns(parts, task),
   }
 }
 
@@ -76,7 +76,7 @@ export function taskCalls(parts: ServiceParts): Calls {
     listTasks: async () => Promise.all(catalog.list().map((task) => summarize(parts, task))),
 
     async saveTask(given, { replace, consents }) {
-      const task = withCurrentSpecs(store, checkTask(given))
+      const task = await secrets.values.keepSalts(withCurrentSpecs(store, checkTask(given)))
       for (const spec of specsOf(task)) await secrets.save(spec, {})
       if (!replace) refuseTakenName(parts, task.name)
       const before = catalog.find(task.name)

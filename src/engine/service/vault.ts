@@ -1,5 +1,6 @@
 import type { DraftTask, Endpoint, MissingSecret, SecretName, Secrets } from '../api'
 import { MillraceError } from '../errors'
+import { MIN_HIDDEN } from '../errors/hidden'
 import type { Store } from '../store'
 import type { SourceSpec, Task } from '../task/schema'
 import {
@@ -16,14 +17,13 @@ import {
   withSecrets,
   written,
 } from '../task/secrets'
+import { namesIn } from '../task/variable-syntax'
 import type { Keychain, SecretFiller } from './context'
 import { currentSpec, withCurrentSpecs } from './saved-connections'
 import { SecretStore } from './secret-store'
+import { VariableValues } from './variable-values'
 
 const WORDS: Record<SecretName, string> = { password: 'password', apiKey: 'API key', sshPassword: 'SSH password' }
-
-/** Shorter secrets also occur in ordinary words, which replacing would garble. */
-const MIN_REDACTED = 6
 
 export function secretMissing(spec: Spec, secret: SecretName, remedy: string): MillraceError {
   return new MillraceError('secret-missing', `The ${WORDS[secret]} for ${addressOf(spec)} is not known.`, { remedy })
@@ -36,6 +36,7 @@ function ownAccount(spec: Spec, slot: SecretSlot): string {
 
 /** Finds the secrets of each end of a task. */
 export class Vault implements SecretFiller {
+  readonly values: VariableValues
   private readonly kept: SecretStore
   /** From a task file, by task and account. They last as long as the process. */
   private readonly lent = new Map<string, string>()
@@ -47,6 +48,7 @@ export class Vault implements SecretFiller {
     onKeychainFault: (error: unknown) => void,
   ) {
     this.kept = new SecretStore(store, keychain, onKeychainFault)
+    this.values = new VariableValues(this.kept, (salt) => this.hide(salt))
   }
 
   async save(original: Spec, typed: SecretValues): Promise<void> {
@@ -112,16 +114,26 @@ export class Vault implements SecretFiller {
     return this.kept.expects(this.accountFor(spec, slot))
   }
 
-  async missing(task: DraftTask): Promise<MissingSecret[]> {
+  /** Gives none while a variable in a connection has no value, since a secret is known by its server. */
+  async missing({ name: task, sources, target, variables, folder }: DraftTask): Promise<MissingSecret[]> {
+    const ends = await this.values.expand({ sources, target, variables, folder }).catch(() => ({ sources: {} }))
     const missing: MissingSecret[] = []
-    for (const { name, endpoint } of endpointsOf(withCurrentSpecs(this.store, task))) {
-      const found = await this.find(endpoint.spec, task.name)
-      missing.push(...this.lacking(endpoint.spec, found).map((secret) => ({ name, endpoint, secret })))
+    for (const { name, endpoint: whole } of endpointsOf(withCurrentSpecs(this.store, ends))) {
+      const { spec, secrets } = splitSecrets(whole.spec)
+      const endpoint = { role: whole.role, spec } as Endpoint
+      const found = { ...(await this.find(spec, task)), ...secrets }
+      missing.push(...this.lacking(spec, found).map((secret) => ({ name, endpoint, secret })))
     }
     return missing
   }
 
-  async fill(task: Task): Promise<Task> {
+  /** The task with the values of its variables, for planning. Only once: a value may itself hold `${`. */
+  expand(task: Task): Promise<Task> {
+    return this.values.expand(task)
+  }
+
+  async fill(written: Task): Promise<Task> {
+    const task = await this.expand(written)
     const sources: [string, SourceSpec][] = []
     for (const [name, spec] of Object.entries(task.sources)) sources.push([name, await this.fillSpec(spec, task.name)])
     return { ...task, sources: Object.fromEntries(sources), target: await this.fillSpec(task.target, task.name) }
@@ -138,6 +150,12 @@ export class Vault implements SecretFiller {
   /** Throws `secret-missing`. */
   async fillSpec<S extends Spec>(original: S, task?: string, typed: Secrets = {}): Promise<S> {
     const { spec, secrets } = splitSecrets(currentSpec(this.store, original))
+    const [variable] = namesIn(JSON.stringify(withSecrets(spec, { password: '', apiKey: '', sshPassword: '' })))
+    if (variable) {
+      throw new MillraceError('bad-task', `The connection holds \${${variable}}, which has no value here.`, {
+        remedy: 'Choose one of your own connections for the task, or change its task file.',
+      })
+    }
     return withSecrets(spec, await this.take(spec, SECRET_SLOTS, { ...secrets, ...typed }, task))
   }
 
@@ -155,7 +173,7 @@ export class Vault implements SecretFiller {
       const remedy = `Enter it in the app, or run the task file with ${variable ? `${variable} set` : 'it in a variable'}.`
       throw secretMissing(spec, lacking, remedy)
     }
-    for (const value of Object.values(values)) if (value.length >= MIN_REDACTED) this.seen.add(value)
+    for (const value of Object.values(values)) this.hide(value)
     return values
   }
 
@@ -166,6 +184,10 @@ export class Vault implements SecretFiller {
       clean = clean.replaceAll(JSON.stringify(secret).slice(1, -1), '[Redacted]').replaceAll(secret, '[Redacted]')
     }
     return clean
+  }
+
+  private hide(secret: string): void {
+    if (secret.length >= MIN_HIDDEN) this.seen.add(secret)
   }
 
   private lacking(spec: Spec, values: SecretValues): SecretName[] {

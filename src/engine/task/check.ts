@@ -2,7 +2,8 @@ import { Cron } from 'croner'
 import type { z } from 'zod'
 import { MillraceError } from '../errors'
 import type { Path } from './file-fit'
-import { taskSchema, type SourceSpec, type TargetSpec, type Task } from './schema'
+import type { SourceSpec, TargetSpec, Task } from './schema'
+import { parseTask } from './texts'
 
 export interface TaskFault {
   path: Path
@@ -35,7 +36,7 @@ function explain(issue: z.core.$ZodIssue): TaskFault {
   })
   if (issue.code !== 'unrecognized_keys' && issue.input === undefined) return fault('is missing.', 'Add it.')
   if (typeof issue.input === 'string' && /^\$\{\w+\}$/.test(issue.input)) {
-    return fault('holds a variable, and only the command line expands those.', 'Write the value itself.')
+    return fault('holds a variable, which has no value here.', 'Write the value itself.')
   }
   switch (issue.code) {
     case 'invalid_type':
@@ -116,11 +117,13 @@ function* senseFaults(task: Task): Generator<TaskFault> {
       yield { path: ['tables', at], message, remedy: 'Give one of them, such as from: shop.orders.' }
     }
     for (const name of [rule.source ?? []].flat().filter((name) => !Object.hasOwn(task.sources, name))) {
+      if (name.includes('${')) continue
       const remedy = `Use one of: ${Object.keys(task.sources).join(', ')}.`
       yield { path: ['tables', at, 'source'], message: `There is no source "${name}".`, remedy }
     }
   }
   for (const [at, { cron, timeZone }] of (task.schedules ?? []).entries()) {
+    if (`${cron}${timeZone}`.includes('${')) continue
     const path = ['schedules', at, 'cron']
     try {
       if (nextTimes(cron, timeZone, 1).length > 0) continue
@@ -134,7 +137,7 @@ function* senseFaults(task: Task): Generator<TaskFault> {
 
 /** The task, or all that is wrong with it. */
 export function examineTask(value: unknown): { task?: Task; faults: TaskFault[] } {
-  const parsed = taskSchema.safeParse(value, { reportInput: true })
+  const parsed = parseTask(value)
   if (!parsed.success) return { faults: parsed.error.issues.map(explain) }
   const faults = [...senseFaults(parsed.data)]
   return faults.length > 0 ? { faults } : { task: parsed.data, faults }

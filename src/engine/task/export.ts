@@ -2,8 +2,20 @@ import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { Document, visit } from 'yaml'
 import type { SecretName } from '../api/connections'
-import { taskSchema, type Task } from './schema'
-import { mapSpecs, referenceOf, SECRET_NAMES, type Spec, splitSecrets, withSecrets, written } from './secrets'
+import { splitSalts } from './salts'
+import type { Task } from './schema'
+import {
+  mapSpecs,
+  referenceOf,
+  SECRET_NAMES,
+  type Spec,
+  splitSecrets,
+  type WithEnds,
+  withSecrets,
+  written,
+} from './secrets'
+import { parseTask } from './texts'
+import { namesIn, variableName } from './variable-syntax'
 
 export interface ExportOptions {
   /** Whether the connection uses this secret, and so needs a `${NAME}` in its place. */
@@ -29,15 +41,31 @@ function mapPaths<S extends Spec>(original: S, change: (path: string, key: strin
   for (const [group, key] of places) {
     const home = homes[group]
     const value: unknown = home && Reflect.get(home, key)
-    if (!home || typeof value !== 'string' || value.includes('-----BEGIN') || referenceOf(value)) continue
+    if (!home || typeof value !== 'string' || value.includes('-----BEGIN')) continue
     Reflect.set(home, key, change(value, `${group}_${key}`))
   }
   return spec
 }
 
-/** A relative path in a task file starts at the file's folder. */
-export function resolvePaths(task: Task, folder: string): Task {
-  return mapSpecs(task, (spec) => mapPaths(spec, (path) => (path.startsWith('~') ? path : resolve(folder, path))))
+const holdsVariable = (path: string): boolean => namesIn(path).length > 0
+
+/** A relative path in a task file starts at the file's folder. One with a variable has to wait for its value. */
+export function resolvePaths<T extends WithEnds & Pick<Task, 'folder'>>(task: T, folder: string): T {
+  let waits = false
+  const resolved = mapSpecs(task, (spec) =>
+    mapPaths(spec, (path) => {
+      waits ||= holdsVariable(path)
+      return path.startsWith('~') || holdsVariable(path) ? path : resolve(folder, path)
+    }),
+  )
+  return waits ? { ...resolved, folder: resolve(folder) } : resolved
+}
+
+/** The variables that stand for a whole path. */
+export function pathVariables(task: Task): string[] {
+  const paths: string[] = []
+  mapSpecs(task, (spec) => mapPaths(spec, (path) => (paths.push(path), path)))
+  return paths.flatMap((path) => referenceOf(path) ?? [])
 }
 
 /** Only the public certificates in a file, or nothing if it cannot be read. */
@@ -52,13 +80,7 @@ function certificatesIn(path: string): string | undefined {
   }
 }
 
-function reference(...parts: string[]): string {
-  const words = parts.join('_').replace(/([a-z])([A-Z])/g, '$1_$2')
-  return `\${${words
-    .replace(/\W+/g, '_')
-    .replace(/^(?=\d)/, '_')
-    .toUpperCase()}}`
-}
+const reference = (...parts: string[]): string => `\${${variableName(...parts)}}`
 
 /** Names variables after the task, the end and the key; never the same one twice. */
 function variablesOf(task: Task): (end: string, key: string) => string {
@@ -81,11 +103,16 @@ export function withReferences(task: Task, uses?: ExportOptions['uses']): Task {
   })
 }
 
-/** The task as it may leave this machine: a `${NAME}` for each secret and local path, and its authority inlined. */
+/** The task as it may leave this machine: a `${NAME}` for each secret, salt and local path, and its authority inlined. */
 export function portable(task: Task, uses: ExportOptions['uses']): Task {
   const variable = variablesOf(task)
-  return mapSpecs(taskSchema.parse(withReferences(task, uses)), (spec, name) => {
-    const result = mapPaths(spec, (path, key) => (key === 'tls_ca' && certificatesIn(path)) || variable(name, key))
+  const { variables, folder, ...shared } = withReferences(splitSalts(task).task, uses)
+  const parsed = parseTask(shared)
+  if (!parsed.success) throw parsed.error
+  return mapSpecs(parsed.data, (spec, name) => {
+    const result = mapPaths(spec, (path, key) =>
+      path.startsWith('${') ? path : (key === 'tls_ca' && certificatesIn(path)) || variable(name, key),
+    )
     delete result.connection
     const leading = LEADING_KEYS.filter((key) => key in result).map((key) => [key, undefined])
     return Object.assign(Object.fromEntries(leading), result) as typeof result

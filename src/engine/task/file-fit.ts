@@ -1,6 +1,7 @@
 import { closest, distance } from 'fastest-levenshtein'
 import { z } from 'zod'
 import type { Tree, TreeEntry } from './file-tree'
+import { isFixedAtReading, namesIn } from './variable-syntax'
 
 export type Path = readonly PropertyKey[]
 
@@ -106,6 +107,8 @@ export function locate(root: Tree, path: Path): number {
  */
 export class Fitter {
   readonly misfits: Misfit[] = []
+  /** Variables that are left where the schema wants no text, each with a value that it would take there. */
+  readonly unfilled: { path: Path; text: string; standIn: unknown }[] = []
 
   constructor(private readonly expand: Expand) {}
 
@@ -202,8 +205,13 @@ export class Fitter {
       void this.misfits.push({ at: tree.at, path, message, remedy })
     const text = typeof tree.value === 'string' ? this.expand(tree.value, path, fail) : tree.text
     if (schema instanceof z.ZodString) return text
-    if (schema instanceof z.ZodBoolean) return BOOLEANS.get(loose(text)) ?? text
     const choices = choicesOf(schema)
+    if (namesIn(text).length > 0 && !isFixedAtReading(path)) {
+      const standIn = [1, true, ...choices].find((value) => z.safeParse(schema, value).success)
+      if (standIn !== undefined) this.unfilled.push({ path, text, standIn })
+      return text
+    }
+    if (schema instanceof z.ZodBoolean) return BOOLEANS.get(loose(text)) ?? text
     if (choices.length === 0) {
       if (typeof tree.value !== 'string') return tree.value
       return /^\s*-?\d+(\.\d+)?\s*$/.test(text) ? Number(text) : text

@@ -6,11 +6,11 @@ import { sourceSchema, targetSchema } from './connection-schema'
 import { entryOf, type Expand, Fitter, locate, type Misfit, type Path, plain } from './file-fit'
 import { FileFault, parseTrees, type Tree } from './file-tree'
 import { taskSchema, type Task } from './schema'
-import { isSecretPath, VARIABLE } from './secrets'
+import { takesVariables } from './texts'
+import { type Environment, isFixedAtReading } from './variable-syntax'
+import { expandText } from './variables'
 
 export { checkTask } from './check'
-
-export type Environment = Readonly<Record<string, string | undefined>>
 
 /** An end of a task without the id of its connection, which belongs to one state folder. */
 function inFile({ options }: typeof sourceSchema | typeof targetSchema): z.ZodType {
@@ -19,7 +19,7 @@ function inFile({ options }: typeof sourceSchema | typeof targetSchema): z.ZodTy
 }
 
 /** One task of a file, with what travels beside it. */
-export const fileSchema = taskSchema.extend({
+export const fileSchema = taskSchema.omit({ variables: true, folder: true }).extend({
   sources: z.record(z.string().min(1), inFile(sourceSchema)).describe(taskSchema.shape.sources.description!),
   target: inFile(targetSchema).describe(taskSchema.shape.target.description!),
   handOver: z.string().optional().describe('A checkpoint, written by a hand-over. It is taken up once.'),
@@ -29,6 +29,8 @@ export const fileSchema = taskSchema.extend({
 export interface TaskFile {
   /** Empty if there is any problem. */
   tasks: Task[]
+  /** The same tasks with the names of their variables, not the values. */
+  asWritten: Task[]
   /** The packed checkpoints of handed-over tasks, by task name. */
   handOvers: Map<string, string>
   problems: FileProblem[]
@@ -42,24 +44,9 @@ const FENCE = /^```\w*$/gm
 const NO_BREAK_SPACE = /^[ -]*(\w+:)?\u00a0/m
 const PACKED_LINE = /^(handOver: )([\w-]+)/gm
 
-/** Replaces each `${NAME}`, and `$${NAME}` by `${NAME}`. Values are not searched again. */
-export function expandVariables(text: string, env: Environment, onUnset: (name: string) => void): string {
-  return text.replace(VARIABLE, (whole, escape: string, name: string) => {
-    if (escape) return whole.slice(1)
-    const value = Object.hasOwn(env, name) ? env[name] : undefined
-    if (value === undefined) onUnset(name)
-    return value ?? whole
-  })
-}
-
-/** Secrets keep their `${NAME}` until a connection needs them. In code, `${…}` is JavaScript. */
-function expander(env: Environment | undefined): Expand {
-  return (text, path, fail) => {
-    if (!env || isSecretPath(path) || (path[0] === 'tables' && path[2] === 'code')) return text
-    return expandVariables(text, env, (name) =>
-      fail(`The environment variable ${name} is not set.`, `Set it, or write $\${${name}} for the text itself.`),
-    )
-  }
+/** Expands the variables at the places that `wanted` picks, if there is an environment. */
+function expander(env: Environment | undefined, wanted: (path: Path) => boolean): Expand {
+  return (text, path, fail) => (env && wanted(path) ? expandText(text, env, fail) : text)
 }
 
 function newerVersion(tree: Tree): Misfit | undefined {
@@ -120,7 +107,7 @@ export function readTaskFile(written: string, options: { env?: Environment } = {
       ...problem('bad-task', 'This space is a no-break space.', 'Replace those with ordinary spaces.'),
       ...place(text, hidden.index + hidden[0].length - 1, []),
     }
-    return { tasks: [], handOvers: new Map(), problems: cause ? [cause] : problems }
+    return { tasks: [], asWritten: [], handOvers: new Map(), problems: cause ? [cause] : problems }
   }
 
   let trees: Tree[]
@@ -134,10 +121,12 @@ export function readTaskFile(written: string, options: { env?: Environment } = {
   if (trees.length === 0) return refused([problem('bad-task', 'The file holds no task.', 'Check that it was saved.')])
 
   const tasks = new Map<string, Task>()
+  const asWritten: Task[] = []
   const handOvers = new Map<string, string>()
+  const isExpanded = options.env !== undefined && text.includes('${')
   const misfits: Misfit[] = []
   for (const tree of trees) {
-    const { task, handOver, misfits: found } = readTask(tree, expander(options.env))
+    const { task, handOver, misfits: found } = readTask(tree, expander(options.env, takesVariables))
     misfits.push(...found.slice(0, MAX_PROBLEMS))
     if (misfits.length >= MAX_PROBLEMS) break
     if (!task) continue
@@ -146,9 +135,12 @@ export function readTaskFile(written: string, options: { env?: Environment } = {
       misfits.push({ at: locate(tree, ['name']), path: ['name'], message, remedy: 'Rename one of them.' })
     }
     tasks.set(task.name, task)
+    const kept = isExpanded ? readTask(tree, expander(options.env, isFixedAtReading)) : { task, misfits: [] }
+    if (kept.task) asWritten.push(kept.task)
+    else misfits.push(...kept.misfits)
     if (handOver) handOvers.set(task.name, packed[Number(/^packed(\d+)$/.exec(handOver)?.[1])] ?? handOver)
   }
-  if (misfits.length === 0) return { tasks: [...tasks.values()], handOvers, problems: [] }
+  if (misfits.length === 0) return { tasks: [...tasks.values()], asWritten, handOvers, problems: [] }
   return refused(
     misfits
       .sort((one, other) => one.at - other.at)

@@ -152,6 +152,11 @@ export const taskSchema = z.strictObject({
   limits: limitsSchema.optional(),
   schedules: z.array(scheduleSchema).optional().describe('Reloads and verifications that run by the clock.'),
   logChanges: z.boolean().optional().describe('Logs each change that is received.'),
+  // The keys below belong to one state folder, so no file holds them.
+  /** For each `${NAME}` in the task, the key under which its value is found. Never the value. */
+  variables: z.record(text, text).optional(),
+  /** The folder of the task's file, where a relative path in a variable starts. */
+  folder: text.optional(),
 })
 
 export type Task = z.infer<typeof taskSchema>

@@ -7,7 +7,7 @@ import type { SourceSpec, TargetSpec, Task } from './schema'
 export type Spec = SourceSpec | TargetSpec
 
 /** A draft may have no target yet. */
-type WithEnds = Pick<Task, 'sources'> & Partial<Pick<Task, 'target'>>
+export type WithEnds = Pick<Task, 'sources'> & Partial<Pick<Task, 'target'>>
 
 /** Besides what people type: a changefeed's URLs, kept whole where they hold a login or a key. */
 export type SecretSlot = SecretName | 'api' | 'sinkUri'
@@ -15,9 +15,6 @@ export type SecretValues = Partial<Record<SecretSlot, string>>
 
 export const SECRET_NAMES: readonly SecretName[] = ['password', 'apiKey', 'sshPassword']
 export const SECRET_SLOTS: readonly SecretSlot[] = [...SECRET_NAMES, 'api', 'sinkUri']
-
-/** `${NAME}`, or escaped as `$${NAME}`. */
-export const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g
 
 const DEFAULT_PORTS = { mysql: 3306, tidb: 4000 }
 const SECRET_PARAMETER = /secret|passw|token|key|credential|signature|auth/i

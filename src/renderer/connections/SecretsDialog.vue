@@ -1,9 +1,11 @@
 <script setup lang="ts">
-import { computed, useTemplateRef } from 'vue'
+import { computed, ref, useTemplateRef, watch } from 'vue'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
+import FormField from '../components/FormField.vue'
 import { useApp } from '../stores/app'
 import { question } from './ask-secrets'
 import SecretFields from './SecretFields.vue'
+import SecretInput from './SecretInput.vue'
 
 const app = useApp()
 const fields = useTemplateRef('fields')
@@ -15,14 +17,31 @@ const show = computed({
   },
 })
 
+const values = computed(() => question.value?.values ?? [])
+const typed = ref<(string | undefined)[]>([])
+watch(question, () => (typed.value = []))
+const lacksSalt = computed(() => values.value.some(({ isSalt }, at) => isSalt && !typed.value[at]))
+
+function hintOf(isSalt: boolean): string | undefined {
+  if (isSalt) return 'It has to be the same everywhere. Another salt gives other hashes.'
+  return question.value?.known ? 'Leave it empty to keep the present value.' : undefined
+}
+
 async function save(): Promise<void> {
   await fields.value?.save()
+  await question.value?.keep?.(values.value.map((_, at) => typed.value[at] ?? ''))
   question.value?.answer(true)
 }
 </script>
 
 <template>
-  <ConfirmDialog v-model:show="show" title="Log in to continue" confirm="Continue" :action="save">
+  <ConfirmDialog
+    v-model:show="show"
+    :title="values.length ? 'Enter the variables of this task' : 'Log in to continue'"
+    confirm="Continue"
+    :disabled="lacksSalt"
+    :action="save"
+  >
     <p class="muted">
       {{
         app.info?.keychain
@@ -30,6 +49,13 @@ async function save(): Promise<void> {
           : 'There is no keychain here, so Millrace remembers what you enter only until it quits.'
       }}
     </p>
+    <FormField
+      v-for="({ name, isSalt }, at) in values"
+      :key="at"
+      :label="isSalt ? `Salt ${name}` : `Value of ${name}`"
+      :hint="hintOf(isSalt)"
+      ><SecretInput v-model="typed[at]"
+    /></FormField>
     <SecretFields v-if="question" ref="fields" :missing="question.missing" />
   </ConfirmDialog>
 </template>

@@ -1,5 +1,5 @@
-import { shallowRef } from 'vue'
-import type { DraftTask, MissingSecret, SecretName } from '../../engine/api'
+import { type Ref, shallowRef } from 'vue'
+import type { DraftTask, MissingSecret, MissingValue, SecretName } from '../../engine/api'
 import { engine } from '../engine-client/client'
 import { addressOf, type Spec } from './presets'
 
@@ -9,22 +9,55 @@ export function secretLabel(spec: Spec, secret: SecretName): string {
   return `SSH ${spec.ssh?.auth === 'key' ? 'passphrase' : 'password'} for ${spec.ssh?.user} at ${spec.ssh?.host}`
 }
 
-/** What SecretsDialog is asking for at present. */
-export const question = shallowRef<{ missing: MissingSecret[]; answer(given: boolean): void }>()
+export interface Question {
+  missing: MissingSecret[]
+  values?: MissingValue[]
+  /** The values are known, and an empty field leaves one as it is. */
+  known?: boolean
+  /** Takes the values that were typed, in the order of `values`. */
+  keep?(typed: string[]): Promise<void>
+}
 
-/** Asks the user and hands the answers to the engine. False if the user cancels. */
-export function askSecrets(missing: MissingSecret[]): Promise<boolean> {
-  if (missing.length === 0) return Promise.resolve(true)
+/** What SecretsDialog is asking for at present. */
+export const question = shallowRef<Question & { answer(given: boolean): void }>()
+
+function ask(asked: Question): Promise<boolean> {
+  if (asked.missing.length === 0 && !asked.values?.length) return Promise.resolve(true)
   question.value?.answer(false)
-  return new Promise((answer) => (question.value = { missing, answer }))
+  return new Promise((answer) => (question.value = { ...asked, answer }))
+}
+
+/**
+ * Asks for the values of a task's variables: those that are missing, or `all` but its salts. Gives the task with their
+ * keys, or nothing if the user cancels.
+ */
+export async function askValues(
+  task: DraftTask,
+  { saved, all }: { saved: boolean; all?: boolean },
+): Promise<DraftTask | undefined> {
+  const values = (await engine.missingValues(task, all)).filter(({ isSalt }) => !(all && isSalt))
+  let answered = task
+  async function keep(typed: string[]): Promise<void> {
+    const answers = values
+      .map((missing, at) => ({ ...missing, value: typed[at]! }))
+      .filter(({ value }) => !all || value)
+    const keys = await engine.saveValues(answers, saved ? task.name : undefined)
+    answered = { ...task, variables: { ...task.variables, ...keys } }
+  }
+  return (await ask({ missing: [], values, known: all, keep })) ? answered : undefined
+}
+
+/** Asks for all that a task or a draft lacks, and hands it to the engine. False if the user cancels. */
+export async function unlock(task: Ref<DraftTask>, saved: boolean): Promise<boolean> {
+  const asked = task.value
+  const answered = await askValues(asked, { saved })
+  if (answered && answered !== asked) task.value = { ...task.value, variables: answered.variables }
+  return answered !== undefined && ask({ missing: await engine.missingSecrets(answered) })
 }
 
 let unlocking: Promise<boolean> | undefined
 
-/** Asks for what a draft lacks. The steps of the wizard that want to connect at the same time share one question. */
-export function unlockDraft(task: DraftTask): Promise<boolean> {
-  return (unlocking ??= engine
-    .missingSecrets(task)
-    .then(askSecrets)
-    .finally(() => (unlocking = undefined)))
+/** The steps of the wizard that want to connect at the same time share one question. */
+export function unlockDraft(task: Ref<DraftTask>): Promise<boolean> {
+  return (unlocking ??= unlock(task, false).finally(() => (unlocking = undefined)))
 }

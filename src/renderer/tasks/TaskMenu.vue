@@ -1,5 +1,16 @@
 <script setup lang="ts">
-import { Boxes, CircleStop, Copy, FileOutput, Pencil, RotateCw, Server, TextCursorInput, Trash2 } from '@lucide/vue'
+import {
+  Boxes,
+  Braces,
+  CircleStop,
+  Copy,
+  FileOutput,
+  Pencil,
+  RotateCw,
+  Server,
+  TextCursorInput,
+  Trash2,
+} from '@lucide/vue'
 import { NInput } from 'naive-ui'
 import { computed, reactive, ref } from 'vue'
 import { useRouter } from 'vue-router'
@@ -9,6 +20,7 @@ import { taskRoute } from '../app/routes'
 import ActionMenu, { type MenuItem } from '../components/ActionMenu.vue'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
 import FormField from '../components/FormField.vue'
+import { askValues } from '../connections/ask-secrets'
 import { engine } from '../engine-client/client'
 import ExportDialog from '../sharing/ExportDialog.vue'
 import HandOverDialog from '../sharing/HandOverDialog.vue'
@@ -40,9 +52,16 @@ const copyName = ref(`${name.value}-copy`)
 const newName = ref(name.value)
 const opens = (dialog: keyof typeof dialogs) => () => (dialogs[dialog] = true)
 
+// A salt is changed in its expression, where the review shows what that does to the documents.
+const hasVariables = computed(() =>
+  Object.values(props.summary.task.variables ?? {}).some((key) => !key.startsWith('salt ')),
+)
+const editVariables = () => attempt(() => askValues(props.summary.task, { saved: true, all: true }))
+
 const items = computed((): MenuItem[] => [
   { label: 'Edit', icon: Pencil, run: () => router.push(taskRoute(name.value, 'edit')) },
   { label: 'Rename', icon: TextCursorInput, run: opens('rename') },
+  ...(hasVariables.value ? [{ label: 'Variables', icon: Braces, run: editVariables }] : []),
   { label: 'Duplicate', icon: Copy, run: opens('duplicate') },
   { label: 'Reload', icon: RotateCw, disabled: kind.value === 'new', run: opens('reload') },
   {

@@ -49,7 +49,7 @@ const reach = computed(() => (!connected.value ? 0 : task.value.tables.length ==
 const following = computed(() => STEPS[at.value + 1])
 const selection = useSelection(task, () => connected.value && at.value > 0)
 const check = useRequest(async (): Promise<Checked> => {
-  await unlockDraft(task.value)
+  await unlockDraft(task)
   const [asked, chosen] = [task.value as Task, choice.value]
   const [result, changes] = await Promise.all([
     engine.precheck(asked, { choice: chosen, isNew: !base }),

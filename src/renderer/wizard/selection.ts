@@ -59,7 +59,7 @@ export function useSelection(task: Ref<DraftTask>, wanted: () => boolean): Selec
 
   const ofEverySource = (call: 'listTables' | 'measureTables'): Listing =>
     useRequest(async () => {
-      if (call === 'listTables') await unlockDraft(task.value)
+      if (call === 'listTables') await unlockDraft(task)
       const sources = Object.entries(task.value.sources)
       return new Map(await Promise.all(sources.map(async ([name, spec]) => [name, await engine[call](spec)] as const)))
     })

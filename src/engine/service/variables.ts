@@ -1,0 +1,44 @@
+import type { VariableCalls } from '../api'
+import { variablesOf } from '../task/variables'
+import { reshaped } from './catalog'
+import type { ServiceParts } from './context'
+import { forgetUnused } from './forget'
+import { reconnect } from './resume'
+
+export function variableCalls(parts: ServiceParts): VariableCalls {
+  const { catalog, secrets } = parts
+  return {
+    async missingValues(task, all) {
+      if (all)
+        return [...variablesOf(task)].map(([name, { isSalt }]) => ({ name, isSalt, key: task.variables?.[name] }))
+      const saved = catalog.find(task.name)
+      const standbys = saved ? catalog.rebuilds(task.name).map(({ otherTask }) => reshaped(saved, otherTask)) : []
+      const missing = await Promise.all([task, ...standbys].map((one) => secrets.values.missing(one)))
+      return [...new Map(missing.flat().map((one) => [`${one.name} ${one.key}`, one])).values()]
+    },
+
+    async saveValues(answers, saved) {
+      const keys = new Set<string>()
+      const added: [string, string][] = []
+      for (const { value, ...missing } of answers) {
+        const key = await secrets.values.enter(missing, value)
+        keys.add(key)
+        if (key !== missing.key) added.push([missing.name, key])
+      }
+      const variables = Object.fromEntries(added)
+      if (saved !== undefined && added.length > 0) {
+        const task = catalog.saved(saved)
+        catalog.save({ ...task, variables: { ...task.variables, ...variables } })
+      }
+      const holds = (keysOfTask: Record<string, string> = {}): boolean =>
+        Object.values(keysOfTask).some((key) => keys.has(key))
+      const affected = catalog.list().filter((task) => task.name === saved || holds(task.variables))
+      reconnect(
+        parts,
+        affected.map(({ name }) => name),
+      )
+      await forgetUnused(parts, [])
+      return variables
+    },
+  }
+}

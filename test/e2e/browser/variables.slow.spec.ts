@@ -1,0 +1,40 @@
+import { createHmac } from 'node:crypto'
+import { expect } from '../fixtures'
+import { checkScreen } from '../screen-check'
+import { button, chooseFromMenu, dialog, health, test } from './shop'
+import { goTo, previewed } from './wizard-steps'
+
+test("an imported task's variables are asked for, used in the preview, and exported by name", async ({
+  page,
+  ui,
+  shop,
+}) => {
+  const { database, search } = shop
+  const fields = { name: { value: "{{ hash(name, '${SALT}') }}" } }
+  const tables = [{ from: `${database}.customers`, where: "city = '${CITY}'", fields }]
+  const hashed = createHmac('sha256', 'pepper').update('Customer 1').digest('hex')
+  await ui.goto('/import')
+  await page.getByLabel('Task file text').fill(JSON.stringify({ ...shop.task, tables }))
+  await page.getByRole('checkbox', { name: /I have read/ }).click()
+  await button(page, 'Import 1 task').click()
+  await expect(health(page)).toHaveText('Not started')
+
+  await button(page, 'Start').click()
+  await dialog(page).getByLabel('Value of CITY').fill('Osakka')
+  await dialog(page).getByLabel('Salt SALT').fill('pepper')
+  await checkScreen(page, 'ask-variables')
+  await button(dialog(page), 'Continue').click()
+  await expect(health(page)).toHaveText('Following')
+  await chooseFromMenu(page, `Actions for ${database}`, 'Variables')
+  await dialog(page).getByLabel('Value of CITY').fill('Osaka')
+  await button(dialog(page), 'Continue').click()
+  await expect.poll(() => search.document(`${database}_customers`, 1)).toMatchObject({ name: hashed })
+
+  await chooseFromMenu(page, `Actions for ${database}`, 'Export')
+  await expect(dialog(page)).toContainText('${SALT}')
+  await expect(dialog(page)).not.toContainText(/pepper|Osaka/)
+  await page.keyboard.press('Escape')
+  await ui.goto(`/tasks/${database}/edit`)
+  await goTo(page, 'Mapping')
+  await expect(previewed(page)).toContainText(hashed)
+})
