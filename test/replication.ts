@@ -13,7 +13,6 @@ export class Replication {
   readonly store = new Store(tempDir())
   task: Task
   run?: Run
-  checkEveryMs?: number
 
   constructor(task: Omit<Task, 'version' | 'name'> & { name?: string }) {
     this.task = {
@@ -30,7 +29,7 @@ export class Replication {
 
   /** Starts or resumes, and returns once the indices are prepared. */
   async start() {
-    this.run = startRun({ definition: { task: this.task }, store: this.store, checkEveryMs: this.checkEveryMs })
+    this.run = startRun({ definition: { task: this.task }, store: this.store })
     await this.run.ready
     return this.run
   }

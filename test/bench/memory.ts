@@ -1,9 +1,12 @@
 import type { Bench } from './bench'
 import { benchTable } from './tables'
 import { BenchTask } from './timed'
+import uneven from './uneven'
 
-/** Ten times the rows of the load's benchmark. */
+/** Uneven data, and then ten times the rows of the load's benchmark. */
 export default async function (bench: Bench) {
+  await uneven(bench)
+  if (process.env.CASES) return
   const table = await benchTable(bench.mysql, 'narrow', bench.rows * 10)
   const { load, verify } = await new BenchTask(bench, [{ from: table.from }]).load()
   const size = `${table.rows.toLocaleString('en')} rows`

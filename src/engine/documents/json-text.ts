@@ -10,7 +10,8 @@ export function escaped(text: string): string {
 }
 
 export function quote(text: string): string {
-  return `"${escaped(text)}"`
+  // Not through `escaped`: cutting the quotes off would copy the text once more.
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`
 }
 
 function keysIn(value: unknown): number {

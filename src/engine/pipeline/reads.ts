@@ -1,13 +1,10 @@
 import type { Entry } from '../plan/plan'
-import type { Clock } from './clock'
-import type { Lane, Outlet, Read } from './lane'
+import type { Lane, Read } from './lane'
 import { Ledger, type Ticket } from './ledger'
 import type { Stage } from './stage'
 
 /** Past this many slots written under one open read, the log waits for the read. */
 const MOST_OVERTAKEN = 100_000
-/** A query that takes longer is probably waiting for a lock. */
-const STALLED_MS = 2000
 
 export interface ReadOptions {
   paging?: boolean
@@ -19,17 +16,11 @@ export interface ReadOptions {
 export class Reads {
   /** Entries that queries have returned. */
   count = 0
-  /** Queries that are under way, and long overdue. */
-  stalled = 0
-  readonly onStall: (() => void)[] = []
-  /** One for each index, so that a stalled query holds up no other. */
-  private readonly ledgers = new Map<Outlet, Ledger>()
-  private closed?: { reason: unknown }
-  private readonly overgrown = new Map<Read, Outlet>()
+  private readonly ledger = new Ledger()
+  private readonly overgrown = new Set<Read>()
 
   constructor(
     private readonly stage: Stage,
-    private readonly clock: Clock,
     /** Resolves once all that was consumed from the lane's log is visible. */
     readonly settled: (lane: Lane) => Promise<void>,
     /** Throws if a server has answered that the plan was not made for. */
@@ -40,40 +31,21 @@ export class Reads {
     return this.overgrown.size > 0
   }
 
-  /** Resolves once the index's reads that are open now have handed over their rows. */
-  async barrier(outlet: Outlet): Promise<void> {
-    if (this.closed) throw this.closed.reason
-    await this.ledgers.get(outlet)?.barrier()
-  }
-
-  /** Resolves once the reads that make it `crowded` have. */
-  async room(): Promise<void> {
-    await Promise.all([...this.overgrown.values()].map((outlet) => this.barrier(outlet)))
+  /** Resolves once the reads that are open now have handed over their rows. */
+  barrier(): Promise<void> {
+    return this.ledger.barrier()
   }
 
   close(reason: unknown): void {
-    this.closed = { reason }
-    for (const ledger of this.ledgers.values()) ledger.close(reason)
+    this.ledger.close(reason)
   }
 
   /** Runs a query that stages nothing. */
   async ask<Result>(lane: Lane, query: () => Promise<Result>): Promise<Result> {
     await this.settled(lane)
-    let stalled = 0
-    const cancel = this.clock.after(STALLED_MS, () => {
-      this.stalled += stalled = 1
-      lane.stalled++
-      for (const listener of this.onStall) listener()
-    })
-    try {
-      const result = await query()
-      await this.confirm()
-      return result
-    } finally {
-      cancel()
-      this.stalled -= stalled
-      lane.stalled -= stalled
-    }
+    const result = await query()
+    await this.confirm()
+    return result
   }
 
   /** Runs the query and stages what it returns. `handed` runs in the same step, to take the work off the agenda. */
@@ -84,9 +56,7 @@ export class Reads {
     handed?: (result: Result) => void,
   ): Promise<Result> {
     const read: Read = { overtaken: new Set(), paging }
-    const ledger = this.ledgers.get(lane.outlet) ?? new Ledger()
-    const held = ledger.hold()
-    this.ledgers.set(lane.outlet, ledger)
+    const held = this.ledger.hold()
     lane.reads.add(read)
     try {
       const result = await this.ask(lane, query)
@@ -101,8 +71,7 @@ export class Reads {
     } finally {
       lane.reads.delete(read)
       this.overgrown.delete(read)
-      ledger.release(held)
-      if (ledger.idle) this.ledgers.delete(lane.outlet)
+      this.ledger.release(held)
     }
   }
 
@@ -118,7 +87,7 @@ export class Reads {
       if (read === by) return
       if (read.paging && by?.paging) continue
       for (const { slot } of entries) read.overtaken.add(slot)
-      if (read.overtaken.size > MOST_OVERTAKEN) this.overgrown.set(read, lane.outlet)
+      if (read.overtaken.size > MOST_OVERTAKEN) this.overgrown.add(read)
     }
   }
 }

@@ -84,12 +84,18 @@ export class Rereader {
 
   private async read(lane: Lane, slots: Slot[], urgent: boolean, ticket: Ticket): Promise<void> {
     const { reads, writer } = this.context
-    const { entries } = await reads.read(lane, { urgent, ticket }, async () => ({
-      entries: await lane.feed.read(slots),
-    }))
-    writer.flush()
-    const fits = Math.floor((READ_BYTES * slots.length) / Math.max(1, bytesOf(entries)))
-    lane.readSize = Math.max(1, Math.min(MOST_SLOTS, fits, Math.max(lane.readSize, slots.length * 2)))
+    const readSome = async (some: Slot[]): Promise<number> => {
+      const { entries, count } = await reads.read(lane, { urgent, ticket }, () => lane.feed.readSome(some))
+      writer.flush()
+      const fits = Math.floor((READ_BYTES * count) / Math.max(1, bytesOf(entries)))
+      const most = count < some.length ? count : Math.max(lane.readSize, count * 2)
+      lane.readSize = Math.max(1, Math.min(MOST_SLOTS, fits, most))
+      return count
+    }
+    for (let at = await readSome(slots); at < slots.length && !lane.retired;) {
+      await writer.room(urgent)
+      at += await readSome(slots.slice(at, at + lane.readSize))
+    }
   }
 }
 

@@ -1,11 +1,15 @@
 import { quote } from '../documents/json-text'
 import { cellsOf, isWholeKey } from '../documents/keys'
 import { MillraceError, problem, toProblem, type Problem } from '../errors'
+import { TooMuch, type Allowance } from '../sources/allowance'
 import type { Selection, Source } from '../sources/source'
 import type { Key, Row } from '../sources/table'
 import { namesOf, selectionOf, type Embedding, type Match, type Node } from './tree'
 
 const PROBES_PER_LOOKUP = 1000
+
+/** Where rows are looked up. With an allowance, the work stops with `TooMuch` when that runs out. */
+export type Reader = Pick<Source, 'lookup'> & { readonly allowance?: Allowance }
 
 /** JSON text, or why the row gives none. */
 export type Text = string | Problem
@@ -37,7 +41,7 @@ export function braced(members: Text): Text {
 }
 
 export async function lookUp(
-  source: Source,
+  source: Reader,
   selection: Selection,
   places: readonly number[],
   keys: readonly Key[],
@@ -45,7 +49,7 @@ export async function lookUp(
   const columns = namesOf(selection.table, places)
   const found: Row[][] = []
   for (let at = 0; at < keys.length; at += PROBES_PER_LOOKUP) {
-    found.push(...(await source.lookup(selection, columns, keys.slice(at, at + PROBES_PER_LOOKUP))))
+    found.push(...(await source.lookup(selection, columns, keys.slice(at, at + PROBES_PER_LOOKUP), source.allowance)))
   }
   return found
 }
@@ -65,7 +69,7 @@ export class DistinctKeys {
 
 /** The rows of `node` in groups, and for each of the parent's rows the number of its group, or -1. */
 async function childrenOf(
-  source: Source,
+  source: Reader,
   node: Node,
   parents: readonly Row[],
 ): Promise<{ groups: Row[][]; groupOf: number[] }> {
@@ -78,7 +82,7 @@ async function childrenOf(
 }
 
 async function matchesOf(
-  source: Source,
+  source: Reader,
   { node, through }: Embedding,
   parents: readonly Row[],
 ): Promise<{ groups: Match[][]; groupOf: number[] }> {
@@ -91,7 +95,7 @@ async function matchesOf(
 }
 
 /** One member, `"name":value`, for each of the parent's rows. */
-async function embeddedMembers(source: Source, embed: Embedding, parents: readonly Row[]): Promise<Text[]> {
+async function embeddedMembers(source: Reader, embed: Embedding, parents: readonly Row[]): Promise<Text[]> {
   const { name, many, node, order, through } = embed
   const { groups, groupOf } = await matchesOf(source, embed, parents)
   const rows: Row[] = []
@@ -113,20 +117,20 @@ async function embeddedMembers(source: Source, embed: Embedding, parents: readon
 }
 
 /** For rows that many links lead to. Each is written once. */
-async function sharedObjectsOf(source: Source, node: Node, rows: readonly Row[]): Promise<Text[]> {
+async function sharedObjectsOf(source: Reader, node: Node, rows: readonly Row[]): Promise<Text[]> {
   const distinct = [...new Set(rows)]
   const objects = new Map((await objectsOf(source, node, distinct)).map((text, at) => [distinct[at], text]))
   return rows.map((row) => objects.get(row)!)
 }
 
 /** Each row's fields and embeds, as a JSON object. */
-export function objectsOf(source: Source, node: Node, rows: readonly Row[]): Promise<Text[]> {
+export function objectsOf(source: Reader, node: Node, rows: readonly Row[]): Promise<Text[]> {
   return membersOf(source, node, rows, '{', '}')
 }
 
 /** Each row's fields and embeds, as the members of a JSON object. Every table is asked once for the whole batch. */
 export async function membersOf(
-  source: Source,
+  source: Reader,
   node: Node,
   rows: readonly Row[],
   before = '',
@@ -134,6 +138,10 @@ export async function membersOf(
 ): Promise<Text[]> {
   if (node.embeds.length === 0) return rows.map((row) => ownMembers(node, row, before, after))
   const embedded = await Promise.all(node.embeds.map((embed) => embeddedMembers(source, embed, rows)))
+  // Many rows may embed the same large one. Until here they share its text.
+  let bytes = 0
+  for (const members of embedded) for (const text of members) if (typeof text === 'string') bytes += text.length
+  if (source.allowance?.spend(bytes) === false) throw new TooMuch()
   const comma = node.fields.length > 0 ? ',' : ''
   return rows.map((row, at) => {
     let rest: Text = ''

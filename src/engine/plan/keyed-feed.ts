@@ -1,11 +1,14 @@
 import { cellsOf, isWholeKey } from '../documents/keys'
 import { memberWriter } from '../documents/member-writer'
 import { problem } from '../errors'
+import { LARGE_BYTES } from '../garbage'
+import type { Allowance } from '../sources/allowance'
 import type { Selection } from '../sources/source'
 import { tableLabel, type Key, type Row, type TableSchema } from '../sources/table'
-import { braced, joinTexts, lookUp, membersOf, objectsOf, ownMembers, type Text } from './assembly'
+import { braced, joinTexts, lookUp, membersOf, objectsOf, ownMembers, type Reader, type Text } from './assembly'
 import { Entries } from './entries'
 import type { Entry, Feed, Page, Probe, Range, Sample, Slot } from './plan'
+import { alone, boundedPortion, firstPortion, ifItFits } from './portions'
 import { resolveProbes } from './probes'
 import { rowReaction } from './reactions'
 import { isUnique, keyOf, namesOf, type Node } from './tree'
@@ -17,6 +20,13 @@ const FIRST_JOINED_PAGE_ROWS = 100
 
 /** For each member, and then for each key, the rows that the server matched. */
 type Found = Row[][][]
+
+/** How far a scan has come, and what it expects next. `large` is a single row that will not fit an allowance. */
+interface Cursor {
+  rest: Range | undefined
+  limit: number
+  large: boolean
+}
 
 /** A table with a key, or a data view: members whose rows with one key make one document. */
 export class KeyedFeed extends TreeFeed implements Feed {
@@ -60,30 +70,18 @@ export class KeyedFeed extends TreeFeed implements Feed {
   }
 
   async *scan(range: Range): AsyncIterableIterator<Page> {
-    const key = keyOf(this.members[range.part]!.table)
-    let limit = this.members.some(({ embeds }) => embeds.length > 0) ? FIRST_JOINED_PAGE_ROWS : FIRST_PAGE_ROWS
-    for (let rest = range; ;) {
-      const { rows, done } = await this.server.page(this.roots[range.part]!, rest, limit)
-      const entries = await this.entriesOfPage(range.part, rows)
-      if (done) return yield { entries }
-      if (rows.length > 0) rest = { ...range, after: cellsOf(rows.at(-1)!, key) as Key }
-      limit = this.nextLimit(rows.length, entries)
-      yield { entries, rest }
-    }
+    const joined = this.members.some(({ embeds }) => embeds.length > 0)
+    const cursor: Cursor = { rest: range, limit: joined ? FIRST_JOINED_PAGE_ROWS : FIRST_PAGE_ROWS, large: false }
+    while (cursor.rest) yield this.nextPage(cursor, cursor.rest)
   }
 
-  async read(slots: readonly Slot[]): Promise<Entry[]> {
-    const found = await this.find(this.roots, this.keysOf(slots))
-    const entries = new Map((await this.assemble(found)).map((entry) => [entry.slot, entry]))
-    for (const slot of slots) if (!entries.has(slot)) entries.set(slot, this.entries.gone(slot))
-    // A document takes the spelling of its first member, so one under a later member's spelling is out of date.
-    for (const [part, groups] of this.plain ? [] : found.entries()) {
-      for (const row of groups.flat()) {
-        const slot = this.entries.slots.of(this.keyRow(part, row))
-        if (!entries.has(slot)) entries.set(slot, this.entries.gone(slot))
-      }
-    }
-    return [...entries.values()]
+  read(slots: readonly Slot[]): Promise<Entry[]> {
+    return this.entriesOf(this.server, slots)
+  }
+
+  async readSome(slots: readonly Slot[]): Promise<{ entries: Entry[]; count: number }> {
+    const portion = await firstPortion(this.server, slots, (reader, some) => this.entriesOf(reader, some))
+    return { entries: portion?.made ?? [], count: portion?.count ?? 0 }
   }
 
   async absent(slots: readonly Slot[]): Promise<Slot[]> {
@@ -122,19 +120,64 @@ export class KeyedFeed extends TreeFeed implements Feed {
     for (const [part, { table, where }] of this.roots.entries()) {
       if (samples.length >= limit) break
       const { rows } = await this.server.page({ table, where }, {}, limit - samples.length)
-      for (const [at, entry] of (await this.entriesOfPage(part, rows)).entries()) {
+      for (const [at, entry] of (await this.entriesOfPage(this.server, part, rows)).entries()) {
         samples.push({ ...entry, rows: this.plain ? [{ table, row: rows[at]! }] : await this.rows(entry.slot) })
       }
     }
     return samples
   }
 
+  private async nextPage(cursor: Cursor, range: Range): Promise<Page> {
+    const { part } = range
+    const root = this.roots[part]!
+    const advance = (rows: readonly Row[], done: boolean, entries: Entry[]): Page => {
+      const key = keyOf(this.members[part]!.table)
+      if (done) cursor.rest = undefined
+      else if (rows.length > 0) cursor.rest = { ...range, after: cellsOf(rows.at(-1)!, key) as Key }
+      cursor.limit = this.nextLimit(rows.length, entries)
+      return cursor.rest ? { entries, rest: cursor.rest } : { entries }
+    }
+    const usual = async (allowance: Allowance): Promise<Page | undefined> => {
+      const { rows, done } = await this.server.page(root, range, cursor.limit, allowance)
+      const portion = await boundedPortion(this.server, rows, (reader, some) => this.entriesOfPage(reader, part, some))
+      if (!portion) return undefined
+      const whole = portion.count === rows.length
+      const page = advance(whole ? rows : rows.slice(0, portion.count), done && whole, portion.made)
+      cursor.limit = Math.min(cursor.limit, portion.fits)
+      return page
+    }
+    const large = async (): Promise<Page> => {
+      const { rows, done } = await this.server.page(root, range, 1)
+      const entries = await this.entriesOfPage(this.server, part, rows)
+      cursor.large = entries.some(({ docs }) => docs.some(({ body }) => body !== null && body.length > LARGE_BYTES))
+      return advance(rows, done, entries)
+    }
+    const page = cursor.large ? undefined : await ifItFits(usual)
+    if (page) return page
+    cursor.large = true
+    return (await alone(large)) ?? { entries: [], rest: range }
+  }
+
+  private async entriesOf(reader: Reader, slots: readonly Slot[]): Promise<Entry[]> {
+    const found = await this.find(this.roots, this.keysOf(slots), reader)
+    const entries = new Map((await this.assemble(reader, found)).map((entry) => [entry.slot, entry]))
+    for (const slot of slots) if (!entries.has(slot)) entries.set(slot, this.entries.gone(slot))
+    // A document takes the spelling of its first member, so one under a later member's spelling is out of date.
+    for (const [part, groups] of this.plain ? [] : found.entries()) {
+      for (const row of groups.flat()) {
+        const slot = this.entries.slots.of(this.keyRow(part, row))
+        if (!entries.has(slot)) entries.set(slot, this.entries.gone(slot))
+      }
+    }
+    return [...entries.values()]
+  }
+
   private keysOf(slots: readonly Slot[]): Key[] {
     return slots.map((slot) => this.entries.slots.parse(slot)).filter((key) => key !== undefined)
   }
 
-  private find(selections: readonly Selection[], keys: readonly Key[]): Promise<Found> {
-    return Promise.all(this.members.map(({ link }, part) => lookUp(this.server, selections[part]!, link, keys)))
+  private find(selections: readonly Selection[], keys: readonly Key[], reader: Reader = this.server): Promise<Found> {
+    return Promise.all(this.members.map(({ link }, part) => lookUp(reader, selections[part]!, link, keys)))
   }
 
   /** A member's row as a row of the first member, which is what slots and ids are made from. */
@@ -150,35 +193,35 @@ export class KeyedFeed extends TreeFeed implements Feed {
     })
   }
 
-  private async entriesOfPage(part: number, rows: readonly Row[]): Promise<Entry[]> {
-    const { server, entries, members, roots } = this
+  private async entriesOfPage(reader: Reader, part: number, rows: readonly Row[]): Promise<Entry[]> {
+    const { entries, members, roots } = this
     const own = members[part]!
     if (this.plain) {
-      const bodies = await objectsOf(server, own, rows)
+      const bodies = await objectsOf(reader, own, rows)
       return rows.map((row, at) => entries.of(row, bodies[at]!))
     }
     // A key that an earlier member has is built when that member is scanned.
     let left = rows.filter((row) => isWholeKey(cellsOf(row, own.link)))
     const keys = (): Key[] => left.map((row) => cellsOf(row, own.link) as Key)
     for (const [earlier, { link }] of members.slice(0, part).entries()) {
-      const groups = await lookUp(server, { ...roots[earlier]!, columns: [] }, link, keys())
+      const groups = await lookUp(reader, { ...roots[earlier]!, columns: [] }, link, keys())
       left = left.filter((_, at) => groups[at]!.length === 0)
     }
     const found = members.map(({ table, link }, other) => {
       if (other < part) return left.map(() => [])
       return other === part && isUnique(table, link)
         ? left.map((row) => [row])
-        : lookUp(server, roots[other]!, link, keys())
+        : lookUp(reader, roots[other]!, link, keys())
     })
-    return this.assemble(await Promise.all(found))
+    return this.assemble(reader, await Promise.all(found))
   }
 
-  private async assemble(found: Found): Promise<Entry[]> {
+  private async assemble(reader: Reader, found: Found): Promise<Entry[]> {
     const texts = await Promise.all(
       this.members.map(async (member, part) => {
         const groups = found[part]!
         const written = await membersOf(
-          this.server,
+          reader,
           member,
           groups.filter((rows) => rows.length === 1).map(([row]) => row!),
         )

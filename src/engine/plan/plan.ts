@@ -97,10 +97,15 @@ export interface Feed {
   readonly stored: StoredDocuments
   /** Ranges that cover the feed, about `parts` for each table. */
   split(parts: number): Promise<Range[]>
-  /** Reads nothing ahead: each page is queried when it is asked for. Pages are two megabytes at most. */
+  /** Reads nothing ahead: each page is queried when it is asked for. A page is a few megabytes at most, or one row. */
   scan(range: Range): AsyncIterableIterator<Page>
   /** An entry for each slot, and for each row that the server matched under another spelling. */
   read(slots: readonly Slot[]): Promise<Entry[]>
+  /**
+   * The same for only the first `count` slots, as many as fit into a few megabytes. That is none if it had to wait for
+   * another large document: ask again once the target has room. Use it wherever there may be many slots.
+   */
+  readSome(slots: readonly Slot[]): Promise<{ entries: Entry[]; count: number }>
   /** The slots that have no row, or none that passes the filter. An unkeyed feed answers from its last whole scan. */
   absent(slots: readonly Slot[]): Promise<Slot[]>
   /** The affected slots, in pages of bounded size. */

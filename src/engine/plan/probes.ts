@@ -5,6 +5,7 @@ import type { Source } from '../sources/source'
 import type { Column, Key, Row, TableSchema, Value } from '../sources/table'
 import { DistinctKeys, lookUp } from './assembly'
 import type { Effects, Probe, Slot } from './plan'
+import { firstPortion } from './portions'
 import { isUnique, keyOf, namesOf, nodesOf, rearranged, type Node } from './tree'
 
 const PAGE_ROWS = 5000
@@ -72,8 +73,12 @@ async function* rowsWith(
   const pageable = source.sql !== undefined && table.key.length > 0 && !isUnique(table, places)
   const where = pageable ? condition(table, places, keys) : undefined
   if (where === undefined) {
-    const rows = (await lookUp(source, selection, places, keys)).flat()
-    for (let at = 0; at < rows.length; at += PAGE_ROWS) yield rows.slice(at, at + PAGE_ROWS)
+    for (let left = keys; left.length > 0;) {
+      const portion = await firstPortion(source, left, (reader, some) => lookUp(reader, selection, places, some))
+      const rows = portion?.made.flat() ?? []
+      left = left.slice(portion?.count)
+      for (let at = 0; at < rows.length; at += PAGE_ROWS) yield rows.slice(at, at + PAGE_ROWS)
+    }
     return
   }
   for (let after: Key | undefined; ;) {

@@ -1,10 +1,13 @@
+import { createHash } from 'node:crypto'
 import { fitted, hasAffixes, sha256 } from '../documents/ids'
 import { MillraceError, type Problem } from '../errors'
+import { collectGarbage, LARGE_BYTES } from '../garbage'
 import type { Row } from '../sources/table'
 import { createTally } from '../store/tally'
-import { objectsOf, rowProblem, type Text } from './assembly'
+import { objectsOf, rowProblem, type Reader, type Text } from './assembly'
 import { codeDocs, collision } from './entries'
 import type { Entry, Feed, Page, Range, Sample, Slot, Tally } from './plan'
+import { firstPortion } from './portions'
 import { rescanReaction } from './reactions'
 import { TreeFeed, type Blueprint } from './tree-feed'
 
@@ -17,6 +20,13 @@ interface Draft {
   chosen: boolean
   body: Text
   row: Row
+}
+
+/** Joining is quicker for a usual row, but would copy a large one. */
+function contentHash(part: number, content: string): string {
+  if (content.length < LARGE_BYTES) return sha256(`${part}:${content}`)
+  collectGarbage()
+  return createHash('sha256').update(`${part}:`).update(content).digest('hex')
 }
 
 /** Feeds have no `close`, so the tallies of one that is no longer used are closed when it is collected. */
@@ -56,16 +66,18 @@ export class StreamedFeed extends TreeFeed implements Feed {
     this.latest.set(part, tally)
     try {
       let limit = FIRST_PAGE_ROWS
-      for await (const chunk of this.stream(part)) {
-        for (let at = 0; at < chunk.length;) {
-          const rows = chunk.slice(at, (at += limit))
-          const drafts = await this.draft(part, rows)
-          const rivals = [...this.latest].flatMap(([other, theirs]) => (other === part ? [] : theirs))
-          const entries = this.numbered(drafts, tally, rivals)
-          limit = this.nextLimit(rows.length, entries)
-          yield { entries, rest: range }
-        }
+      let at = 0
+      const nextPage = async (chunk: Row[]): Promise<Page> => {
+        const rows = chunk.slice(at, at + limit)
+        const portion = await firstPortion(this.server, rows, (reader, some) => this.draft(reader, part, some))
+        if (!portion) return { entries: [], rest: range }
+        at += portion.count
+        const rivals = [...this.latest].flatMap(([other, theirs]) => (other === part ? [] : theirs))
+        const entries = this.numbered(portion.made, tally, rivals)
+        limit = Math.min(portion.fits, this.nextLimit(portion.count, entries))
+        return { entries, rest: range }
       }
+      for await (const chunk of this.stream(part)) for (at = 0; at < chunk.length;) yield nextPage(chunk)
       tally.rest()
       this.finished.set(part, tally)
       yield { entries: [] }
@@ -75,10 +87,14 @@ export class StreamedFeed extends TreeFeed implements Feed {
     }
   }
 
-  async read(): Promise<Entry[]> {
+  async read(): Promise<never> {
     throw new MillraceError('unsupported', `${this.label} has no key, so its rows cannot be read one by one.`, {
       remedy: 'Reload it instead.',
     })
+  }
+
+  readSome(): Promise<never> {
+    return this.read()
   }
 
   async absent(slots: readonly Slot[]): Promise<Slot[]> {
@@ -114,16 +130,19 @@ export class StreamedFeed extends TreeFeed implements Feed {
 
   async sample(limit: number): Promise<Sample[]> {
     const { table } = this.blueprint.trees[0]!
+    let rows: Row[] = []
+    // The read ends before anything is looked up, since it would go on to the table's end meanwhile.
+    for await (const chunk of this.stream(0, true)) {
+      rows = chunk.slice(0, limit)
+      break
+    }
+    const drafts = await this.draft(this.server, 0, rows)
     const tally = createTally()
     try {
-      for await (const chunk of this.stream(0, true)) {
-        const drafts = await this.draft(0, chunk.slice(0, limit))
-        return this.numbered(drafts, tally, []).map((entry, at) => ({
-          ...entry,
-          rows: [{ table, row: drafts[at]!.row }],
-        }))
-      }
-      return []
+      return this.numbered(drafts, tally, []).map((entry, at) => ({
+        ...entry,
+        rows: [{ table, row: drafts[at]!.row }],
+      }))
     } finally {
       tally.close()
     }
@@ -140,13 +159,13 @@ export class StreamedFeed extends TreeFeed implements Feed {
     return this.linked || !hasAffixes(id, ids?.[0] ?? { prefix: '', suffix })
   }
 
-  private async draft(part: number, rows: readonly Row[]): Promise<Draft[]> {
+  private async draft(reader: Reader, part: number, rows: readonly Row[]): Promise<Draft[]> {
     const { trees, ids, code, separator, maxIdBytes } = this.blueprint
     const scheme = ids?.[part]
-    const texts = await objectsOf(this.server, trees[part]!, rows)
+    const texts = await objectsOf(reader, trees[part]!, rows)
     // Each query counts its own rows, so the same row from two of them must not get one name.
     const hashed = (content: string, body: Text, row: Row): Draft => {
-      return { name: sha256(`${part}:${content}`).slice(0, HASH_DIGITS), chosen: false, body, row }
+      return { name: contentHash(part, content).slice(0, HASH_DIGITS), chosen: false, body, row }
     }
     const failed = (problem: Problem, row: Row): Draft => {
       return hashed(JSON.stringify([...trees[part]!.reads].map((at) => row[at])), problem, row)

@@ -81,7 +81,10 @@ export interface Source {
     probes: readonly Key[],
     allowance?: Allowance,
   ): Promise<Row[][]>
-  /** A whole table in one read, in chunks of bounded size. A slow caller never holds the server up. */
+  /**
+   * A whole table in one read, in chunks of bounded size. A slow caller never holds the server up. A chunk may be
+   * emptied when the next is asked for.
+   */
   stream(selection: Selection): AsyncIterable<Row[]>
   count(selection: Selection, range?: KeyRange): Promise<number>
   totals?(selection: Selection, columns: readonly string[]): Promise<ColumnTotals[]>

@@ -1,7 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http'
-import { Readable } from 'node:stream'
-import { promisify } from 'node:util'
-import { gunzip } from 'node:zlib'
+import { pipeline, Readable } from 'node:stream'
+import { createGunzip } from 'node:zlib'
 import { BaseConnection, Client, ClusterConnectionPool, errors, Transport } from '@elastic/elasticsearch'
 import type { Dispatcher } from 'undici'
 import { type ErrorCode, MillraceError } from '../../errors'
@@ -23,12 +22,19 @@ export interface Call {
   lines?: Buffer | object[]
   /** What a plain 400 means. Default: `target-failed`. */
   invalid?: ErrorCode
+  /** Takes the body of a successful reply as it arrives. Default: it is gathered whole. */
+  gather?: (body: AsyncIterable<Buffer>) => Promise<Buffer>
 }
 
 const REDISCOVER_MS = 5 * 60_000
 /** A restarting cluster answers 401 until its index of users is back. */
 const LOGIN_GRACE_MS = 5 * 60_000
-const unzip = promisify(gunzip)
+
+async function whole(body: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = []
+  for await (const chunk of body) chunks.push(chunk)
+  return Buffer.concat(chunks)
+}
 
 /** The official transport refuses every server but Elasticsearch 8 and 9 unless these two are unset. */
 class AnyServerTransport extends Transport {
@@ -51,8 +57,7 @@ function connectionOver(dispatcher: Dispatcher): typeof BaseConnection {
           headers: { ...this.headers, ...headers } as IncomingHttpHeaders,
           body: body instanceof Readable ? undefined : body,
         })
-        const bytes = Buffer.from(await reply.body.arrayBuffer())
-        return { statusCode: reply.statusCode, headers: reply.headers, body: bytes } as never
+        return { statusCode: reply.statusCode, headers: reply.headers, body: reply.body } as never
       } catch (error) {
         const cause = connectError(error, addressOf(this.url))
         throw Object.assign(new errors.ConnectionError(cause.message), { cause })
@@ -121,9 +126,14 @@ export class SearchClient {
   private async send(call: Call): Promise<Buffer> {
     const sentAt = performance.now()
     const { statusCode, headers, body } = await this.reachAnyNode(call)
-    this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sentAt)
-    const bytes = headers['content-encoding'] === 'gzip' ? await unzip(body) : body
     const json = headers['content-type']?.includes('json') ?? false
+    const gather = (statusCode < 300 && json && call.gather) || whole
+    // A failure of either stream reaches the reader.
+    const plain = headers['content-encoding'] === 'gzip' ? pipeline(body, createGunzip(), () => {}) : body
+    const bytes = await gather(plain).catch((error: unknown) => {
+      throw connectError(error, addressOf(nodesOf(this.spec)[0]!))
+    })
+    this.roundTripMs = Math.min(this.roundTripMs, performance.now() - sentAt)
     if (statusCode < 300 && json) {
       this.refusedSince = Infinity
       return bytes
@@ -148,13 +158,15 @@ export class SearchClient {
   }
 
   /** Moves on to another node only if nothing was sent. Any other retry is the caller's, with a new version. */
-  private async reachAnyNode(call: Call): Promise<{ statusCode: number; headers: IncomingHttpHeaders; body: Buffer }> {
+  private async reachAnyNode(
+    call: Call,
+  ): Promise<{ statusCode: number; headers: IncomingHttpHeaders; body: Readable }> {
     const { transport, connectionPool } = this.client
     const { method, path, query: querystring, body, lines: bulkBody } = call
     for (let attempt = 1; ; attempt++) {
       try {
         const request = { method, path, querystring, body, bulkBody: bulkBody as Buffer | undefined }
-        const reply = await transport.request<Buffer>(request, { asStream: true, meta: true })
+        const reply = await transport.request<Readable>(request, { asStream: true, meta: true })
         const node = reply.meta.connection
         if (node && reply.statusCode >= 502) connectionPool.markDead(node)
         else if (node?.status === 'dead') connectionPool.markAlive(node)

@@ -1,8 +1,10 @@
 import { MillraceError } from '../../errors'
 import type { ScanOptions, Stored } from '../target'
 import { requireWhole, type SearchCounts, totalOf } from './catalog'
+import type { Call, SearchClient } from './client'
 import type { Cluster } from './cluster'
 import { classify, type ServerError } from './failures'
+import { readReduced } from './long-reply'
 import { RawJson } from './raw-json'
 
 export interface Hit extends Stored {
@@ -50,6 +52,23 @@ export function readPage(reply: Buffer, details = false, reduce?: Search['reduce
   return readObject(false) as Page
 }
 
+/** One page of hits. Only what `reduce` makes of their documents is held at once. */
+export async function search(
+  client: SearchClient,
+  call: Omit<Call, 'method'>,
+  details: boolean,
+  reduce: NonNullable<Search['reduce']> = String,
+): Promise<Page> {
+  let reduceRest = reduce
+  const gather: Call['gather'] = async (body) => {
+    const read = await readReduced(body, reduce)
+    reduceRest = read.reduce
+    return read.json
+  }
+  const reply = await client.bytes({ ...call, method: 'POST', gather })
+  return readPage(reply, details, reduceRest)
+}
+
 /** The body of each document of a multi-get's reply; undefined where there is none. */
 export function readDocuments(reply: Buffer, name: string): (string | undefined)[] {
   const json = new RawJson(reply)
@@ -82,8 +101,7 @@ export async function* scroll({ client }: Cluster, { name, path, body, reduce }:
   const what = `to read ${name}`
   let scrollId: string | undefined
   const fetch = async (path: string, body: object): Promise<Page> => {
-    const reply = await client.bytes({ method: 'POST', path, query: { scroll: KEEP_ALIVE }, body, what })
-    const page = readPage(reply, details, reduce)
+    const page = await search(client, { path, query: { scroll: KEEP_ALIVE }, body, what }, details, reduce)
     scrollId = page._scroll_id ?? scrollId
     requireWhole(page, name)
     return page

@@ -1,4 +1,5 @@
 import { MillraceError } from '../../../errors'
+import { LARGE_BYTES, release } from '../../../garbage'
 import type { LogConsumer } from '../../source'
 import { tableId, tableLabel, type TableRef, type TableSchema } from '../../table'
 import type { Pool } from '../sql/pool'
@@ -209,6 +210,7 @@ export class Follower {
     }
     const { charsets } = this.dialect
     if (charsets.mustLearn) return charsets.learn().then(() => this.rows(event))
+    if (event.length > LARGE_BYTES) release(event)
     return void this.outbox.add(decoded.changes, decoded.bytes)
   }
 

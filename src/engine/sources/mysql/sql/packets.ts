@@ -1,3 +1,5 @@
+import { releasable } from '../../../garbage'
+
 const HEADER = 4
 /** A packet of this length goes on in the next. */
 const LONGEST = 0xffffff
@@ -35,9 +37,9 @@ export class Packets {
     this.skipping = true
   }
 
-  /** Gathers the unfinished packet in one piece of memory, of its known length. */
+  /** Gathers the unfinished packet in one piece of memory, of its known length, which its reader may release. */
   expect(length: number): void {
-    this.whole = Buffer.allocUnsafeSlow(length)
+    this.whole = releasable(length)
     this.length = 0
     for (const part of this.parts.splice(0)) this.gather(part)
   }

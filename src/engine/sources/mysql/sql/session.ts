@@ -33,6 +33,7 @@ export class Session {
   private failure?: MillraceError
   private onFailure?: (error: MillraceError) => void
   private received = 0
+  private latest?: Query & { _rowParser?: { packet?: unknown } }
   private readonly parse = (data: Buffer): void => this.wire.packetParser.execute(data)
   /** Takes what the server sends. */
   private sink = this.parse
@@ -111,7 +112,9 @@ export class Session {
           resolve()
         })
     }).finally(() => (this.sink = this.parse))
-    if (result.bytes > LARGE_BYTES * (result.rows.length + 1)) collectGarbage()
+    if (result.bytes > LARGE_BYTES * (result.rows.length + 1)) this.dropLargeRow()
+    // Its listeners hold the rows.
+    this.latest = undefined
     return result
   }
 
@@ -169,9 +172,15 @@ export class Session {
           rowBytes += chunk.length
         }
         if (rows.length === 0) continue
-        if (rowBytes > LARGE_BYTES) collectGarbage()
+        const large = rowBytes > LARGE_BYTES
+        const batch = rows.splice(0)
         rowBytes = 0
-        yield rows.splice(0)
+        if (large) this.dropLargeRow()
+        yield batch
+        if (!large) continue
+        // Each loop that has passed the chunk on still holds it.
+        batch.length = 0
+        collectGarbage()
       }
       if (ending.error) throw ending.error
     } finally {
@@ -239,13 +248,20 @@ export class Session {
 
   /** mysql2 refuses a column with a name such as `__proto__`, even for rows as arrays. So it is not shown those. */
   private send(sql: string, onFields?: (fields: FieldPacket[]) => void): Query {
-    return this.wire.query({ sql, rowsAsArray: true }).on('fields', (given: unknown) => {
+    this.latest = this.wire.query({ sql, rowsAsArray: true })
+    return this.latest.on('fields', (given: unknown) => {
       const fields = (given ?? []) as FieldPacket[]
       onFields?.([...fields])
       for (const [at, field] of fields.entries()) {
         if (field.name.startsWith('__')) fields[at] = Object.create(field, { name: { value: '' } }) as FieldPacket
       }
     })
+  }
+
+  /** Frees the driver's copies of the last row, one of which its parser would keep until the next. */
+  private dropLargeRow(): void {
+    if (this.latest?._rowParser) this.latest._rowParser.packet = undefined
+    collectGarbage()
   }
 
   /** Waits for the server. Silence is counted in ticks, so that a stall of this process does not pass for one. */
