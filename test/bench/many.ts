@@ -1,3 +1,4 @@
+import { TEXT } from '../../src/engine/targets/elasticsearch/field-types'
 import { inParallel } from '../../src/engine/pipeline/parallel'
 import { uniqueName } from '../rig/workspace'
 import type { Bench } from './bench'
@@ -19,7 +20,7 @@ export default async function (bench: Bench) {
     await once(mysql, `small_${count}`, names.map(make).join(';'))
 
     const prefix = uniqueName('bench')
-    const properties = { id: { type: 'integer' }, code: { type: 'keyword' } }
+    const properties = { id: { type: 'long' }, code: TEXT }
     const bare = await seconds(() =>
       inParallel(names, CREATING_AT_ONCE, (name) => createIndex(search, properties, `${prefix}_${name}`)),
     )

@@ -1,39 +1,40 @@
+import { connector } from '../../src/engine/sources/mysql'
+import { dialectOf } from '../../src/engine/targets/elasticsearch/dialect'
+import { definitionOf } from '../../src/engine/targets/elasticsearch/mapping'
+import type { FieldSpec } from '../../src/engine/targets/target'
 import type { SqlServer } from '../rig'
 
 export const DATABASE = 'millrace_bench'
 
-const keyword = { type: 'keyword' }
-const text = { type: 'text' }
-const money = { type: 'scaled_float', scaling_factor: 100 }
 const pick = (words: string) => `ELT(1 + n % ${words.split(' ').length}, '${words.split(' ').join("', '")}')`
 
-/** Name, SQL type, value for row `n`, and the ceiling's mapping: the leanest that can search every column. */
-type ColumnRecipe = [string, string, string, object]
+/** Name, SQL type, and value for row `n`. */
+type ColumnRecipe = [string, string, string]
 
 const TITLE = `CONCAT(${pick('red green blue large small steel café')}, ' ', ${pick('chair table lamp desk shelf rug sofa bed mirror stool bench')}, ' model ', n % 5000)`
 const NOTE = `CONCAT('Deliver to door ', n % 900, ', ring "twice" and leave the parcel with the neighbour if nobody answers. Ref ', MD5(n % 50000))`
 
 const ORDER: ColumnRecipe[] = [
-  ['customer_id', 'INT NOT NULL', 'CRC32(n) % 100000', { type: 'integer' }],
-  ['sku', 'VARCHAR(32)', "CONCAT('SKU-', LEFT(MD5(n), 10))", keyword],
-  ['title', 'VARCHAR(200)', TITLE, text],
-  ['note', 'TEXT', NOTE, text],
-  ['status', "ENUM('new', 'paid', 'shipped', 'void')", '1 + n % 4', keyword],
-  ['qty', 'SMALLINT', 'n % 20', { type: 'short' }],
-  ['price', 'DECIMAL(12, 2)', 'CRC32(n) % 1000000 / 100', money],
-  ['weight', 'DOUBLE', 'n / 977', { type: 'double' }],
-  ['created', 'DATETIME(3)', "'2020-01-01' + INTERVAL n * 37 SECOND", { type: 'date' }],
-  ['updated', 'TIMESTAMP NULL', "'2021-01-01' + INTERVAL n * 17 SECOND", { type: 'date' }],
-  ['attrs', 'JSON', `JSON_OBJECT('color', ${pick('r g b')}, 'size', n % 12)`, { type: 'object', enabled: false }],
+  ['customer_id', 'INT NOT NULL', 'CRC32(n) % 100000'],
+  ['sku', 'VARCHAR(32)', "CONCAT('SKU-', LEFT(MD5(n), 10))"],
+  ['title', 'VARCHAR(200)', TITLE],
+  ['note', 'TEXT', NOTE],
+  ['status', "ENUM('new', 'paid', 'shipped', 'void')", '1 + n % 4'],
+  ['qty', 'SMALLINT', 'n % 20'],
+  ['price', 'DECIMAL(12, 2)', 'CRC32(n) % 1000000 / 100'],
+  ['weight', 'DOUBLE', 'n / 977'],
+  ['created', 'DATETIME(3)', "'2020-01-01' + INTERVAL n * 37 SECOND"],
+  ['updated', 'TIMESTAMP NULL', "'2021-01-01' + INTERVAL n * 17 SECOND"],
+  ['attrs', 'JSON', `JSON_OBJECT('color', ${pick('r g b')}, 'size', n % 12)`],
 ]
-const NUMBER_KEY: ColumnRecipe = ['id', 'BIGINT UNSIGNED PRIMARY KEY', 'n', { type: 'long' }]
+const NUMBER_KEY: ColumnRecipe = ['id', 'BIGINT UNSIGNED PRIMARY KEY', 'n']
 
 const wide = (at: number): ColumnRecipe => {
   const kinds: ColumnRecipe[] = [
-    [`count_${at}`, 'INT', `CRC32(n + ${at}) % 1000`, { type: 'integer' }],
-    [`code_${at}`, 'VARCHAR(16)', `LEFT(MD5(n % 3000 + ${at}), 8)`, keyword],
-    [`amount_${at}`, 'DECIMAL(10, 2)', `CRC32(n * ${at}) % 100000 / 100`, money],
-    [`day_${at}`, 'DATE', `'2020-01-01' + INTERVAL (n + ${at}) % 2000 DAY`, { type: 'date' }],
+    [`count_${at}`, 'INT', `CRC32(n + ${at}) % 1000`],
+    [`code_${at}`, 'VARCHAR(16)', `LEFT(MD5(n % 3000 + ${at}), 8)`],
+    [`amount_${at}`, 'DECIMAL(10, 2)', `CRC32(n * ${at}) % 100000 / 100`],
+    [`day_${at}`, 'DATE', `'2020-01-01' + INTERVAL (n + ${at}) % 2000 DAY`],
   ]
   return kinds[at % kinds.length]!
 }
@@ -47,10 +48,10 @@ export const SHAPES = {
     columns: [
       NUMBER_KEY,
       ORDER[2]!,
-      ['body', 'MEDIUMTEXT', `REPEAT(CONCAT(${NOTE}, ' ', ${TITLE}, '.\\n'), 60 + n % 80)`, text],
+      ['body', 'MEDIUMTEXT', `REPEAT(CONCAT(${NOTE}, ' ', ${TITLE}, '.\\n'), 60 + n % 80)`],
     ],
   },
-  'text-keyed': { share: 0.5, columns: [['id', 'CHAR(32) PRIMARY KEY', 'MD5(n)', keyword], ...ORDER] },
+  'text-keyed': { share: 0.5, columns: [['id', 'CHAR(32) PRIMARY KEY', 'MD5(n)'], ...ORDER] },
 } satisfies Record<string, { share: number; columns: ColumnRecipe[] }>
 
 export type Shape = keyof typeof SHAPES
@@ -98,6 +99,16 @@ export async function benchTable(mysql: SqlServer, shape: Shape, rows: number): 
     `DROP TABLE IF EXISTS ${name}; CREATE TABLE ${name} (${columns.map(([column, type]) => `${column} ${type}`).join(', ')});
      INSERT INTO ${name} SELECT ${columns.map(([, , value]) => value).join(', ')} FROM ${numbers(rows)} ORDER BY 1; ANALYZE TABLE ${name}`,
   )
-  const properties = Object.fromEntries(columns.map(([column, , , mapping]) => [column, mapping]))
-  return { name, from: `${DATABASE}.${name}`, rows, properties }
+  return { name, from: `${DATABASE}.${name}`, rows, properties: await defaultProperties(mysql, name) }
+}
+
+/** Millrace's default mapping of the table, which the ceiling and the bare copy get too. */
+async function defaultProperties(mysql: SqlServer, name: string) {
+  const source = connector.open(mysql.spec, 'bench')
+  const [table] = await source.describe([{ database: DATABASE, name }]).finally(() => source.close())
+  const fields = table!.columns.map(
+    (column): FieldSpec => ({ name: column.name, column, options: { holds: 'objects' }, inputs: [] }),
+  )
+  const dialect = dialectOf({ product: 'OpenSearch', version: '2.19' })
+  return definitionOf({ name, fields, open: false, settings: {} }, dialect).mappings.properties!
 }
