@@ -84,7 +84,7 @@ describeWith('a run', ['mariadb', 'opensearch'], (mysql, search) => {
     await replication.clean()
     expect([await search.count(index), await search.document(index, 1)]).toEqual([10, undefined])
     expect(await search.request('GET', `${index}/_mapping`)).toMatchObject({
-      [`${index}-000001`]: { mappings: { properties: { v: { type: 'integer' } } } },
+      [`${index}-000001`]: { mappings: { properties: { v: { type: 'long' } } } },
     })
     expect(timeline(replication)).toContain('loaded afresh')
   })

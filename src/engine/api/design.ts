@@ -1,7 +1,7 @@
 import type { Problem } from '../errors'
 import type { Finding } from '../errors/finding'
 import type { TableRef, TableSchema, TableSummary } from '../sources/table'
-import type { ProposedField } from '../targets/target'
+import type { ProposedField, Unsearchable } from '../targets/target'
 import type { Embed, IndexSettings, Rule, SourceSpec, TargetSpec, Task } from '../task/schema'
 import type { IndexOutlook, PrecheckOptions } from './consent'
 
@@ -133,6 +133,8 @@ export interface Preview {
     fields: PreviewField[]
     /** The request or DDL that creates the index. */
     definition: string
+    /** The same without the task's own `mapping` and `settings.index`, where the target takes those. */
+    proposed?: string
     /** That of the index of this name on the server, if there is one. */
     existing?: string
   }
@@ -156,6 +158,13 @@ export interface IndexChange {
   needsRebuild: string[]
 }
 
+export interface UnsearchableIn {
+  index: string
+  fields: Unsearchable[]
+  /** It stands behind an alias, so it can be rebuilt. */
+  rebuildable: boolean
+}
+
 /** What the wizard and the mapping visualiser ask. None of it writes to a server. */
 export interface DesignCalls {
   /** Always asks the server, and makes the calls below forget what they remember of it. Sizes may be zero. */
@@ -173,6 +182,12 @@ export interface DesignCalls {
   expressionFunctions(): Promise<ExpressionFunction[]>
   /** How `task` differs from the saved task of its name. */
   compareTask(task: Task): Promise<IndexChange[]>
+  /** The task, with `holds` on each field of a new index that the first rows have decided. `replaced` are new too. */
+  pinChoices(task: Task, replaced: string[]): Promise<Task>
+  /** The zone of the server's clock; undefined where that is UTC, or cannot be asked. */
+  sourceTimeZone(source: SourceSpec): Promise<string | undefined>
+  /** Those indices of a saved task in which a search can miss values. */
+  findUnsearchable(task: string): Promise<UnsearchableIn[]>
   precheck(task: Task, options?: PrecheckOptions): Promise<Precheck>
 
   /** Newest first. */

@@ -28,7 +28,7 @@ export type { ErrorCode, Problem } from '../errors'
 export type { Finding, Hop } from '../errors/finding'
 export type { LogPoint, ServerInfo } from '../sources/source'
 export type { Column, ColumnKind, ForeignKey, TableRef, TableSchema, TableSummary } from '../sources/table'
-export type { Proposal, ProposedField } from '../targets/target'
+export type { Proposal, ProposedField, Unsearchable } from '../targets/target'
 export type * from '../task/schema'
 
 export type EngineCalls = AppCalls &

@@ -33,6 +33,8 @@ export interface FieldContext {
 
 interface FieldBase {
   spec: FieldSpec
+  /** The key under which the rule's `fields` has, or would have, its options. */
+  entry: string
   /** The places of the columns that it reads. */
   inputs: number[]
   /** All that decides its text, for the feed's fingerprint. */
@@ -134,7 +136,7 @@ function computedEncoder(
 }
 
 function compileField(table: TableSchema, draft: Draft, name: string, context: FieldContext): Field {
-  const { options, at, expression } = draft
+  const { options, at, expression, key: entry = draft.name } = draft
   const mapped = context.mapped(name)
   // A search server takes a number or text for any type but this one.
   const form = formOfType(options.type ?? (mapped?.type === 'boolean' ? 'boolean' : undefined))
@@ -155,14 +157,14 @@ function compileField(table: TableSchema, draft: Draft, name: string, context: F
     if (expression!.byItem) signature.push('by item')
     const column: Column = { name, nullable: true, ...(RESULT_COLUMNS[type] ?? { kind: 'text', sqlType: 'text' }) }
     const spec = { ...base, column, ...(type === 'texts' && { many: true }), ...(type === 'any' && { untyped: true }) }
-    return { spec, inputs, signature, compute: (row) => encode(evaluate(row)) }
+    return { spec, entry, inputs, signature, compute: (row) => encode(evaluate(row)) }
   }
   const column = read[0]!
   const keyed = [{ columns: table.key }, ...table.indexes, ...table.foreignKeys].some(({ columns }) =>
     columns.includes(column.name),
   )
   const encode = cellEncoder(column, form, dates, context.counters)
-  return { spec: { ...base, column, keyed }, inputs, signature, at, encode }
+  return { spec: { ...base, column, keyed }, entry, inputs, signature, at, encode }
 }
 
 export function compileFields(

@@ -4,6 +4,7 @@ import { tableLabel, type TableSchema } from '../sources/table'
 import { parseViews } from '../task/naming'
 import type { Task } from '../task/schema'
 import { selectorsOf } from '../task/selection'
+import { displacedFindings, zoneFindings } from './check-fields'
 import { checkFilter } from './check-filter'
 import { compareShards, findOverlap, listed, type PlannedFeed } from './check-shards'
 import type { Ends } from './ends'
@@ -241,6 +242,7 @@ export async function checkPlan(plan: Plan, task: Task, ends: Pick<Ends, 'source
         ...keyFindings(feed, follows),
         ...viewFindings(feed),
         ...exposureFindings(feed),
+        ...displacedFindings(feed),
         ...(follows ? cascadeFindings(feed) : []),
       )
       for (const node of feed.blueprint.trees.flatMap(nodesOf)) {
@@ -250,6 +252,8 @@ export async function checkPlan(plan: Plan, task: Task, ends: Pick<Ends, 'source
     if (feeds.length > 1) findings.push(compareShards(spec.name, feeds))
     if (feeds.length > 1 && feeds[0]!.shared) findings.push(await findOverlap(spec.name, feeds))
   }
+  const every = plan.indices.flatMap(({ feeds }) => feeds).filter((feed): feed is PlannedFeed => feed instanceof TreeFeed)
+  findings.push(...(await zoneFindings(every, task, ends)))
   // Shards that embed one table would each say the same of it.
   return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()]
 }

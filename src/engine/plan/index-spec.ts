@@ -2,18 +2,13 @@ import { isInteger } from '../documents/columns'
 import { onlyMaps } from '../documents/fields'
 import { fits } from '../documents/ids'
 import { sparseRow } from '../documents/keys'
-import type { Source } from '../sources/source'
-import { tableLabel, type Column, type Row } from '../sources/table'
+import { tableLabel, type Column } from '../sources/table'
 import type { FieldSpec, IndexSpec } from '../targets/target'
 import { mappingOfRules, settingsOfRules } from '../task/mapping'
 import type { Rule, Task } from '../task/schema'
 import type { Group } from '../task/selection'
-import { ownMembers } from './assembly'
-import { isLocalFault } from './problems'
-import { namesOf, nodesOf, type Node } from './tree'
+import { namesOf, type Node } from './tree'
 import type { Blueprint } from './tree-feed'
-
-const SAMPLE_ROWS = 50
 
 export function fieldSpecsOf(node: Node): FieldSpec[] {
   const embeds = node.embeds.map(({ name, many, spec, node: child }) => ({
@@ -127,41 +122,5 @@ export function indexSpecOf(
     key: keyOfIndex(blueprints),
     lateWriteSeconds: task.limits?.lateWriteSeconds,
     generation,
-  }
-}
-
-async function firstRows(source: Source, { table }: Node, columns: string[]): Promise<Row[]> {
-  try {
-    if (table.key.length > 0) return (await source.page({ table, columns }, {}, SAMPLE_ROWS)).rows
-    for await (const rows of source.stream({ table, columns })) return rows.slice(0, SAMPLE_ROWS)
-  } catch (error) {
-    // The load or the pre-check reports it; a sample is only a hint.
-    if (!isLocalFault(error)) throw error
-  }
-  return []
-}
-
-/** Notes what the text fields hold. A query is not sampled, because its first row may cost as much as all of them. */
-export async function sampleFields({ trees, queries, catalog }: Blueprint): Promise<void> {
-  for (const node of trees.flatMap(nodesOf).slice(queries ? Infinity : 0)) {
-    const fields = node.fields.filter(({ spec }) => spec.column.kind === 'text')
-    if (fields.length === 0) continue
-    const rows = await firstRows(
-      catalog.source,
-      node,
-      namesOf(node.table, new Set(fields.flatMap(({ inputs }) => inputs))),
-    )
-    for (const field of fields) {
-      const texts = rows
-        .flatMap((row): unknown => {
-          if (field.at !== undefined) return row[field.at]
-          const json = ownMembers({ write: field.compute }, row)
-          return typeof json === 'string' ? JSON.parse(json) : null
-        })
-        .filter((value) => typeof value === 'string')
-      if (texts.length === 0) continue
-      const longest = texts.reduce((most, text) => Math.max(most, text.length), 0)
-      field.spec.sample = { longest, words: texts.some((text) => /\S\s+\S|[\u3040-\u9fff]{4}/.test(text)) }
-    }
   }
 }

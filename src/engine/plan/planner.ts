@@ -11,10 +11,11 @@ import { memberLabel, selectorsOf, selectTables, type Group, type Member, type S
 import { MemberError, queryBlueprint, tableBlueprint, viewBlueprint, type Workshop } from './blueprints'
 import { Catalog, embeddedTables } from './catalog'
 import type { Ends } from './ends'
-import { indexSpecOf, sampleFields } from './index-spec'
+import { indexSpecOf } from './index-spec'
 import { KeyedFeed } from './keyed-feed'
 import type { IndexPlan, Plan, PlanProblem } from './plan'
 import { ruleProblem } from './problems'
+import { sampleFields } from './sample-fields'
 import { StreamedFeed } from './streamed-feed'
 import type { Blueprint } from './tree-feed'
 import { findUnreadable } from './unreadable'
@@ -204,8 +205,22 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
   const planIndex = async (group: Group): Promise<IndexPlan[]> => {
     const replaces = options.replaced?.has(group.index) || undefined
     const current = replaces ? undefined : existing.get(group.index)
-    const blueprints = await blueprintsOf({ ...common, group, dateFormats: current?.dateFormats ?? {} }, problems)
+    const generation = generations.get(group.index)
+    let blueprints = await blueprintsOf({ ...common, group, dateFormats: current?.dateFormats ?? {} }, problems)
     if (blueprints.length === 0) return []
+    // Which template maps a field depends on the field, so its date format is known only now.
+    const dateFormats =
+      (!current && (await ends.target.templateDateFormats?.(indexSpecOf(task, group, blueprints, generation)))) || {}
+    if (Object.keys(dateFormats).length > 0) {
+      const [compiled, faults] = [new Set(blueprints.map(({ id }) => id)), [] as PlanProblem[]]
+      blueprints = (await blueprintsOf({ ...common, group, dateFormats }, faults)).filter(({ id }) => compiled.has(id))
+      problems.push(
+        ...faults.filter(
+          (fault) => !problems.some(({ label, index }) => label === fault.label && index === fault.index),
+        ),
+      )
+      if (blueprints.length === 0) return []
+    }
     if (!current)
       await sampleFields(
         blueprints.reduce((most, next) => (next.trees[0]!.table.rows > most.trees[0]!.table.rows ? next : most)),
@@ -215,7 +230,7 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
     const feeds = blueprints.map(
       (blueprint) => new (blueprint.trees[0]!.link.length > 0 ? KeyedFeed : StreamedFeed)(blueprint, shared),
     )
-    const spec = { ...indexSpecOf(task, group, blueprints, generations.get(group.index)), taskId, replaces }
+    const spec = { ...indexSpecOf(task, group, blueprints, generation), taskId, replaces }
     return [{ spec, feeds, existing: existing.get(group.index) }]
   }
   const indices = (await inParallel(groups, INDICES_AT_ONCE, planIndex)).flat()

@@ -27,6 +27,8 @@ export interface Node {
   fields: Field[]
   write: MemberWriter
   readonly embeds: Embedding[]
+  /** The rule or the embed that chose its fields. A link table has none. */
+  shape?: Shape
   /** Of a root: the parts of the task's `mapping` that documents must be written again for. */
   indexing?: unknown[]
 }
@@ -201,6 +203,7 @@ export function shapeNode(
   const embedNames = embeds.map(({ as }, at) => ({ name: as, chosenAt: ['embed', at, 'as'] }))
   const assigned = names.assign([...drafts, ...embedNames], omit && node.table.name)
   node.fields = compileFields(node.table, drafts, assigned, fieldContext)
+  node.shape = shape
   node.write = memberWriter(node.fields)
   for (const { inputs } of node.fields) inputs.forEach((at) => node.reads.add(at))
   embeds.forEach((spec, at) => {

@@ -120,14 +120,17 @@ function* inputsByPath(fields: readonly FieldSpec[], prefix = ''): Generator<[st
   }
 }
 
-async function mappingOf({ spec }: IndexPlan, target: Target): Promise<Preview['mapping']> {
+async function mappingOf({ spec }: IndexPlan, target: Target, problems: DesignProblem[]): Promise<Preview['mapping']> {
   const [existing] = await target.inspect([spec])
-  const { fields, definition } = await target.propose(spec, existing)
+  const { fields, definition, proposed } = await target.propose(spec, existing)
+  const refusal = await target.validate?.(spec, existing)
+  if (refusal) problems.push(refusal)
   const inputs = new Map(inputsByPath(spec.fields))
   const held = existing?.definition
   return {
     fields: fields.map((field) => ({ ...field, inputs: inputs.get(field.path) ?? [] })),
     definition,
+    proposed,
     existing: typeof held === 'string' ? held : JSON.stringify(held, null, 2),
   }
 }
@@ -214,7 +217,7 @@ export async function previewIndex(
       problems.push(...(await filterProblems(task, ends.sources.get(member.source)!, member)))
     const [planned] = plan.indices
     if (planned && problems.length === 0) {
-      preview.mapping = await mappingOf(planned, ends.target)
+      preview.mapping = await mappingOf(planned, ends.target, problems)
       const { feeds } = planned
       const label = focus.table && tableLabel(focus.table)
       const feed =

@@ -5,6 +5,7 @@ import type { Task } from '../task/schema'
 import { withVariablesBack } from '../task/variables'
 import type { ServiceParts } from './context'
 import { listingOf, outlineOf, refOf, type Listing } from './design-outline'
+import { searchCalls } from './design-search'
 import { editedRules } from './design-selection'
 import { DesignServers } from './design-servers'
 import { draftCalls } from './drafts'
@@ -81,6 +82,7 @@ export function designCalls(context: ServiceParts): Omit<DesignCalls, 'precheck'
       return indexChanges(saved, task, { before, after, target }, context.planOptions(task.name).generations)
     },
 
+    ...searchCalls(context, servers),
     ...draftCalls(context),
   }
 }

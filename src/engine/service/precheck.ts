@@ -33,8 +33,11 @@ function narrowed(task: Task, sources: ReadonlyMap<string, Source>): Task {
 
 /** Planning asks the target which date formats it has; without an answer it plans for new indices. */
 function offline(target: Target): Target {
-  const inspect: Target['inspect'] = async (indices) => indices.map(() => undefined)
-  return new Proxy(target, { get: (real, key) => (key === 'inspect' ? inspect : Reflect.get(real, key)) })
+  const answers: Partial<Target> = {
+    inspect: async (indices) => indices.map(() => undefined),
+    templateDateFormats: undefined,
+  }
+  return new Proxy(target, { get: (real, key) => Reflect.get(Object.hasOwn(answers, key) ? answers : real, key) })
 }
 
 /** Every table that a feed reads: its roots with their filters, and the others whole. */

@@ -88,6 +88,8 @@ export interface Source {
   stream(selection: Selection): AsyncIterable<Row[]>
   count(selection: Selection, range?: KeyRange): Promise<number>
   totals?(selection: Selection, columns: readonly string[]): Promise<ColumnTotals[]>
+  /** The zone of the server's clock, as a name or an offset. Undefined where that is UTC. */
+  timeZone?(): Promise<string | undefined>
   /** Absent if the source speaks no SQL. */
   readonly sql?: {
     describe(query: string): Promise<Column[]>

@@ -1,5 +1,5 @@
 import type { Column, Key } from '../sources/table'
-import type { FieldOptions, IndexSettings } from '../task/schema'
+import type { FieldOptions, Holding, IndexSettings } from '../task/schema'
 
 /** A field of the documents, before any target has given it a type. */
 export interface FieldSpec {
@@ -11,14 +11,22 @@ export interface FieldSpec {
   inputs: { table: string; column: string }[]
   /** Part of a key, a foreign key or an index in the source: people filter, sort or group by it. */
   keyed?: boolean
-  /** From a few rows, for text: the longest value, and whether any holds several words. */
-  sample?: { longest: number; words: boolean }
+  /** What the first rows hold, where the type does not say. Only for an index that is yet to be created. */
+  sample?: { holds: Holding }
   /** Neither a column nor a function says what it holds, so `column` says nothing. */
   untyped?: boolean
   many?: boolean
   nested?: boolean
   /** The fields of an embedded table. */
   children?: FieldSpec[]
+}
+
+/** What `holds` may say of a field. Empty where its type decides. */
+export function choicesOf({ column, options, untyped }: FieldSpec): Holding[] {
+  if (options.type !== undefined || options.index === false) return []
+  if (untyped) return ['text', 'numbers']
+  if (column.kind === 'geometry' && !column.srid) return ['degrees', 'planar']
+  return column.kind === 'json' ? ['objects', 'text', 'numbers', 'mixed', 'large'] : []
 }
 
 /** An index or target table, as the task wants it. */
@@ -52,10 +60,29 @@ export interface ProposedField {
   existingType?: string
   /** Why the existing type cannot take its values. */
   conflict?: string
+  /** What searches miss in the existing index, and would not after a rebuild with today's default mapping. */
+  outdated?: string
+  /** Where only the data can decide the type: what `holds` may say, and what the first rows do. */
+  choice?: { among: Holding[]; seen?: Holding }
 }
 
 export interface Proposal {
   fields: ProposedField[]
   /** The request or DDL that creates the index. */
   definition: string
+  /** The same without the task's own `mapping` and `settings.index`, where the target takes those. */
+  proposed?: string
+}
+
+/** A field of an index whose values are stored, but that a search cannot find, or not in every way. */
+export interface Unsearchable {
+  path: string
+  /** As a sentence. */
+  reason: string
+  /** How many documents hold such a value. Absent where the reason is about all of them. */
+  documents?: number
+  /** Not every document was looked at. */
+  atLeast?: boolean
+  /** A rebuild with today's default mapping would mend it. */
+  rebuild?: boolean
 }

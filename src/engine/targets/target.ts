@@ -4,7 +4,7 @@ import type { ColumnTotals, ServerInfo } from '../sources/source'
 import type { IndexSettings } from '../task/schema'
 import type { Audit } from './audit'
 import type { Claim } from './claim'
-import type { IndexSpec, Proposal } from './index-spec'
+import type { IndexSpec, Proposal, Unsearchable } from './index-spec'
 
 export type * from './index-spec'
 
@@ -88,6 +88,11 @@ export interface Destination {
   asStored?(body: string): string
   /** The ids of up to `count` documents, each as likely as any other. */
   sample?(count: number): Promise<string[]>
+  /**
+   * The fields in which a search can miss values that are stored. Refresh first. A `thorough` count may read many
+   * documents. Absent where nothing is searched.
+   */
+  unsearchable?(thorough?: boolean): Promise<Unsearchable[]>
   /** The server's own figures, for each field that it can aggregate. */
   totals?(fields: readonly string[]): Promise<(ColumnTotals | undefined)[]>
 }
@@ -160,6 +165,10 @@ export interface Target {
   /** Those of the indices that exist, in the order asked. */
   inspect(indices: readonly IndexAddress[]): Promise<(ExistingIndex | undefined)[]>
   propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal>
+  /** Has the server judge the task's types, analyzers, mapping and settings. It creates nothing. */
+  validate?(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Problem | undefined>
+  /** As in `ExistingIndex`, for an index that is yet to be created, where the server's templates have a say in it. */
+  templateDateFormats?(index: IndexRequest): Promise<Record<string, string>>
   /**
    * Creates the index, or extends its mapping, and records the claims. Throws `mapping-conflict` with nothing changed,
    * and `target-busy` if the name no longer stands for the index that the entry was decided for.

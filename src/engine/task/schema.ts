@@ -18,7 +18,7 @@ export const fieldSchema = z.strictObject({
   format: text.optional().describe('A date pattern such as yyyy-MM-dd HH:mm:ss, or epoch_millis.'),
   timeZone: text.optional().describe('The zone of a DATETIME, or the zone to write a TIMESTAMP in.'),
   holds: z
-    .enum(['objects', 'text', 'numbers', 'degrees', 'planar'])
+    .enum(['objects', 'text', 'numbers', 'mixed', 'large', 'degrees', 'planar'])
     .optional()
     .describe('What a JSON value, an expression or a geometry holds, where its type does not say. Arrays count too.'),
   omit: z.boolean().optional().describe('Leaves the field out, and keeps its other options for later.'),

@@ -1,11 +1,17 @@
 <script setup lang="ts">
-import { computed, ref } from 'vue'
+import { computed, ref, shallowRef, watch } from 'vue'
 import CopyButton from '../components/CopyButton.vue'
 import SegmentedChoice from '../components/SegmentedChoice.vue'
 import CodeEditor from './CodeEditor.vue'
 import { useMapping } from './context'
+import { parseObject, type JsonFault } from './json-input'
+import { setIn } from './paths'
+import { ownPartsOf } from './raw-edits'
+import type { Block } from './rows'
 
-const { planned, task } = useMapping()
+/** `block` is the one whose rule takes the edits. */
+const props = defineProps<{ block?: Block }>()
+const { planned, task, patch } = useMapping()
 const side = ref<'definition' | 'existing'>('definition')
 const SIDES = [
   { value: 'definition', label: 'Proposed' },
@@ -14,6 +20,32 @@ const SIDES = [
 
 const mapping = computed(() => planned.value?.mapping)
 const text = computed(() => mapping.value?.[side.value] ?? mapping.value?.definition ?? '')
+const editable = computed(() => !!props.block && !!mapping.value?.proposed && text.value === mapping.value.definition)
+const edited = computed(() => !!(props.block?.rule.mapping ?? props.block?.rule.settings?.index))
+/** What is being typed. The engine's own text returns once the editor is left. */
+const typed = ref<string>()
+const fault = shallowRef<JsonFault>()
+
+function keep({ mapping, index }: ReturnType<typeof ownPartsOf>): void {
+  const { settings } = setIn({ settings: props.block!.rule.settings }, ['settings', 'index'], index)
+  patch(props.block!, { mapping, settings })
+}
+
+function type(json: string): void {
+  typed.value = json
+  const parsed = parseObject(json)
+  const own = parsed.value && ownPartsOf(JSON.parse(mapping.value!.proposed!), parsed.value)
+  fault.value = own?.refused ? { message: `${own.refused} It is not saved yet.` } : parsed.fault
+  if (own && !own.refused) keep(own)
+}
+
+function reset(): void {
+  typed.value = fault.value = undefined
+  keep({})
+}
+
+watch(side, () => (typed.value = fault.value = undefined))
+
 const differences = computed(() =>
   mapping.value?.existing
     ? mapping.value.fields.filter((field) => field.conflict || field.existingType !== field.type)
@@ -25,8 +57,9 @@ const differences = computed(() =>
   <div class="stack definition">
     <div class="row">
       <SegmentedChoice v-if="mapping?.existing" v-model="side" label="Which mapping" :options="SIDES" />
-      <span v-else class="small muted">What Millrace sends to create it.</span>
+      <span v-else class="small muted">{{ editable ? 'Edit it here. Your changes win.' : 'What Millrace sends to create it.' }}</span>
       <span class="grow" />
+      <button v-if="editable && (edited || fault)" type="button" class="link-button small nowrap" @click="reset">Reset</button>
       <CopyButton :text="text" label="Copy the mapping" />
     </div>
     <ul
@@ -49,11 +82,15 @@ const differences = computed(() =>
     </ul>
     <p v-else-if="mapping?.existing" class="small toned tone-ok">Every field has the same type on the server.</p>
     <CodeEditor
+      :key="String(editable)"
       class="grow"
-      :model-value="text"
+      :model-value="typed ?? text"
       :language="task.target.kind === 'phoenix' ? 'sql' : 'json'"
       label="Raw mapping"
-      readonly
+      :readonly="!editable"
+      :fault="fault"
+      @update:model-value="type"
+      @focusout="fault || (typed = undefined)"
     />
   </div>
 </template>

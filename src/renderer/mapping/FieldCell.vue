@@ -37,7 +37,8 @@ const flag = computed(() => {
   const fault = kind === 'table' && !block.value.embed ? undefined : faultAt(block.value, within)
   const text = fault?.message ?? field.value?.conflict
   if (text) return { icon: CircleAlert, tone: 'danger', text }
-  return field.value?.lossy ? { icon: TriangleAlert, tone: 'warn', text: `Lossy: ${field.value.lossy}` } : undefined
+  const { outdated, lossy } = field.value ?? {}
+  return outdated || lossy ? { icon: TriangleAlert, tone: 'warn', text: outdated ?? `Lossy: ${lossy}` } : undefined
 })
 
 /** How it differs from the index on the server. */
@@ -134,6 +135,9 @@ function setOption(option: string, value: string | undefined): void {
     </span>
     <span v-if="row.options.value?.includes('{{')" class="formula toned tone-retry" :title="row.options.value">ƒ</span>
     <span v-if="row.kind === 'made'" class="traits muted truncate">from code</span>
+    <span v-else-if="field?.choice?.seen && !field.traits.includes('stored only')" class="traits muted truncate">
+      by rows: {{ field.choice.seen }}
+    </span>
     <span v-else-if="field?.traits.length" class="traits muted truncate" :title="field.traits.join(', ')">
       {{ field.traits.join(', ').replace('keyword sub-field', '+ keyword').replace('scaled by ', '×') }}
     </span>

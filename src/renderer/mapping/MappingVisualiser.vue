@@ -153,7 +153,7 @@ function nextRow(): void {
         <LoaderCircle v-if="busy" :size="14" class="spin muted late" />
       </div>
       <SamplePane v-if="view === 'sample'" v-model:row="sampleRow" :lit="litRow" />
-      <DefinitionPane v-else />
+      <DefinitionPane v-else :block="blocks[0]" />
     </section>
   </div>
 </template>

@@ -1,4 +1,4 @@
-import type { TargetSpec } from '../../engine/api'
+import type { Holding, TargetSpec } from '../../engine/api'
 
 const words = (text: string): string[] => text.split(' ')
 
@@ -6,11 +6,24 @@ const words = (text: string): string[] => text.split(' ')
 export const FIELD_TYPES: Record<TargetSpec['kind'], string[]> = {
   elasticsearch: words(
     'keyword text search_as_you_type wildcard long integer short byte unsigned_long double float scaled_float ' +
-      'boolean date date_nanos ip binary geo_point geo_shape object',
+      'boolean date date_nanos ip binary geo_point geo_shape object completion',
   ),
   hbase: words('string binary boolean byte short int long float double decimal date'),
   phoenix: words('VARCHAR INTEGER BIGINT SMALLINT TINYINT DECIMAL FLOAT DOUBLE BOOLEAN DATE TIME TIMESTAMP VARBINARY'),
 }
+
+export const HOLDINGS: Record<Holding, string> = {
+  objects: 'Objects',
+  text: 'Text or lists of text',
+  numbers: 'Numbers or lists of them',
+  mixed: 'Objects and other values',
+  large: 'Mixed values, some very long',
+  degrees: 'Longitude and latitude',
+  planar: 'Other coordinates',
+}
+
+export const LEAN_GIVES_UP =
+  'sorting and exact matches on text that the source does not index, word search in ENUM and SET, and any search in JSON or BLOBs'
 
 export const ANALYZERS = words('standard simple whitespace keyword stop pattern fingerprint english french german cjk')
 export const TOKENIZERS = words('standard whitespace keyword letter uax_url_email path_hierarchy ngram edge_ngram')

@@ -12,6 +12,7 @@ import { labelOf } from '../mapping/rows'
 import { indexNoun } from '../mapping/vocabulary'
 import { useWizard } from './context'
 import IndexPicker from './IndexPicker.vue'
+import SearchDefaults from './SearchDefaults.vue'
 import { tableKey } from './selection'
 
 const MOST_SUGGESTIONS = 500
@@ -78,6 +79,7 @@ watch(indices, () => focus.value ?? show(indices.value[0]), { immediate: true })
           >Every column has a proposed field. Click one to change it, or go straight on.</span
         >
       </div>
+      <SearchDefaults v-if="task.target?.kind === 'elasticsearch'" />
       <MappingVisualiser
         :key="visit"
         class="grow"

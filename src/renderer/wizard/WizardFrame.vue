@@ -22,6 +22,7 @@ import PrecheckStep from './review/PrecheckStep.vue'
 import ReviewStep from './review/ReviewStep.vue'
 import { useSelection } from './selection'
 import TablesStep from './tables/TablesStep.vue'
+import { useProposedZone } from './time-zone'
 import WizardSteps from './WizardSteps.vue'
 
 const props = defineProps<{ draft: Omit<Draft, 'savedAt'>; stored: boolean }>()
@@ -57,6 +58,8 @@ const check = useRequest(async (): Promise<Checked> => {
   ])
   return { ...result, changes, task: asked, choice: chosen }
 })
+
+if (!base) useProposedZone(task, props.stored)
 
 provide(WIZARD, {
   ...kept,

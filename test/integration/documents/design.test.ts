@@ -68,7 +68,7 @@ describeWith('a plan on a real server', ['mariadb', 'opensearch'], (sql, search)
       async ({ indices: [index] }) => [index!.spec.fields, await index!.feeds[0]!.sample(1)],
       { onLog: (line) => log.push(line) },
     )
-    expect(fields).toMatchObject([{ keyed: true }, { sample: { longest: 8, words: true } }])
+    expect(fields).toMatchObject([{ keyed: true }, { keyed: false }])
     expect(samples).toMatchObject([
       { docs: [{ id: '1', body: '{"id":1,"title":"red lamp"}' }], rows: [{ row: [1, 'red lamp', 7] }] },
     ])

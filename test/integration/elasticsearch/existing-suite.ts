@@ -20,7 +20,7 @@ export function existingSuite(search: SearchServer): void {
   it.each([
     ['keep', ['mine', 't0'], false, 'short'],
     ['empty', ['mine'], true, 'short'],
-    ['recreate', ['mine'], true, 'integer'],
+    ['recreate', ['mine'], true, 'long'],
   ] as const)('applies existing: %s once', async (existing, ids, owned, type) => {
     const spec = indexSpec(bench.name(), [field('n'), field('more')])
     await bench.plant(spec.name, THEIRS, [{ n: 1 }])
@@ -36,7 +36,7 @@ export function existingSuite(search: SearchServer): void {
     expect((await target.inspect([spec]))[0]).toMatchObject({
       claims: [{ name: 'shop' }],
       definition: {
-        properties: { n: { type }, more: { type: 'integer' } },
+        properties: { n: { type }, more: { type: 'long' } },
         _meta: type === 'short' ? THEIRS._meta : {},
       },
     })
@@ -84,7 +84,7 @@ export function existingSuite(search: SearchServer): void {
     expect(await search.count(spec.name)).toBe(1)
   })
 
-  it('extends its own mapping, embedded fields too, and refuses a widened column with nothing changed', async () => {
+  it('extends its own mapping, embedded fields too, and refuses a column of another kind with nothing changed', async () => {
     const target = bench.open()
     const name = bench.name()
     const lines = (...children: string[]): ReturnType<typeof field> =>
@@ -96,15 +96,15 @@ export function existingSuite(search: SearchServer): void {
     const [extended] = await target.inspect([{ name }])
     expect(extended!.definition).toMatchObject({
       properties: {
-        n: { type: 'integer' },
-        constructor: { type: 'integer' },
+        n: { type: 'long' },
+        constructor: { type: 'long' },
         lines: { type: 'nested', properties: { b: {} } },
       },
     })
-    const widened = indexSpec(name, [field('n', { bits: 64, sqlType: 'bigint' }), field('late')])
-    await expect(target.prepare(widened)).rejects.toMatchObject({
+    const retyped = indexSpec(name, [field('n', { kind: 'text', sqlType: 'varchar' }), field('late')])
+    await expect(target.prepare(retyped)).rejects.toMatchObject({
       code: 'mapping-conflict',
-      message: expect.stringMatching(/n: integer .* bigint/),
+      message: expect.stringMatching(/n: long .* varchar/),
     })
     expect(await target.inspect([{ name }])).toEqual([extended])
     await target.prepare(indexSpec(name, undefined, { open: true }))

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest'
 import type { Column } from '../../../src/engine/sources/table'
+import type { FieldSpec } from '../../../src/engine/targets/target'
 import type { SearchServer } from '../../rig'
 import { contents, field, indexSpec, put, workbench } from './fixtures'
 
@@ -66,9 +67,11 @@ export function valuesSuite(search: SearchServer): void {
   const hits = async (index: string, query: object): Promise<number> =>
     (await search.request<{ count: number }>('POST', `${index}/_count`, { query })).count
 
-  it.each([
+  it.each<[string, Partial<FieldSpec>]>([
     ['as proposed', {}],
-    ['keyed', { keyed: true, sample: { longest: 3, words: false } }],
+    ['keyed', { keyed: true }],
+    ['holding objects', { sample: { holds: 'objects' } }],
+    ['holding numbers', { sample: { holds: 'numbers' } }],
     ['not indexed', { options: { index: false } }],
   ])('takes every value of every column, %s, and gives it back byte for byte', async (_, rest) => {
     const target = bench.open()
@@ -95,7 +98,7 @@ export function valuesSuite(search: SearchServer): void {
     await target.prepare(spec)
     const after = await bench.open().propose(spec, (await target.inspect([spec]))[0])
     expect(after.fields.filter(({ conflict }) => conflict)).toEqual([])
-    expect(after.fields.map(({ existingType }) => existingType)).toEqual(before.fields.map(({ type }) => type))
+    expect(after.fields.map(({ existingType = 'automatic' }) => existingType)).toEqual(before.fields.map(({ type }) => type))
   })
 
   it('takes more than a thousand fields, at once or later', async () => {

@@ -73,7 +73,7 @@ export function writesSuite(search: SearchServer): void {
     expect(second).toMatchObject({ owned: true, empty: true })
     expect(second.identity).not.toBe(first.identity)
     expect((await target.inspect([{ name: spec.name }]))[0]!.definition).toMatchObject({
-      properties: { n: { type: 'integer' } },
+      properties: { n: { type: 'long' } },
     })
     expect(await put(target, second, { a: '{"n":1}' })).toEqual([])
   })

@@ -41,14 +41,14 @@ describeWith('a rebuild', ['mariadb', 'opensearch'], (mysql, search) => {
     await expect
       .poll(async () => (await calls.listTasks())[0]!.rebuilds)
       .toMatchObject([{ live: 1, standby: 2, blockers: [] }])
-    expect(await servedType(shop)).toBe('integer')
+    expect(await servedType(shop)).toBe('long')
 
     expect(await shop.json(['rebuild', 'swap', file, shop.index])).toMatchObject({
       rebuilds: [{ live: 2, phase: 'swapped' }],
     })
     expect(await servedType(shop)).toBe('double')
     await shop.json(['rebuild', 'rollback', file, shop.index])
-    expect(await servedType(shop)).toBe('integer')
+    expect(await servedType(shop)).toBe('long')
     await stopChurn()
     await expect.poll(() => shop.differences()).toEqual([])
 
@@ -76,7 +76,7 @@ describeWith('a rebuild', ['mariadb', 'opensearch'], (mysql, search) => {
     await search.request('DELETE', `${shop.index}-000002/_doc/5?refresh=true`)
     await expect(calls.swapRebuild(shop.name, shop.index)).rejects.toThrow(/1 missing/)
     await expect(calls.handOver(shop.name)).rejects.toThrow(/rebuilding/)
-    expect(await servedType(shop)).toBe('integer')
+    expect(await servedType(shop)).toBe('long')
 
     await calls.finishRebuild(shop.name, shop.index)
     expect((await calls.listTasks())[0]).toMatchObject({ rebuilds: [] })

@@ -3,9 +3,8 @@ import type { IndexRequest, IndexSpec } from '../target'
 import type { FoundIndex } from './catalog'
 import type { Cluster } from './cluster'
 import { sourceFault } from './destination'
-import { compare, tombstoneSeconds } from './mapping'
+import { compare, keptTombstoneSeconds, tombstoneSeconds } from './mapping'
 import { unfitIndex } from './occupancy'
-import { keptTombstoneSeconds } from './extend'
 
 type Note = Omit<Finding, 'subject'>
 

@@ -1,132 +1,82 @@
 import type { Finding } from '../../errors/finding'
 import type { IndexSpec } from '../target'
-import { ask, listed } from './check-cluster'
+import type { FoundIndex } from './catalog'
+import { listed } from './check-cluster'
 import { checkDefinition } from './check-indices'
-import { pathOf } from './client'
 import type { Cluster } from './cluster'
-import { ifOffered } from './failures'
-import { definitionOf } from './mapping'
-import { concreteNameOf } from './prepare'
-import { childOf, type Mapping, typeOf } from './property'
+import { concreteNameOf } from './create'
+import { compare, TEMPLATED } from './mapping'
+import { propose } from './proposal'
+import { type Template, templatesFor } from './templates'
 
-interface Contents {
-  settings?: object
-  mappings?: Mapping
-}
-
-interface Template extends Contents {
-  name: string
-  /** `template` holds the pattern on Elasticsearch 5. */
-  index_patterns?: string[]
-  template?: string | Contents
-  priority?: number
-  data_stream?: object
-}
-
-function matches({ index_patterns, template }: Template, name: string): boolean {
-  const escaped = (part: string): string => part.replace(/\W/g, '\\$&')
-  const patterns = index_patterns ?? [String(template)]
-  return patterns.some((pattern) => new RegExp(`^${pattern.split('*').map(escaped).join('.*')}$`).test(name))
-}
-
-function flatten(settings: object, prefix = ''): [string, string][] {
-  return Object.entries(settings).flatMap(([key, value]): [string, string][] =>
-    value?.constructor === Object ? flatten(value, `${prefix}${key}.`) : [[prefix + key, String(value)]],
-  )
+const UNREADABLE: Finding = {
+  id: 'index-template',
+  level: 'skipped',
+  subject: 'target',
+  title: 'Index templates',
+  needed: 'the cluster privilege manage_index_templates',
 }
 
 /** What the server's templates would do to the indices that are about to be created. */
 export async function checkTemplates(cluster: Cluster, indices: readonly IndexSpec[]): Promise<Finding[]> {
-  if (!indices.length) return []
   const dialect = await cluster.dialect()
-  type Composable = { index_templates: { name: string; index_template: Omit<Template, 'name'> }[] }
-  const [old, current] = await Promise.all([
-    ask<Record<string, Omit<Template, 'name'>>>(cluster, '/_template'),
-    dialect.has('typeless') ? ask<Composable>(cluster, '/_index_template') : undefined,
-  ])
-  if (!old && !current) {
-    return [
-      {
-        id: 'index-template',
-        level: 'skipped',
-        subject: 'target',
-        title: 'Index templates',
-        needed: 'the cluster privilege manage_index_templates',
-      },
-    ]
-  }
-  const legacy = Object.entries(old ?? {}).map(([name, template]): Template => ({ ...template, name }))
-  const composable = (current?.index_templates ?? [])
-    .map(({ name, index_template }): Template => ({ ...index_template, name }))
-    .sort((a, b) => (b.priority ?? 0) - (a.priority ?? 0))
-
-  // The first composable template that matches applies alone. Without one, every old one that matches does.
-  const applied = new Map<Template, IndexSpec[]>()
+  const applied = new Map<string, { template: Template; affected: IndexSpec[] }>()
   for (const index of indices) {
-    const applies = (template: Template): boolean => matches(template, concreteNameOf(cluster, index))
-    const first = composable.find(applies)
-    for (const template of first ? [first] : legacy.filter(applies)) {
-      if (!applied.get(template)?.push(index)) applied.set(template, [index])
+    const templates = await templatesFor(cluster, concreteNameOf(cluster, index))
+    if (!templates) return [UNREADABLE]
+    for (const template of templates) {
+      if (!applied.get(template.name)?.affected.push(index)) applied.set(template.name, { template, affected: [index] })
     }
   }
 
   const findings: Finding[] = []
-  for (const [template, affected] of applied) {
-    const about = { id: 'index-template', subject: listed(affected.map(({ name }) => name)) }
-    const remedy = `Choose an index name that the template ${template.name} does not match, or change the template.`
-    if (template.data_stream) {
-      findings.push({
-        ...about,
-        level: 'error',
-        title: `The template ${template.name} allows only data streams here`,
-        remedy,
-      })
+  for (const [name, { template, affected }] of applied) {
+    const about = { id: 'index-template', subject: listed(affected.map((index) => index.name)) }
+    const remedy = `Choose an index name that the template ${name} does not match, or change the template.`
+    if (template.dataStream) {
+      findings.push({ ...about, level: 'error', title: `The template ${name} allows only data streams here`, remedy })
       continue
     }
-    const { settings = {}, mappings = {} } = composable.includes(template) ? await resolve(cluster, template) : template
-    const mapping = dialect.typeName ? Object.assign({}, ...Object.values(mappings)) : mappings
-    const notes = checkDefinition({ mapping, settings: Object.fromEntries(flatten(settings)) })
-    findings.push(
-      ...notes.map((note) => ({
+    const base = await template.contents()
+    for (const note of checkDefinition({ mapping: base.mapping, settings: base.settings as FoundIndex['settings'] })) {
+      findings.push({
         ...note,
         subject: about.subject,
-        title: `${note.title}, because of the template ${template.name}`,
+        title: `${note.title}, because of the template ${name}`,
         remedy,
-      })),
-    )
-
-    const differing = affected.flatMap((index) =>
-      Object.entries(definitionOf(index, dialect).mappings.properties ?? {}).flatMap(([name, ours]) => {
-        const theirs = childOf(mapping, name)
-        return theirs && typeOf(theirs) !== typeOf(ours) ? [`${name} is ${typeOf(theirs)}, not ${typeOf(ours)}`] : []
-      }),
-    )
+      })
+    }
+    const overruled = [...new Set(affected.flatMap((index) => propose(index, dialect, base).overruled))]
+    const followed = affected
+      .flatMap((index) => compare(index, dialect, undefined, base).fields)
+      .filter(({ traits }) => traits.includes(TEMPLATED))
+    const limited = [...new Set(followed.flatMap(({ path, lossy }) => (lossy ? `${path}: ${lossy}` : [])))]
+    if (overruled.length > 0) {
+      findings.push({
+        ...about,
+        level: 'warning',
+        title: `The template ${name} gives fields a type that does not take their values or their options`,
+        found: listed(overruled),
+        remedy: "These fields get the task's types. Give a field the template's type to follow the template.",
+      })
+    }
+    const paths = [...new Set(followed.map(({ path }) => path))]
     findings.push(
-      differing.length
+      limited.length > 0
         ? {
             ...about,
             level: 'warning',
-            title: `The template ${template.name} types fields otherwise than the task`,
-            found: listed([...new Set(differing)]),
-            remedy:
-              "The task's types win, unless the server cannot merge the two. Set a field's type to follow the template.",
+            title: `The template ${name} limits some searches`,
+            found: listed(limited),
+            remedy: 'Give a field a type of its own to overrule the template.',
           }
-        : { ...about, level: 'info', title: `The template ${template.name} applies` },
+        : {
+            ...about,
+            level: 'info',
+            title: `The template ${name} applies`,
+            found: paths.length ? `It maps ${listed(paths)}.` : undefined,
+          },
     )
   }
   return findings
-}
-
-/** With its component templates merged in. */
-async function resolve(cluster: Cluster, { name, template }: Template): Promise<Contents> {
-  const call = {
-    method: 'POST',
-    path: `/_index_template/_simulate${pathOf(name)}`,
-    what: `the template ${name}`,
-  } as const
-  return (
-    (await ifOffered(cluster.client.json<{ template?: Contents }>(call)))?.template ??
-    (template as Contents | undefined) ??
-    {}
-  )
 }

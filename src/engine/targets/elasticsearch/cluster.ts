@@ -3,7 +3,7 @@ import { pathOf, SearchClient, type SearchSpec } from './client'
 import { detect, type Dialect, MODULE_TYPES } from './dialect'
 import { ifOffered, reasonOf, Refusal } from './failures'
 import { definitionOf, type IndexDefinition } from './mapping'
-import { walk } from './property'
+import { ORDERING } from './ordering'
 
 /** One task's view of a cluster: the connection, and what has been learnt about the server. */
 export class Cluster {
@@ -78,7 +78,8 @@ export class Cluster {
       const body = {
         index_patterns: ['millrace-probe'],
         priority: 999,
-        template: { mappings: { properties: { field } } },
+        template:
+          type === 'pattern_replace' ? { settings: { analysis: ORDERING } } : { mappings: { properties: { field } } },
       }
       const call = this.client.bytes({ method: 'POST', path: '/_index_template/_simulate', body, what: 'a mapping' })
       await ifOffered(call.catch((error) => (names(error, type) ? dialect.lacks(type) : Promise.reject(error))))
@@ -93,9 +94,10 @@ export class Cluster {
 
 type ModuleType = (typeof MODULE_TYPES)[number]
 
-function moduleTypesOf({ mappings }: IndexDefinition, dialect: Dialect): ModuleType[] {
-  const used = new Set([...walk(mappings)].map(([, property]) => property.type))
-  return MODULE_TYPES.filter((type) => used.has(type) && dialect.has(type))
+/** Those of fields, of sub-fields, of dynamic templates and of analysis settings. */
+function moduleTypesOf(definition: IndexDefinition, dialect: Dialect): ModuleType[] {
+  const text = JSON.stringify(definition)
+  return MODULE_TYPES.filter((type) => text.includes(`"type":"${type}"`) && dialect.has(type))
 }
 
 /** Only the reason says which type a mapping was refused for. */

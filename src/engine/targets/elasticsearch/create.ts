@@ -1,23 +1,60 @@
 import { changedMeanwhile } from '../entry'
 import { generationName } from '../generation-name'
-import type { IndexSpec } from '../target'
-import type { FoundIndex } from './catalog'
+import type { FieldSpec, IndexSpec } from '../target'
+import { findIndex, type FoundIndex } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
 import type { Dialect } from './dialect'
+import { extend } from './extend'
 import { Refusal } from './failures'
-import { analysisDigest, definitionOf } from './mapping'
-import type { Mark } from './property'
+import { analysisDigest, definitionOf, type IndexDefinition } from './mapping'
+import type { Mapping, Mark } from './property'
+import type { Base } from './proposal'
+import { baseOf, templatesFor } from './templates'
 
 const ALREADY_EXISTS = ['resource_already_exists_exception', 'index_already_exists_exception']
 
 type Aliases = FoundIndex['aliases']
 
+function requestOf(
+  index: IndexSpec,
+  dialect: Dialect,
+  { settings, mappings }: IndexDefinition,
+  aliases?: Aliases,
+  mark: Mark = {},
+): object {
+  const { _meta, ...rest } = mappings
+  const marked = { ...rest, _meta: { ..._meta, millrace: { ...mark, mapped: analysisDigest(index.settings) } } }
+  return { mappings: dialect.typeName ? { [dialect.typeName]: marked } : marked, settings, aliases }
+}
+
 /** The request body that creates an index. */
-export function creationOf(index: IndexSpec, dialect: Dialect, aliases?: Aliases, mark: Mark = {}): object {
-  const { settings, mappings } = definitionOf(index, dialect)
-  const marked = { _meta: { millrace: { ...mark, mapped: analysisDigest(index.settings) } }, ...mappings }
-  return { aliases, settings, mappings: dialect.typeName ? { [dialect.typeName]: marked } : marked }
+export function creationOf(index: IndexSpec, dialect: Dialect, base?: Base, aliases?: Aliases, mark?: Mark): object {
+  return requestOf(index, dialect, definitionOf(index, dialect, base), aliases, mark)
+}
+
+/** What the server's templates give the index when it is created. */
+export async function templateBaseOf(cluster: Cluster, index: IndexSpec): Promise<Base | undefined> {
+  return baseOf(await templatesFor(cluster, concreteNameOf(cluster, index)))
+}
+
+const hasOwnMapping = ({
+  options: { name: _name, value: _value, ...options },
+  nested,
+  children = [],
+}: FieldSpec): boolean => Object.keys(options).length > 0 || nested === true || children.some(hasOwnMapping)
+
+/** Without the fields that the task says nothing of, so that templates which cannot be read still have their say. */
+function bare(index: IndexSpec, { settings, mappings }: IndexDefinition): IndexDefinition {
+  const named = (index.mapping as Mapping | undefined)?.properties ?? {}
+  const left = index.fields.filter((field) => !hasOwnMapping(field) && !Object.hasOwn(named, field.name))
+  // A sort order can only be given to fields that the index starts with.
+  if ('index.sort.field' in settings) return { settings, mappings }
+  const properties = Object.entries(mappings.properties ?? {}).filter(
+    ([name]) => !left.some((field) => field.name === name),
+  )
+  const _meta = { ...mappings._meta, millrace_fields: { ...mappings._meta?.millrace_fields, given: ['*'] } }
+  return { settings, mappings: { ...mappings, _meta, properties: Object.fromEntries(properties) } }
 }
 
 /** The name that the index is first created under. */
@@ -26,15 +63,18 @@ export function concreteNameOf(cluster: Cluster, { name, generation }: IndexSpec
 }
 
 /** Gives false if there is an index of that name. */
-export function createIndex(
+export async function createIndex(
   cluster: Cluster,
   spec: IndexSpec,
   name: string,
   mark: Mark,
   aliases?: Aliases,
 ): Promise<boolean> {
-  return cluster.withMapping(spec, async (dialect) => {
-    const body = creationOf(spec, dialect, aliases, mark)
+  const templates = await templatesFor(cluster, name)
+  const base = await baseOf(templates)
+  const created = await cluster.withMapping(spec, async (dialect) => {
+    const definition = definitionOf(spec, dialect, base)
+    const body = requestOf(spec, dialect, templates ? definition : bare(spec, definition), aliases, mark)
     try {
       await cluster.client.bytes({
         method: 'PUT',
@@ -49,6 +89,9 @@ export function createIndex(
       throw error instanceof Refusal ? explain(error, name) : error
     }
   })
+  const found = created && !templates && (await findIndex(cluster, name))
+  if (found) await extend(cluster, { found, address: name }, spec)
+  return created
 }
 
 function explain(error: Refusal, name: string): Error {

@@ -1,8 +1,9 @@
+import { effectiveFormat } from '../../documents/date-patterns'
 import { MillraceError } from '../../errors'
 import type { ColumnTotals } from '../../sources/source'
 import type { Audit } from '../audit'
 import { claimOf } from '../claim'
-import type { Destination, IndexRequest, ScanOptions, Stored } from '../target'
+import type { Destination, IndexRequest, ScanOptions, Stored, Unsearchable } from '../target'
 import { SearchAudit } from './audit'
 import { addressOf, claimsOf, findUuids, type FoundIndex, identityOf, requireWhole, type SearchCounts } from './catalog'
 import { pathOf } from './client'
@@ -10,10 +11,12 @@ import type { Cluster } from './cluster'
 import type { Dialect } from './dialect'
 import { ifOffered, Refusal } from './failures'
 import { LONGEST_KEYWORD } from './field-types'
-import { fitOf } from './fit'
+import { fitOf, longestTextOf } from './fit'
 import { readDocuments, readPage, scroll } from './hits'
 import { IDLE_IN_LOAD } from './mapping'
 import { childOf, DATE_TYPES, NUMBER_TYPES, typeOf } from './property'
+import { StandIns, withOriginals } from './stand-ins'
+import { findUnsearchable } from './unsearchable'
 
 const PAGE_BYTES = 2_000_000
 const PAGE_DOCUMENTS = 5000
@@ -58,6 +61,7 @@ export class SearchIndex implements Destination {
   readonly loading?: Destination['loading']
   readonly audit: Audit
   replacement?: Destination['replacement']
+  standIns?: StandIns
   private pageSize?: number
 
   constructor(
@@ -76,6 +80,7 @@ export class SearchIndex implements Destination {
     if (dialect.has('cheapRandom')) this.sample = (count) => this.draw(count)
     const chosen = [IDLE_IN_LOAD.setting, 'index.refresh_interval'].some((name) => name in found.settings)
     if (dialect.has('searchIdle') && this.owned && !chosen) this.loading = (on) => this.idleEarly(on)
+    if (found.mapping._meta?.millrace_fields?.loose) this.standIns = new StandIns(found.mapping)
     this.audit = new SearchAudit(cluster, this, dialect, sourceFault(found))
   }
 
@@ -91,7 +96,8 @@ export class SearchIndex implements Destination {
     return reply.count
   }
 
-  async *scan({ idsOnly, where, reduce }: ScanOptions = {}): AsyncIterable<Stored[]> {
+  async *scan({ idsOnly, where, reduce: asked = String }: ScanOptions = {}): AsyncIterable<Stored[]> {
+    const reduce: typeof asked = this.standIns ? (body) => asked(withOriginals(body)) : asked
     if (!idsOnly) this.requireSource()
     const size = idsOnly ? this.mostInPage : Math.min(this.mostInPage, await this.documentsInPage())
     const read = (query?: object): AsyncGenerator<Stored[]> =>
@@ -115,7 +121,11 @@ export class SearchIndex implements Destination {
       const call = { method: 'POST', path: `${this.path}/_mget`, body, what: `to read ${this.address}` } as const
       bodies.push(...readDocuments(await this.cluster.client.bytes(call), this.address))
     }
-    return bodies
+    return this.standIns ? bodies.map((body) => body && withOriginals(body)) : bodies
+  }
+
+  unsearchable(thorough = false): Promise<Unsearchable[]> {
+    return findUnsearchable(this.cluster, this, this.spec, thorough)
   }
 
   async totals(fields: readonly string[]): Promise<(ColumnTotals | undefined)[]> {
@@ -167,15 +177,25 @@ export class SearchIndex implements Destination {
     const { refuses, narrows } = fitOf(field, property)
     if (refuses || narrows || 'null_value' in property) return undefined
     const type = typeOf(property)
+    // A pattern that is not the field's own option may drop a part of the time.
+    if (effectiveFormat(property.format) && !field.options.format) return { filter: { exists: { field: name } } }
     if (NUMBER_TYPES.includes(type) || DATE_TYPES.includes(type)) return { stats: { field: name } }
-    const { kind, length = Infinity } = field.column
-    const whole = kind === 'text' ? length <= (property.ignore_above ?? LONGEST_KEYWORD) / 2 : kind !== 'set'
-    return type === 'boolean' || (type === 'keyword' && whole) ? { filter: { exists: { field: name } } } : undefined
+    if (type === 'boolean') return { filter: { exists: { field: name } } }
+    const [path, keyword] = type === 'text' ? [`${name}.keyword`, property.fields?.keyword] : [name, property]
+    if (keyword?.type !== 'keyword') return undefined
+    const { kind } = field.column
+    const short = longestTextOf(field.column) <= (keyword.ignore_above ?? LONGEST_KEYWORD) / 2
+    const whole = kind === 'text' || kind === 'binary' ? short : kind !== 'set' && kind !== 'json'
+    return whole ? { filter: { exists: { field: path } } } : undefined
   }
 
   private termsQuery({ field, values }: NonNullable<ScanOptions['where']>): object | undefined {
     const property = childOf(this.found.mapping, field)
-    const exact = property && property.index !== false && [...NUMBER_TYPES, 'keyword'].includes(typeOf(property))
+    const exact =
+      property &&
+      property.index !== false &&
+      !property.ignore_malformed &&
+      [...NUMBER_TYPES, 'keyword'].includes(typeOf(property))
     return exact && values.length <= MOST_TERMS ? { terms: { [field]: values } } : undefined
   }
 

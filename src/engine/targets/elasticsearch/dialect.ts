@@ -30,6 +30,14 @@ const SINCE = {
   geoJsonPoints: [803, 204],
   /** A `geo_shape` skips invalid shapes, and indexes large ones in bounded memory. */
   geo_shape: [700, 100],
+  /** `ignore_malformed` also skips a number that is out of range. */
+  lenientLongs: [700, 100],
+  /** `index.mapping.ignore_malformed` covers fields of every type, and values of every shape. */
+  lenientIndex: [NEVER, 100],
+  /** A document lists the fields that skipped one of its values. */
+  ignoredField: [604, 100],
+  /** A normalizer can rewrite a keyword by regular expressions. */
+  pattern_replace: [502, 100],
   scaled_float: [500, 100],
   unsigned_long: [710, 208],
   flattened: [703, NEVER],
@@ -38,7 +46,7 @@ const SINCE = {
 
 export type Feature = keyof typeof SINCE
 
-export const MODULE_TYPES = ['geo_shape', 'scaled_float', 'unsigned_long', 'flattened', 'flat_object'] as const
+export const MODULE_TYPES = ['geo_shape', 'scaled_float', 'unsigned_long', 'flattened', 'flat_object', 'pattern_replace'] as const
 
 export interface Dialect {
   info: ServerInfo
@@ -47,6 +55,11 @@ export interface Dialect {
   lacks(feature: Feature): void
   /** The mapping type of a new index, on servers that have them. */
   typeName?: string
+}
+
+/** The same server, for an index that cannot be given the feature any more. */
+export function without(dialect: Dialect, feature: Feature): Dialect {
+  return { ...dialect, has: (asked) => asked !== feature && dialect.has(asked) }
 }
 
 export function dialectOf(info: ServerInfo, typeName?: string): Dialect {

@@ -1,19 +1,26 @@
+import { isDeepStrictEqual } from 'node:util'
 import { MillraceError } from '../../errors'
+import { propertyAt, type Tree } from '../../task/mapping'
 import type { IndexSpec } from '../target'
 import type { FoundIndex } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
-import type { SearchIndex } from './destination'
-import { compare, IDLE_IN_LOAD, limitsOf, liveSettingsOf, type Settings, tombstoneSeconds } from './mapping'
-import type { Mapping, Mark } from './property'
-
-const UNIT_SECONDS: Record<string, number> = { d: 86_400, h: 3600, m: 60, s: 1 }
+import { compare, type Comparison, IDLE_IN_LOAD, keptTombstoneSeconds, limitsOf, liveSettingsOf } from './mapping'
+import { type Settings, tombstoneSeconds } from './mapping'
+import { agrees, ownSettings } from './own-mapping'
+import { childOf, type FieldRecord, type Mapping, type Mark, type Property, walk } from './property'
+import { joinTemplates } from './proposal'
+import { ASIDE } from './stand-ins'
 
 /** Adds the missing fields and the settings that they or the task need. Says whether anything changed. */
-export async function extend(cluster: Cluster, { found, address }: SearchIndex, spec: IndexSpec): Promise<boolean> {
+export async function extend(
+  cluster: Cluster,
+  { found, address }: { found: FoundIndex; address: string },
+  spec: IndexSpec,
+): Promise<boolean> {
   return cluster.withMapping(spec, async (dialect) => {
-    const { fields, additions } = compare(spec, dialect, found.mapping)
-    const conflicts = fields.filter((field) => field.conflict).map(({ path, conflict }) => `${path}: ${conflict}`)
+    const comparison = compare(spec, dialect, found.mapping)
+    const conflicts = comparison.fields.flatMap(({ path, conflict }) => (conflict ? `${path}: ${conflict}` : []))
     if (conflicts.length) {
       const more = conflicts.length > 3 ? ` ${conflicts.length - 3} more fields differ.` : ''
       throw new MillraceError(
@@ -21,12 +28,10 @@ export async function extend(cluster: Cluster, { found, address }: SearchIndex, 
         `The mapping of ${address} does not fit. ${conflicts.slice(0, 3).join(' ')}${more}`,
       )
     }
-    // Custom code that was added later needs its fields indexed too.
-    const opens = spec.open && found.mark.mapped !== undefined && String(found.mapping.dynamic) === 'false'
-    const adds = opens || Object.keys(additions).length > 0
+    const change = mappingChange(spec, found, comparison)
     // An added object may repeat a name, so the additions are counted apart.
-    const whole = { dynamic: spec.open, properties: { old: found.mapping, added: { properties: additions } } }
-    const raised = Object.entries(adds ? limitsOf(whole, dialect) : {}).filter(
+    const whole = { dynamic: spec.open || change?.dynamic, properties: { old: found.mapping, added: { ...change } } }
+    const raised = Object.entries(change ? limitsOf(whole, dialect) : {}).filter(
       ([name, limit]) => limit > Number(found.settings[name] ?? 0),
     )
     const chosen = Object.entries(liveSettingsOf(spec.settings)).filter(
@@ -36,26 +41,76 @@ export async function extend(cluster: Cluster, { found, address }: SearchIndex, 
     if (keptTombstoneSeconds(found) < tombstoneSeconds(spec))
       settings['index.gc_deletes'] = `${tombstoneSeconds(spec)}s`
     if (found.settings[IDLE_IN_LOAD.setting] === IDLE_IN_LOAD.value) settings[IDLE_IN_LOAD.setting] = null
+    for (const name of Object.keys(ownSettings(spec.settings, {}).live)) delete settings[name]
+    Object.assign(settings, ownSettings(spec.settings, found.settings).live)
 
     const sets = Object.keys(settings).length > 0
     if (sets) await cluster.putSettings(found.concrete, settings)
-    if (adds) await putMapping(cluster, found, { properties: additions, ...(opens && { dynamic: true }) })
-    return adds || sets
+    if (change) await putMapping(cluster, found, change)
+    return change !== undefined || sets
   })
 }
 
-export function keptTombstoneSeconds({ settings }: FoundIndex): number {
-  const [, amount, unit] = /^(\d+)([a-z]+)$/.exec(settings['index.gc_deletes'] ?? '60s') ?? []
-  return Number(amount ?? 0) * (UNIT_SECONDS[unit ?? ''] ?? 0)
+function mappingChange(
+  spec: IndexSpec,
+  { mapping, mark }: FoundIndex,
+  { additions, wanted }: Comparison,
+): Mapping | undefined {
+  const {
+    properties: _own,
+    dynamic_templates: ownTemplates,
+    _meta: ownMeta,
+    ...ownRoot
+  } = (spec.mapping ?? {}) as Mapping
+  const before = mapping._meta?.millrace_fields ?? {}
+  const unmapped = (path: string): boolean => !propertyAt(mapping, path)
+  const change: Mapping = {}
+
+  // Custom code that was added later needs its fields indexed too, and so does a column that no value has typed yet.
+  const closed = String(mapping.dynamic) === 'false' && ownRoot.dynamic === undefined && !before.given?.includes('')
+  const opens = mark.mapped !== undefined && closed && spec.open
+  const defers = wanted.deferred.some(unmapped)
+  if (closed && (opens || defers)) change.dynamic = true
+  const named = (template: Tree): boolean => Object.keys(template)[0]!.startsWith('millrace_')
+  const ours = opens || defers ? wanted.mapping.dynamic_templates?.filter(named) : undefined
+  const held = mapping.dynamic_templates ?? []
+  const lacks = (template: Tree): boolean => !held.some((one) => agrees(template, one))
+  const lacksName = (template: Tree): boolean => !held.some((one) => Object.keys(template)[0]! in one)
+  if (ownTemplates?.some(lacks) || ours?.some(lacksName)) {
+    const specific = ours?.filter((one) => Object.keys(one)[0]!.startsWith('millrace_json_'))
+    change.dynamic_templates = joinTemplates(ownTemplates, specific, held, ours)
+  }
+  for (const [key, value] of Object.entries(ownRoot)) {
+    if (value !== null && !agrees(value, (mapping as Tree)[key])) Object.assign(change, { [key]: value })
+  }
+
+  const record: FieldRecord = { ...before }
+  const loose = wanted.mapping._meta?.millrace_fields?.loose?.filter(unmapped) ?? []
+  const added = loose.filter((path) => wanted.deferred.includes(path) || propertyAt({ properties: additions }, path))
+  if (added.length > 0) record.loose = [...new Set([...(before.loose ?? []), ...added])]
+  // The index was created without its fields, so those that it has otherwise are a template's.
+  if (before.given?.includes('*')) {
+    const differs = (path: string, property: Property): boolean => !agrees(property, propertyAt(wanted.mapping, path))
+    record.given = [...walk(mapping)].flatMap(([path, property]) => (differs(path, property) ? path : []))
+  }
+  const aside = record.loose && unmapped(ASIDE) ? childOf(wanted.mapping, ASIDE) : undefined
+  const properties = { ...additions, ...(aside && { [ASIDE]: aside }) }
+  if (Object.keys(properties).length > 0) change.properties = properties
+
+  const { millrace: _mark, millrace_fields: _record, ...notes } = ownMeta ?? {}
+  if (!isDeepStrictEqual(record, before) || !agrees(notes, mapping._meta ?? {})) {
+    change._meta = { ...mapping._meta, ...notes, ...(Object.keys(record).length > 0 && { millrace_fields: record }) }
+  }
+  return Object.keys(change).length > 0 ? change : undefined
 }
 
-/** `_meta` is replaced as a whole, and old servers drop it if it is left out. */
+/** `_meta` is replaced as a whole, and old servers drop it if it is left out. `found` keeps up with it. */
 export async function putMapping(
   cluster: Cluster,
   found: FoundIndex,
-  { mark, ...change }: Mapping & { mark?: Mark },
+  { mark, _meta: meta = found.mapping._meta, ...change }: Mapping & { mark?: Mark },
 ): Promise<true> {
-  const _meta = mark ? { ...found.mapping._meta, millrace: mark } : found.mapping._meta
+  const _meta = mark ? { ...meta, millrace: mark } : meta
   await cluster.client.bytes({
     method: 'PUT',
     path: `${pathOf(found.concrete)}/_mapping${found.typeName ? pathOf(found.typeName) : ''}`,
@@ -63,5 +118,6 @@ export async function putMapping(
     what: `to extend the mapping of ${found.concrete}`,
     invalid: 'mapping-conflict',
   })
+  found.mapping._meta = _meta
   return true
 }

@@ -1,8 +1,11 @@
 import type { Column } from '../../sources/table'
+import type { Holding } from '../../task/schema'
+import { choicesOf } from '../index-spec'
 import type { FieldSpec } from '../target'
 import { serverFormat } from './date-formats'
 import type { Dialect } from './dialect'
-import { DATE_TYPES, INTEGER_BITS, isObject, type Property, typeOf, WHOLE_JSON_TYPES } from './property'
+import { ORDERED_NUMBER, ORDERED_TIME } from './ordering'
+import { DATE_TYPES, isObject, type Property, typeOf, WHOLE_JSON_TYPES } from './property'
 
 /** Lucene refuses a term above 32,766 bytes, and a character takes up to four. Longer values are only stored. */
 export const LONGEST_KEYWORD = 8191
@@ -10,16 +13,29 @@ export const LONGEST_KEYWORD = 8191
 export const EXACT_DIGITS = 15
 /** MySQL's own limit on the nesting of JSON. */
 export const JSON_DEPTH = 100
-/** Text up to this long is a code, a name or a title: something to sort or group by. */
-const SHORT_TEXT = 64
-/** Words in a wider column that the source does not index are searched rather than sorted. */
-const WIDEST_NAME = 128
-/** A column that may hold more than this is prose, whatever a few rows hold today. */
-const LONGEST_LABEL = 1024
+const LONG_DIGITS = 18
+/** The longest key that InnoDB indexes. Anything longer is content rather than a key. */
+const LONGEST_BINARY_KEY = 3072
 
 /** Takes any JSON value, a scalar or an array too, and looks at none of it. */
-const STORED_ONLY: Property = { type: 'object', enabled: false }
+export const STORED_ONLY: Property = { type: 'object', enabled: false }
 const KEYWORD: Property = { type: 'keyword', ignore_above: LONGEST_KEYWORD }
+/** Queries that were written for the server's own guesses name this sub-field of every string. */
+const EXACT = { fields: { keyword: KEYWORD } }
+const EXACT_AND_SUMMED = { fields: { keyword: KEYWORD, number: { type: 'double' } } }
+export const TEXT: Property = { type: 'text', ...EXACT }
+/** For values that no column vouches for: 4 may be followed by 4.33, by 20 digits, or by a word. */
+export const ANY_NUMBER: Property = { type: 'double', ignore_malformed: true, ...EXACT }
+export const ANY_DATE: Property = { type: 'date', ignore_malformed: true, ...EXACT }
+/** What a number field is given so that it takes the values beyond its type. Only the sub-fields can find those. */
+export const OVERFLOWING: Property = { ignore_malformed: true, ...EXACT_AND_SUMMED }
+
+export interface Style {
+  dialect: Dialect
+  lean: boolean
+  /** A field that no row has decided may be left to the index's dynamic templates. */
+  defers: boolean
+}
 
 /** The bits that a signed type needs for every value of the column. */
 export function signedBitsOf(column: Column): number {
@@ -34,26 +50,40 @@ export function membersOf(field: FieldSpec): FieldSpec[] | undefined {
   )
 }
 
-export function propertiesOf(fields: readonly FieldSpec[], dialect: Dialect): Record<string, Property> {
-  return Object.fromEntries(fields.map((field) => [field.name, propertyOf(field, dialect)]))
+/** What the task says that the field holds, else what the first rows do. */
+export function holdingOf(field: FieldSpec): Holding | undefined {
+  return [field.options.holds, field.sample?.holds].find((holds) => holds && choicesOf(field).includes(holds))
 }
 
-/** The leanest mapping that takes every value of the field's column, with the field's options applied. */
-export function propertyOf(field: FieldSpec, dialect: Dialect): Property {
+/**
+ * The field's mapping with its options applied, without the members of an object. `given` is what a template says of
+ * it, which takes the proposal's place. Undefined leaves the type to the first value.
+ */
+export function propertyOf(field: FieldSpec, style: Style, given?: Property): Property | undefined {
   const { options } = field
-  const property = { ...(options.type ? chosen(options.type, field, dialect) : proposed(field, dialect)) }
+  const { dialect } = style
+  const start = given ?? (options.type ? chosen(options.type, field) : proposed(field, style))
+  if (!start) return undefined
+  const property = { ...start }
   if (options.index === false) return unindexed(property, field, dialect)
   if (DATE_TYPES.includes(typeOf(property)) && options.format) property.format = serverFormat(options.format, dialect)
   if (options.analyzer && takesAnalyzer(property)) property.analyzer = options.analyzer
-  if (options.keyword === false) delete property.fields
-  else if (options.keyword && property.type === 'text') property.fields = { keyword: KEYWORD }
+  const { keyword, ...others } = property.fields ?? {}
+  if (options.keyword && property.type === 'text') property.fields = { ...others, keyword: keyword ?? KEYWORD }
+  if (options.keyword === false) property.fields = others
+  if (!Object.keys(property.fields ?? {}).length) delete property.fields
   return property
 }
 
-const takesAnalyzer = ({ type }: Property): boolean => type === 'text' || type === 'search_as_you_type'
+export const takesAnalyzer = ({ type }: Property): boolean =>
+  type === 'text' || type === 'search_as_you_type' || type === 'completion'
 
-function proposed(field: FieldSpec, dialect: Dialect): Property {
+/** Every type is the widest of its kind, so that a widened column still fits. */
+function proposed(field: FieldSpec, style: Style): Property | undefined {
   const { column, options } = field
+  const { dialect } = style
+  const lean = style.lean && !options.index
+  if (field.untyped) return scalars(field, style)
   switch (column.kind) {
     case 'bit':
       return column.bits === 1 ? { type: 'boolean' } : integer(column, dialect)
@@ -61,83 +91,112 @@ function proposed(field: FieldSpec, dialect: Dialect): Property {
     case 'year':
       return integer(column, dialect)
     case 'decimal':
-      return (column.precision ?? Infinity) <= EXACT_DIGITS && dialect.has('scaled_float')
-        ? scaled(column)
-        : { type: 'double' }
+      return decimal(column, dialect)
     case 'float':
     case 'double':
+      return { type: 'double' }
     case 'binary':
-      return { type: column.kind }
+      if (!lean) return { ...KEYWORD, ...EXACT }
+      return (column.length ?? Infinity) <= LONGEST_BINARY_KEY ? KEYWORD : { type: 'binary' }
     case 'text':
-      return text(field)
+      return style.lean && !field.keyed ? { type: 'text' } : TEXT
     case 'enum':
     case 'set':
+      return style.lean && !options.analyzer ? KEYWORD : TEXT
     case 'time':
-      return options.analyzer ? { type: 'text', fields: { keyword: KEYWORD } } : KEYWORD
+      if (options.analyzer) return TEXT
+      return { ...KEYWORD, ...(dialect.has('pattern_replace') && { normalizer: ORDERED_TIME }), ...(!lean && EXACT) }
     case 'date':
     case 'datetime':
     case 'timestamp':
       return { type: 'date' }
     case 'json':
-      return options.index ? searchableJson(dialect) : STORED_ONLY
+      return lean ? STORED_ONLY : json(field, style)
     case 'object':
-      return object(field.nested ? 'nested' : 'object', field, dialect)
+      return chosen(field.nested ? 'nested' : 'object', field)
     case 'geometry':
-      return geometry(column, dialect)
+      return geometry(field, dialect)
   }
 }
 
-function chosen(type: string, field: FieldSpec, dialect: Dialect): Property {
+export function chosen(type: string, field: FieldSpec): Property {
   if (type === 'keyword') return KEYWORD
-  if (type === 'scaled_float') return scaled(field.column)
+  if (type === 'scaled_float') return { type, scaling_factor: 10 ** (field.column.scale ?? 2) }
   if (type === 'geo_point' || type === 'geo_shape') return { type, ignore_malformed: true }
-  return isObject({ type }) ? object(type, field, dialect) : { type }
+  return isObject({ type }) && !field.children ? { type, dynamic: true } : { type }
 }
 
 function integer(column: Column, dialect: Dialect): Property {
-  const type = Object.keys(INTEGER_BITS).find((type) => INTEGER_BITS[type]! >= signedBitsOf(column))
-  return { type: type ?? (dialect.has('unsigned_long') ? 'unsigned_long' : 'keyword') }
+  if (signedBitsOf(column) <= 64) return { type: 'long' }
+  if (dialect.has('unsigned_long')) return { type: 'unsigned_long' }
+  return dialect.has('lenientLongs') ? { type: 'long', ...OVERFLOWING } : digits(dialect)
 }
 
-const scaled = (column: Column): Property => ({ type: 'scaled_float', scaling_factor: 10 ** (column.scale ?? 2) })
-
-/** A keyword sub-field costs a fifth of the load's rate, so words get one only if they are keyed or short. */
-function text({ column, options, keyed, sample }: FieldSpec): Property {
-  const length = column.length ?? (sample ? LONGEST_LABEL : Infinity)
-  const seen = sample?.longest ? sample : undefined
-  const label = length <= LONGEST_LABEL
-  const words = seen ? seen.words : length > SHORT_TEXT / 2
-  if (!words && (label || keyed) && !options.analyzer) return KEYWORD
-  const sortable = keyed || (length <= WIDEST_NAME && (seen?.longest ?? 0) <= SHORT_TEXT)
-  return sortable ? { type: 'text', fields: { keyword: KEYWORD } } : { type: 'text' }
+/** A whole number that a long may not hold is mostly an id, where a double would find its neighbours too. */
+function decimal({ precision = 65, scale = 0 }: Column, dialect: Dialect): Property {
+  if (precision <= EXACT_DIGITS) return { type: 'double' }
+  if (scale > 0) return { type: 'double', ...EXACT }
+  if (precision <= LONG_DIGITS) return { type: 'long' }
+  return dialect.has('pattern_replace') || !dialect.has('lenientLongs') ? digits(dialect) : { type: 'long', ...OVERFLOWING }
 }
 
-function searchableJson(dialect: Dialect): Property {
-  if (dialect.has('flattened')) {
-    // The key's path shares the term with the value.
-    return { type: 'flattened', ignore_above: LONGEST_KEYWORD, depth_limit: JSON_DEPTH }
-  }
-  return dialect.has('flat_object') ? { type: 'flat_object' } : { type: 'object', dynamic: true }
+function digits(dialect: Dialect): Property {
+  return { type: 'keyword', ...(dialect.has('pattern_replace') && { normalizer: ORDERED_NUMBER }), ...EXACT_AND_SUMMED }
 }
 
-function object(type: string, field: FieldSpec, dialect: Dialect): Property {
-  const properties = propertiesOf(membersOf(field) ?? [], dialect)
-  return field.children ? { type, properties } : { type, dynamic: true, properties }
+/** These options are about text, or say that the type does not matter. */
+const settlesText = ({ options }: FieldSpec): boolean =>
+  options.analyzer !== undefined || options.keyword !== undefined || options.index === false
+
+function scalars(field: FieldSpec, { defers, lean }: Style): Property | undefined {
+  const holds = holdingOf(field)
+  if (holds === 'numbers' && !field.options.analyzer) return ANY_NUMBER
+  if (!holds && defers && !settlesText(field)) return undefined
+  return lean ? { type: 'text' } : TEXT
+}
+
+/** One field for a whole object, however many keys the rows have. Undefined where the server has no such type. */
+export function wholeJson(dialect: Dialect): Property | undefined {
+  // The key's path shares the term with the value.
+  if (dialect.has('flattened')) return { type: 'flattened', ignore_above: LONGEST_KEYWORD, depth_limit: JSON_DEPTH }
+  return dialect.has('flat_object') ? { type: 'flat_object' } : undefined
+}
+
+function json(field: FieldSpec, style: Style): Property | undefined {
+  const holds = holdingOf(field)
+  const whole = wholeJson(style.dialect)
+  if (field.options.index === false) return STORED_ONLY
+  if (holds === 'text' || holds === 'numbers') return scalars(field, style)
+  // So many values would need a stand-in that `_source` would no longer be the column.
+  const distorts = holds === 'large' || (holds === 'mixed' && !style.dialect.has('lenientIndex'))
+  if (distorts && !field.options.index) return STORED_ONLY
+  if (!whole) return field.options.index ? { type: 'object', dynamic: true } : STORED_ONLY
+  return holds || field.options.index || !style.defers ? whole : undefined
+}
+
+/** Where the server cannot place a geometry on the globe, its type and its numbers can still be searched. */
+const COORDINATES: Property = {
+  type: 'object',
+  dynamic: false,
+  properties: { type: TEXT, coordinates: { type: 'double' } },
 }
 
 /** MySQL stores rings that cross themselves; such a shape is stored here too, and only left out of searches. */
-function geometry(column: Column, dialect: Dialect): Property {
-  if (column.srid !== 4326) return STORED_ONLY
-  if (/^point/i.test(column.sqlType) && dialect.has('geoJsonPoints'))
-    return { type: 'geo_point', ignore_malformed: true }
-  return dialect.has('geo_shape') ? { type: 'geo_shape', ignore_malformed: true } : STORED_ONLY
+function geometry(field: FieldSpec, dialect: Dialect): Property {
+  const { srid, sqlType } = field.column
+  // EPSG numbers its systems of longitude and latitude from 4000.
+  const holds = holdingOf(field) ?? (!srid || (srid >= 4000 && srid < 5000) ? 'degrees' : 'planar')
+  if (holds === 'planar') return COORDINATES
+  if (/^point/i.test(sqlType) && dialect.has('geoJsonPoints')) return chosen('geo_point', field)
+  return dialect.has('geo_shape') ? chosen('geo_shape', field) : COORDINATES
 }
 
-function unindexed(property: Property, { options }: FieldSpec, dialect: Dialect): Property {
+function unindexed(property: Property, { options, column }: FieldSpec, dialect: Dialect): Property {
   const type = typeOf(property)
   if (isObject(property) || WHOLE_JSON_TYPES.includes(type) || type.startsWith('geo_')) return STORED_ONLY
-  if (type === 'binary') return property
+  if (type === 'binary' || (column.kind === 'binary' && !options.type)) return { type: 'binary' }
   if (type === 'text') return { type, index: false }
+  const { fields: _fields, normalizer: _normalizer, ...plain } = property
   const format = DATE_TYPES.includes(type) && options.format ? { format: serverFormat(options.format, dialect) } : {}
-  return { ...property, ...format, index: false, doc_values: false }
+  return { ...plain, ...format, index: false, doc_values: false }
 }

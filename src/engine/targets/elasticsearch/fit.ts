@@ -1,6 +1,7 @@
 import type { Column, ColumnKind } from '../../sources/table'
 import type { FieldSpec } from '../target'
-import { EXACT_DIGITS, LONGEST_KEYWORD, signedBitsOf } from './field-types'
+import { EXACT_DIGITS, holdingOf, LONGEST_KEYWORD, signedBitsOf, takesAnalyzer } from './field-types'
+import { ORDERED_NUMBER, ORDERED_TIME } from './ordering'
 import { DATE_TYPES, INTEGER_BITS, isObject, NUMBER_TYPES, type Property, typeOf, WHOLE_JSON_TYPES } from './property'
 
 /** How well a field of a mapping takes a column's values. */
@@ -21,15 +22,27 @@ const SIGNIFICAND: Record<string, number> = { half_float: 11, float: 24, double:
 
 const isFlag = (column: Column): boolean => column.kind === 'bit' && column.bits === 1
 
-export function fitOf(field: FieldSpec, property: Property): Fit {
+export const isSearchable = (property: Property): boolean =>
+  property.index !== false && property.enabled !== false && property.type !== 'binary'
+
+export const hasKeyword = (property: Property): boolean =>
+  Object.values(property.fields ?? {}).some(({ type }) => type === 'keyword')
+
+/** A `loose` field gets a stand-in for a value that it cannot take. */
+export function fitOf(field: FieldSpec, property: Property, loose = false): Fit {
   const { column, options } = field
   const type = typeOf(property)
-  if (property.enabled === false) return {}
+  if (property.enabled === false) {
+    const lacking = column.kind === 'json' && options.index === undefined
+    return lacking ? { loses: 'It is stored, but cannot be searched.' } : {}
+  }
+  if (field.untyped || (loose && column.kind === 'json')) return {}
   const mismatch = { refuses: `${type} cannot take ${column.sqlType} values.` }
   // The user knows what the column holds, such as digits in a VARCHAR.
   const unless = (fits: boolean): Fit => (fits || options.type === type ? {} : mismatch)
 
   if (isObject(property) || WHOLE_JSON_TYPES.includes(type)) {
+    if (column.kind === 'geometry') return { loses: 'Its numbers can be searched, but not by distance or by area.' }
     if (column.kind !== 'json') return unless(STRUCTURED_KINDS.includes(column.kind))
     const mixed = isObject(property) ? ', or that gives a key another type than an earlier row did,' : ''
     return { loses: `A value that is not a JSON object${mixed} is refused and listed.` }
@@ -40,7 +53,8 @@ export function fitOf(field: FieldSpec, property: Property): Fit {
       : unless(column.kind !== 'object')
   }
   if (STRUCTURED_KINDS.includes(column.kind)) {
-    return column.kind === 'json' ? { loses: 'A JSON object is refused and listed.', ...unless(false) } : unless(false)
+    const scalars = ['text', 'numbers'].includes(holdingOf(field) ?? '')
+    return column.kind === 'json' ? { loses: 'A JSON object is refused and listed.', ...unless(scalars) } : unless(false)
   }
   if (type === 'boolean') return unless(isFlag(column))
   if (DATE_TYPES.includes(type))
@@ -61,10 +75,19 @@ function dateFit(column: Column, type: string): Fit {
   return (column.scale ?? 0) > 3 ? { loses: 'Searches and sorting see milliseconds, not microseconds.' } : {}
 }
 
+/** The most characters that a value has in a document. */
+export function longestTextOf({ kind, length = Infinity }: Column): number {
+  return kind === 'binary' ? Math.ceil(length / 3) * 4 : length
+}
+
 function keywordFit(column: Column, property: Property): Fit {
+  if (property.normalizer === ORDERED_NUMBER) return { loses: 'Sums need its sub-field `number`, which sees 15 digits.' }
   if (NUMBER_KINDS.includes(column.kind)) return { loses: 'Numbers sort as text, and cannot be summed.' }
-  const length = column.length ?? Infinity
-  if (column.kind !== 'text' || property.index === false || length <= (property.ignore_above ?? LONGEST_KEYWORD))
+  if (column.kind === 'time' && property.normalizer !== ORDERED_TIME && property.index !== false) {
+    return { loses: 'Ranges and sorting are right only from 0 to 99 hours.' }
+  }
+  const length = longestTextOf(column)
+  if (!['text', 'binary'].includes(column.kind) || property.index === false || length <= (property.ignore_above ?? LONGEST_KEYWORD))
     return {}
   return property.ignore_above === undefined
     ? { loses: 'A value over 32,766 bytes is refused and listed.' }
@@ -90,7 +113,9 @@ function numberFit(column: Column, property: Property): Fit {
   }
   const needed = kind === 'float' || kind === 'double' ? SIGNIFICAND[kind]! : bits - 1
   if (needed <= significand) return {}
-  return type === 'double' ? { loses: `Searches and sums see ${EXACT_DIGITS} digits.` } : { narrows: rounds }
+  if (type !== 'double') return { narrows: rounds }
+  const exact = hasKeyword(property) ? ' Its keyword sub-field matches every digit.' : ''
+  return { loses: `Searches and sums see ${EXACT_DIGITS} digits.${exact}` }
 }
 
 /**
@@ -99,27 +124,27 @@ function numberFit(column: Column, property: Property): Fit {
  */
 export function unmetOption(field: FieldSpec, wanted: Property, found: Property, ours: boolean): string | undefined {
   const { options } = field
-  const searchable = (property: Property): boolean => property.index !== false && property.enabled !== false
-  const keyword = (property: Property): boolean =>
-    Object.values(property.fields ?? {}).some((f) => f.type === 'keyword')
-  const analyzer = (property: Property): string => property.analyzer?.replace(/^default$/, '') || 'standard'
+  const { kind } = field.column
+  // The server states the default analyzer of some types, and not of others.
+  const analyzer = ({ analyzer, type }: Property): string =>
+    analyzer?.replace(/^default$/, '') || (type === 'completion' ? 'simple' : 'standard')
 
   if ((options.type || field.nested || (ours && field.children)) && typeOf(wanted) !== typeOf(found)) {
     return `It is ${typeOf(found)} in the index, and ${typeOf(wanted)} in the task.`
   }
-  if ((options.index !== undefined || (ours && !options.type)) && searchable(wanted) !== searchable(found)) {
-    // Whether geometry is searchable by default depends on the server, which may have been upgraded.
-    if (options.index !== undefined || field.column.kind !== 'geometry') {
-      return `It is ${searchable(found) ? '' : 'not '}searchable in the index, unlike in the task.`
-    }
+  // For these kinds the default depends on the release and on the server, so a difference is no sign of an edit.
+  const varies = kind === 'geometry' || kind === 'binary' || (kind === 'json' && !options.index)
+  const decided = options.index === false || (!varies && (options.index || (ours && !options.type)))
+  if (decided && isSearchable(wanted) !== isSearchable(found)) {
+    return `It is ${isSearchable(found) ? '' : 'not '}searchable in the index, unlike in the task.`
   }
   if (
     (wanted.analyzer && found.type !== wanted.type) ||
-    ((wanted.analyzer || ours) && analyzer(wanted) !== analyzer(found))
+    ((wanted.analyzer || (ours && takesAnalyzer(found))) && analyzer(wanted) !== analyzer(found))
   ) {
     return `The index does not analyze it with ${analyzer(wanted)}.`
   }
-  if (options.keyword !== undefined && found.type === 'text' && keyword(found) !== options.keyword) {
+  if (options.keyword !== undefined && found.type === 'text' && hasKeyword(found) !== options.keyword) {
     if (options.keyword || ours) return `It has ${options.keyword ? 'no' : 'a'} keyword sub-field in the index.`
   }
   const formats = (found.format ?? 'strict_date_optional_time||epoch_millis').split('||')
@@ -131,4 +156,24 @@ export function unmetOption(field: FieldSpec, wanted: Property, found: Property,
     return `The index does not read dates as ${wanted.format}.`
   }
   return undefined
+}
+
+/** What searches miss in a field that Millrace mapped, and would not under `ideal`, today's proposal for it. */
+export function shortfallOf(field: FieldSpec, ideal: Property | undefined, found: Property, loose: boolean): string | undefined {
+  const { kind } = field.column
+  if (ideal && !isSearchable(ideal)) return undefined
+  if (!isSearchable(found)) return 'It is stored, but cannot be searched.'
+  if (!ideal) return undefined
+  const { holds } = field.options
+  if (holds && typeOf(ideal) !== typeOf(found) && holdingOf(field) === holds && (loose || kind === 'geometry')) {
+    return `The task says that it holds ${holds} values, but it is ${typeOf(found)} in the index.`
+  }
+  if (kind === 'text' && ideal.type === 'text') {
+    if (found.type === 'keyword') return 'Only its whole value finds it, in the same case, and a word of it does not.'
+    if (found.type === 'text' && hasKeyword(ideal) && !hasKeyword(found)) return 'It cannot be matched exactly, sorted or grouped.'
+  }
+  const [now, then] = [found, ideal].map((property) => fitOf(field, property, loose))
+  const loss = now!.narrows ?? now!.loses
+  const better = loss !== (then!.narrows ?? then!.loses) && (kind === 'time' || NUMBER_KINDS.includes(kind))
+  return better ? loss : undefined
 }

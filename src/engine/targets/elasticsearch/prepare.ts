@@ -20,8 +20,6 @@ import { extend, putMapping } from './extend'
 import { changeAliases, SearchGenerations } from './generations'
 import { deleteDocuments, holdsOnlyOurWrites, isGuessed, unfitIndex } from './occupancy'
 
-export { concreteNameOf }
-
 export async function attach(cluster: Cluster, spec: IndexRequest, empty?: boolean): Promise<SearchIndex | undefined> {
   const address = addressOf(spec)
   const found = await findIndex(cluster, address)

@@ -1,3 +1,4 @@
+import { propertyAt } from '../../task/mapping'
 import type { Claim } from '../claim'
 
 /** A field of a mapping, as the server takes and gives it. */
@@ -15,6 +16,8 @@ export interface Property {
   ignore_malformed?: boolean
   scaling_factor?: number
   depth_limit?: number
+  normalizer?: string
+  coerce?: boolean
 }
 
 /** What Millrace keeps in an index's `_meta`. */
@@ -31,8 +34,19 @@ export interface Mark {
   emptied?: number
 }
 
+/** What Millrace has to remember of the fields, each by its dotted path. */
+export interface FieldRecord {
+  /** A template mapped these. The empty path is the mapping's own `dynamic`, and `*` is whatever the index has. */
+  given?: string[]
+  /** These get a stand-in for a value that they cannot take. */
+  loose?: string[]
+  /** The index has the normalizers that order times and long numbers. */
+  ordered?: boolean
+}
+
 export interface Mapping extends Property {
-  _meta?: { millrace?: Mark }
+  _meta?: { millrace?: Mark; millrace_fields?: FieldRecord }
+  dynamic_templates?: Record<string, unknown>[]
   _source?: { enabled?: boolean; mode?: string; includes?: string[]; excludes?: string[] }
   _routing?: { required?: boolean }
   _all?: { enabled: boolean }
@@ -43,10 +57,8 @@ export const typeOf = (property: Property): string => property.type ?? 'object'
 
 export const isObject = (property: Property): boolean => ['object', 'nested'].includes(typeOf(property))
 
-/** A column may be called `constructor`. */
-export function childOf(parent: Property | undefined, name: string): Property | undefined {
-  return parent?.properties && Object.hasOwn(parent.properties, name) ? parent.properties[name] : undefined
-}
+/** A name with dots leads through objects. */
+export const childOf = (parent: Property | undefined, name: string): Property | undefined => propertyAt(parent, name)
 
 /** Every field below `parent`, with its dotted path. */
 export function* walk(parent: Property, prefix = ''): Generator<[string, Property]> {

@@ -1,3 +1,4 @@
+import type { Problem } from '../../errors'
 import type { Finding } from '../../errors/finding'
 import { Turns } from '../../pipeline/parallel'
 import type { ServerInfo } from '../../sources/source'
@@ -7,13 +8,24 @@ import type { Destination, Entry, ExistingIndex, Generations, IndexAddress, Inde
 import type { LeaseRegistry, Proposal } from '../target'
 import type { Target, TargetTraits, Write, WriteFailure } from '../target'
 import { analyze } from './analyze'
-import { MAX_ID_BYTES, write } from './bulk'
-import { addressOf, claimsOf, findEmpty, findIndices, generationOf, identityOf, refuseName } from './catalog'
+import { MAX_ID_BYTES } from './bulk'
+import {
+  addressOf,
+  claimsOf,
+  findEmpty,
+  findIndex,
+  findIndices,
+  type FoundIndex,
+  generationOf,
+  identityOf,
+  refuseName,
+} from './catalog'
 import { checkDisk, checkHealth, checkRights } from './check-cluster'
 import { checkIndex } from './check-indices'
+import { checkMappings, refusalOf } from './check-mapping'
 import { checkTemplates } from './check-templates'
 import type { Cluster } from './cluster'
-import { concreteNameOf, creationOf } from './create'
+import { concreteNameOf, creationOf, templateBaseOf } from './create'
 import { dateFormatsOf } from './date-formats'
 import { SearchGenerations } from './generations'
 import { SearchLeases } from './leases'
@@ -21,6 +33,8 @@ import { compare } from './mapping'
 import { holdsOnlyOurWrites } from './occupancy'
 import { attach, prepare } from './prepare'
 import type { Mapping } from './property'
+import { propose } from './proposal'
+import { writeFitted } from './write-fitted'
 
 export class SearchTarget implements Target {
   readonly traits: TargetTraits
@@ -64,7 +78,9 @@ export class SearchTarget implements Target {
       const existing = found.get(addressOf(index))
       if (existing) findings.push(...(await checkIndex(cluster, index, existing)))
     }
-    return findings
+    const kept = (index: IndexRequest): FoundIndex | undefined =>
+      index.replaces ? undefined : found.get(addressOf(index))
+    return [...findings, ...(await checkMappings(cluster, indices, kept))]
   }
 
   async inspect(indices: readonly IndexAddress[]): Promise<(ExistingIndex | undefined)[]> {
@@ -89,16 +105,25 @@ export class SearchTarget implements Target {
   async propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal> {
     const { cluster } = this
     const dialect = await cluster.dialectFor(index)
-    const { fields } = compare(
-      index,
-      dialect,
-      index.replaces ? undefined : (existing?.definition as Mapping | undefined),
-    )
-    const alias = concreteNameOf(cluster, index) !== addressOf(index)
-    return {
-      fields,
-      definition: JSON.stringify(creationOf(index, dialect, alias ? { [index.name]: {} } : undefined), null, 2),
-    }
+    const base = await templateBaseOf(cluster, index)
+    const kept = index.replaces ? undefined : (existing?.definition as Mapping | undefined)
+    const aliases = concreteNameOf(cluster, index) === addressOf(index) ? undefined : { [index.name]: {} }
+    const print = (spec: IndexRequest): string => JSON.stringify(creationOf(spec, dialect, base, aliases), null, 2)
+    const definition = print(index)
+    const plain = { ...index, mapping: undefined, settings: { ...index.settings, index: undefined } }
+    const proposed = (index.mapping ?? index.settings.index) ? print(plain) : definition
+    return { fields: compare(index, dialect, kept, base).fields, definition, proposed }
+  }
+
+  async validate(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Problem | undefined> {
+    const kept = existing && !index.replaces ? await findIndex(this.cluster, addressOf(index)) : undefined
+    return refusalOf(this.cluster, index, kept)
+  }
+
+  async templateDateFormats(index: IndexRequest): Promise<Record<string, string>> {
+    const base = await templateBaseOf(this.cluster, index)
+    const dialect = await this.cluster.dialect()
+    return base ? dateFormatsOf(propose(index, dialect, base).mapping, dialect) : {}
   }
 
   prepare(index: IndexRequest, entry: Entry): Promise<Destination> {
@@ -112,7 +137,7 @@ export class SearchTarget implements Target {
   }
 
   write(writes: readonly Write[], version: number): Promise<WriteFailure[]> {
-    return write(this.cluster, writes, version)
+    return writeFitted(this.cluster, writes, version)
   }
 
   analyze(text: string, analyzer: string, settings: IndexSettings): Promise<string[]> {

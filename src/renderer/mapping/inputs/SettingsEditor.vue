@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { NButton } from 'naive-ui'
+import { NButton, NCheckbox } from 'naive-ui'
 import { computed, ref, shallowRef, watch } from 'vue'
 import type { IndexSettings } from '../../../engine/api'
 import DisclosureSection from '../../components/DisclosureSection.vue'
@@ -7,8 +7,9 @@ import FormField from '../../components/FormField.vue'
 import NumberInput from '../../components/NumberInput.vue'
 import TextInput from '../../components/TextInput.vue'
 import CodeEditor from '../CodeEditor.vue'
+import { parseObject, type JsonFault } from '../json-input'
 import { setIn, type Path } from '../paths'
-import { TOKEN_FILTERS, TOKENIZERS } from '../vocabulary'
+import { LEAN_GIVES_UP, TOKEN_FILTERS, TOKENIZERS } from '../vocabulary'
 import NameList from './NameList.vue'
 import SuggestInput from './SuggestInput.vue'
 
@@ -19,11 +20,11 @@ const settings = defineModel<IndexSettings | undefined>({ required: true })
 function set(path: Path, value: unknown): void {
   settings.value = setIn({ settings: settings.value }, ['settings', ...path], value).settings
 }
-const unset = (key: Exclude<keyof IndexSettings, 'analysis'>): string => String(props.inherited?.[key] ?? 'Default')
+const unset = (key: 'shards' | 'replicas' | 'refreshInterval'): string => String(props.inherited?.[key] ?? 'Default')
 
 const printed = computed(() => (settings.value?.analysis ? JSON.stringify(settings.value.analysis, null, 2) : ''))
 const text = ref(printed.value)
-const fault = shallowRef<{ message: string; offset?: number }>()
+const fault = shallowRef<JsonFault>()
 let lastTyped = printed.value
 watch(printed, (json) => {
   if (json !== lastTyped) [text.value, fault.value] = [json, undefined]
@@ -32,20 +33,11 @@ watch(printed, (json) => {
 
 function typeAnalysis(json: string): void {
   text.value = json
-  try {
-    const analysis: unknown = json.trim() ? JSON.parse(json) : undefined
-    if (analysis !== undefined && analysis?.constructor !== Object) throw new Error('This must be a JSON object.')
-    fault.value = undefined
-    lastTyped = analysis ? JSON.stringify(analysis, null, 2) : ''
-    set(['analysis'], analysis)
-  } catch (error) {
-    const { message } = error as Error
-    const [, what, offset] = /^(.*?) in JSON at position (\d+)/.exec(message) ?? []
-    fault.value = {
-      message: `${what ? `${what}.` : message} It is not saved yet.`,
-      offset: offset ? +offset : undefined,
-    }
-  }
+  const parsed = json.trim() ? parseObject(json) : {}
+  fault.value = parsed.fault
+  if (parsed.fault) return
+  lastTyped = parsed.value ? JSON.stringify(parsed.value, null, 2) : ''
+  set(['analysis'], parsed.value)
 }
 
 const name = ref<string>()
@@ -90,6 +82,12 @@ function define(): void {
         />
       </FormField>
     </div>
+    <NCheckbox
+      :checked="settings?.lean ?? inherited?.lean ?? false"
+      @update:checked="set(['lean'], $event === (inherited?.lean ?? false) ? undefined : $event)"
+    >
+      Leaner mapping <span class="muted">without {{ LEAN_GIVES_UP }}</span>
+    </NCheckbox>
     <DisclosureSection title="Custom analyzers" :summary="defined.join(', ') || 'None'">
       <div class="row wrap builder">
         <FormField label="Analyzer name"><TextInput v-model="name" placeholder="folded" /></FormField>

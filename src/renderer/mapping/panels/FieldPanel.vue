@@ -12,7 +12,7 @@ import ExpressionEditor from '../inputs/ExpressionEditor.vue'
 import SuggestInput from '../inputs/SuggestInput.vue'
 import { orUnset } from '../paths'
 import type { MapRow } from '../rows'
-import { ANALYZERS, DATE_FORMATS, FIELD_TYPES, TIME_ZONES } from '../vocabulary'
+import { ANALYZERS, DATE_FORMATS, FIELD_TYPES, HOLDINGS, TIME_ZONES } from '../vocabulary'
 import AnalyzerTrial from './AnalyzerTrial.vue'
 import PanelFrame from './PanelFrame.vue'
 
@@ -48,8 +48,16 @@ const isDate = computed(() => /date|timestamp/.test(`${kind.value} ${type.value}
 const isText = computed(
   () => searches.value && (/text|keyword|as_you_type/.test(type.value) || has('analyzer', 'keyword')),
 )
-// A JSON column is stored only unless asked; everything else is searchable unless asked.
-const searchableUnasked = computed(() => kind.value !== 'json')
+// A lean mapping only stores JSON and large binary values, unless asked.
+const searchableUnasked = computed(() => {
+  const { index } = options.value
+  return index === undefined ? !field.value?.traits.includes('stored only') && type.value !== 'binary' : !index
+})
+const holdings = computed(() => {
+  const { among = [], seen } = field.value?.choice ?? {}
+  const unset = seen ? `${HOLDINGS[seen]}, as the first rows do` : 'Not chosen'
+  return among.length ? [{ value: undefined, label: unset }, ...among.map((value) => ({ value, label: HOLDINGS[value] }))] : []
+})
 
 const settings = computed(() => ({ ...task.value.settings, ...block.value.rule.settings }))
 const analyzers = computed(() => [...Object.keys(settings.value.analysis?.analyzer ?? {}), ...ANALYZERS])
@@ -132,6 +140,10 @@ function remove(): void {
         fault.remedy
       }}</NoticeBox>
       <NoticeBox v-else-if="field?.conflict" tone="danger">{{ field.conflict }}</NoticeBox>
+      <NoticeBox v-else-if="field?.outdated" tone="warn">{{ field.outdated }} A rebuild changes that.</NoticeBox>
+      <NoticeBox v-else-if="field?.type === 'automatic'" tone="neutral">
+        No row says what this field holds, so the first value decides its type. Choose here to be certain.
+      </NoticeBox>
       <NoticeBox v-else-if="field?.lossy" tone="warn">{{ field.lossy }}</NoticeBox>
 
       <div class="options">
@@ -150,6 +162,9 @@ function remove(): void {
             :placeholder="field?.type ?? 'Automatic'"
             @update:model-value="set('type', $event)"
           />
+        </FormField>
+        <FormField v-if="holdings.length" class="holds" label="Holds">
+          <ChoiceSelect :model-value="options.holds" :options="holdings" @update:model-value="set('holds', $event)" />
         </FormField>
         <template v-if="isText">
           <FormField label="Analyzer">
@@ -215,6 +230,9 @@ function remove(): void {
   grid-template-columns: repeat(auto-fill, minmax(118px, 1fr));
   gap: 10px;
   align-items: end;
+}
+.holds {
+  grid-column: span 2;
 }
 .searchable {
   margin-bottom: 6px;

@@ -41,7 +41,10 @@ async function save(): Promise<void> {
   const { name } = task.value
   await tasks.refresh()
   const saved = tasks.named(name)?.task
-  const edited = base && saved ? rebased(task.value as Task, base, saved) : (task.value as Task)
+  const drafted = base && saved ? rebased(task.value as Task, base, saved) : (task.value as Task)
+  const replaced = chosen.value === 'recreate' ? listed.value.map((index) => index.name) : []
+  // A task may be saved while its servers do not answer. The pre-check then goes on naming the fields to pin.
+  const edited = await engine.pinChoices(drafted, replaced).catch(() => drafted)
   for (const { index } of rebuilds.value) await engine.startRebuild(name, index, edited)
   const consents = listed.value.map(({ consent }) => consent!)
   await engine.saveTask(edited, { replace: !!base || created.value === name, consents })

@@ -12,6 +12,7 @@ import { filterOf, projectionOf, readSelection } from './selection'
 import { fingerprintOf } from './server'
 import type { Enough } from './session'
 import { keyAhead, splitTable } from './split'
+import { serverTimeZone } from './time-zone'
 import { columnTotals } from './totals'
 import { unreadableTables } from './unreadable'
 
@@ -43,6 +44,10 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
 
   async identify(): Promise<string | undefined> {
     return fingerprintOf(await this.pool.server())
+  }
+
+  timeZone(): Promise<string | undefined> {
+    return serverTimeZone(this.pool)
   }
 
   unreadable(tables: readonly TableRef[]): Promise<TableRef[]> {

@@ -1,0 +1,53 @@
+import { quoteTable } from '../task/patterns'
+import type { Embed, Holding, Rule, Task } from '../task/schema'
+import type { PlannedFeed } from './check-shards'
+import type { Plan } from './plan'
+import { nodesOf } from './tree'
+import { TreeFeed } from './tree-feed'
+
+/** By rule or embed, and by its key under `fields`: what was seen in each table that it shapes. */
+type Seen = Map<object, Map<string, Set<Holding>>>
+
+function seenIn(feeds: readonly PlannedFeed[]): Seen {
+  const seen: Seen = new Map()
+  for (const { shape, fields } of feeds.flatMap(({ blueprint }) => blueprint.trees.flatMap(nodesOf))) {
+    for (const { entry, spec } of fields) {
+      if (!shape || !spec.sample) continue
+      const entries = seen.get(shape) ?? new Map<string, Set<Holding>>()
+      seen.set(shape, entries.set(entry, (entries.get(entry) ?? new Set<Holding>()).add(spec.sample.holds)))
+    }
+  }
+  return seen
+}
+
+function pinned<Shape extends Rule | Embed>(shape: Shape, written: Shape, seen: Seen): Shape {
+  const agreed = [...(seen.get(shape) ?? [])].filter(([, all]) => all.size === 1)
+  const pins = agreed.map(([entry, [holds]]) => [entry, { ...written.fields?.[entry], holds }])
+  return {
+    ...written,
+    ...(pins.length > 0 && { fields: { ...written.fields, ...Object.fromEntries(pins) } }),
+    ...(shape.embed && { embed: shape.embed.map((embed, at) => pinned(embed, written.embed![at]!, seen)) }),
+  }
+}
+
+/**
+ * The task, with `holds` on each field that the plan mapped by its first rows. Where the tables of a pattern disagree
+ * on a column, each of them gets a copy of the rule. `written` is the task before its variables were expanded.
+ */
+export function withPins(task: Task, { indices }: Pick<Plan, 'indices'>, written = task): Task {
+  const planned = indices.map(({ feeds }) => feeds.filter((feed): feed is PlannedFeed => feed instanceof TreeFeed))
+  const seen = seenIn(planned.flat())
+  const copies = planned.flatMap(([feed, ...shards]): Rule[] => {
+    const rule = feed && task.tables[feed.rule]!
+    if (!rule || rule.to !== undefined || shards.length > 0 || feed.blueprint.trees.length > 1) return []
+    const own = seenIn([feed])
+    const disputed = [...own].some(([shape, entries]) =>
+      [...entries.keys()].some((entry) => seen.get(shape)!.get(entry)!.size > 1),
+    )
+    if (!disputed) return []
+    const { except: _except, ...copy } = pinned(rule, written.tables[feed.rule]!, own)
+    const source = Object.keys(task.sources).length > 1 && { source: feed.source }
+    return [{ ...copy, ...source, from: quoteTable(feed.blueprint.trees[0]!.table) }]
+  })
+  return { ...written, tables: [...task.tables.map((rule, at) => pinned(rule, written.tables[at]!, seen)), ...copies] }
+}

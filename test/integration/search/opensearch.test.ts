@@ -1,0 +1,3 @@
+import { describeSearch } from './suites'
+
+describeSearch('opensearch')
