@@ -13,6 +13,7 @@ export class Replication {
   readonly store = new Store(tempDir())
   task: Task
   run?: Run
+  checkEveryMs?: number
 
   constructor(task: Omit<Task, 'version' | 'name'> & { name?: string }) {
     this.task = {
@@ -29,7 +30,7 @@ export class Replication {
 
   /** Starts or resumes, and returns once the indices are prepared. */
   async start() {
-    this.run = startRun({ definition: { task: this.task }, store: this.store })
+    this.run = startRun({ definition: { task: this.task }, store: this.store, checkEveryMs: this.checkEveryMs })
     await this.run.ready
     return this.run
   }

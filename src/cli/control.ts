@@ -1,5 +1,6 @@
 import type { LogPoint } from '../engine/api'
 import { MillraceError } from '../engine/errors'
+import { isHealthy } from '../engine/run/health'
 import type { Service } from '../engine/service'
 import { carryOut } from '../engine/service/requests'
 import { checkIndices } from '../engine/service/tasks'
@@ -15,9 +16,8 @@ function printStatuses({ context }: Service, tasks: Task[], options: CommonOptio
   const statuses = tasks.map(({ name }) => context.supervisor.status(name))
   const text = statuses.map(describeStatus).join('\n\n') || `There are no tasks in ${context.store.folder}.`
   print(options, { tasks: statuses }, text)
-  const unclean = statuses.map(({ rejects, tables }) => rejects > 0 || tables.some((one) => one.problem))
   return worst(
-    statuses.map(({ state }, at) => (state.kind === 'failed' ? EXIT.failed : unclean[at] ? EXIT.unclean : EXIT.clean)),
+    statuses.map((one) => (one.health === 'failed' ? EXIT.failed : isHealthy(one) ? EXIT.clean : EXIT.unclean)),
   )
 }
 
@@ -54,12 +54,17 @@ async function request(service: Service, task: Task, asked: RunRequest, options:
   await carryOut(service.context, task.name, asked, 'command', stopSignal())
   // Another process publishes its status once a second, so the rejects are counted here.
   const rejects = service.context.store.task(task.name).rejects.count()
-  const paused = service.context.supervisor.status(task.name).tables.filter(({ problem }) => problem)
-  const left = [rejects > 0 && plural(rejects, 'reject'), paused.length > 0 && plural(paused.length, 'paused table')]
+  const { tables, concerns } = service.context.supervisor.status(task.name)
+  const paused = tables.filter(({ problem }) => problem)
+  const left = [
+    rejects > 0 && plural(rejects, 'reject'),
+    paused.length > 0 && plural(paused.length, 'paused table'),
+    concerns.length > 0 && plural(concerns.length, 'other problem'),
+  ]
   const clean = left.every((words) => !words)
   print(
     options,
-    { ok: clean, rejects, paused },
+    { ok: clean, rejects, paused, concerns },
     clean ? 'Done.' : `Done, with ${left.filter(Boolean).join(' and ')} left.`,
   )
   return clean ? EXIT.clean : EXIT.unclean

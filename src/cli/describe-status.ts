@@ -27,6 +27,7 @@ export function figures(status: TaskStatus): string {
     rate > 0 && `${count(rate)}/s`,
     load && secondsLeft !== undefined && `${duration(secondsLeft)} left`,
     !load && lagMs !== undefined && `lag ${(lagMs / 1000).toFixed(1)} s`,
+    !load && lagMs === undefined && ['retrying', 'attention'].includes(status.state.kind) && 'lag unknown',
     !load && pendingWrites > 0 && `${count(pendingWrites)} pending`,
     rejects > 0 && plural(rejects, 'reject'),
   ]
@@ -56,5 +57,7 @@ export function describeStatus(status: TaskStatus): string {
   if (tables.length > rows.length) lines.push(`  and ${count(tables.length - rows.length)} more; --json lists all`)
   for (const { label, problem } of tables)
     if (problem) lines.push(`  ${label} is paused. ${problem.message} ${problem.remedy}`)
+  for (const { message, remedy } of status.concerns)
+    if (!('problem' in state) || state.problem.message !== message) lines.push(`  ${message} ${remedy}`)
   return lines.join('\n')
 }

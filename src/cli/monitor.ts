@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net'
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client'
 import type { TaskStatus } from '../engine/api'
 import { MillraceError } from '../engine/errors'
+import { isHealthy } from '../engine/run/health'
 
 const STATES = ['new', 'starting', 'running', 'retrying', 'attention', 'paused', 'stopped', 'done', 'failed']
 
@@ -21,7 +22,11 @@ const COUNTERS: Record<string, [help: string, read: Reading]> = {
 }
 
 const GAUGES: Record<string, [help: string, read: Reading]> = {
-  lag_seconds: ['The age of the oldest commit that is not yet acknowledged.', ({ lagMs }) => lagMs && lagMs / 1000],
+  healthy: ['0 if the task has failed, waits for a server or needs attention.', (status) => Number(isHealthy(status))],
+  lag_seconds: [
+    'The age of the oldest commit whose effects are not all acknowledged. Absent when unknown.',
+    ({ lagMs }) => lagMs && lagMs / 1000,
+  ],
   pending_writes: ['Writes that wait for the target.', ({ pendingWrites }) => pendingWrites],
   pending_bytes: ['The size of the writes that wait for the target.', ({ pendingBytes }) => pendingBytes],
   rejects: ['Rows that could not be written.', ({ rejects }) => rejects],
@@ -61,7 +66,7 @@ function metrics(statuses: () => TaskStatus[]): Registry {
   return registry
 }
 
-/** Serves `/healthz` and `/metrics`: names of tasks and figures, and nothing of servers or rows. */
+/** Serves `/healthz`, `/livez` and `/metrics`: names of tasks and figures, and nothing of servers or rows. */
 export async function serveMonitor(
   address: { host: string; port: number },
   statuses: () => TaskStatus[],
@@ -69,10 +74,16 @@ export async function serveMonitor(
   const registry = metrics(statuses)
   const answer = async (path: string | undefined): Promise<[code: number, type: string, body: string]> => {
     if (path === '/metrics') return [200, registry.contentType, await registry.metrics()]
-    if (path !== '/healthz') return [404, 'text/plain', 'Try /healthz or /metrics.\n']
-    // A task that retries is healthy: a restart would not bring its server back.
-    const tasks = statuses().map(({ name, state, lagMs, rejects }) => ({ name, state: state.kind, lagMs, rejects }))
-    const ok = tasks.every(({ state }) => state !== 'failed')
+    if (path !== '/healthz' && path !== '/livez') return [404, 'text/plain', 'Try /healthz, /livez or /metrics.\n']
+    const tasks = statuses().map(({ name, state, health, lagMs, rejects }) => ({
+      name,
+      state: state.kind,
+      health,
+      lagMs,
+      rejects,
+    }))
+    // A restart would bring no server back, and mend no reject.
+    const ok = tasks.every(path === '/livez' ? ({ health }) => health !== 'failed' : isHealthy)
     return [ok ? 200 : 503, 'application/json', JSON.stringify({ ok, tasks })]
   }
   const server = createServer((request, response) => {

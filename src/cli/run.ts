@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Finding, Problem, TaskStatus } from '../engine/api'
 import { problem, toProblem } from '../engine/errors'
+import { isHealthy } from '../engine/run/health'
 import type { Service, ServiceParts } from '../engine/service'
 import { takeUp } from '../engine/service/hand-over'
 import { errorsOf, PrecheckRefusal } from '../engine/service/precheck-gate'
@@ -40,7 +41,7 @@ async function stayForSchedules({ catalog, log }: ServiceParts, name: string, si
 function exitCodeFor(status: TaskStatus, finished: boolean, flags: RunFlags): number {
   if (status.state.kind === 'failed') return exitCodeOf(status.state.problem)
   if (!finished) return flags.untilCaughtUp ? EXIT.failed : EXIT.clean
-  return status.rejects > 0 || status.tables.some((table) => table.problem) ? EXIT.unclean : EXIT.clean
+  return isHealthy(status) ? EXIT.clean : EXIT.unclean
 }
 
 async function runOne(parts: ServiceParts, task: Task, file: FileTask | undefined, flags: RunFlags): Promise<Outcome> {

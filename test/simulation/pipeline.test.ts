@@ -10,14 +10,22 @@ const stateFile = new Database(':memory:')
 stateFile.migrate()
 
 describe('the pipeline, against a modelled source and target', () => {
-  it(`makes the index equal the source, for ${SEEDS} seeds`, { timeout: 600_000 }, async () => {
-    for (let seed = FIRST; seed < FIRST + SEEDS; seed++) {
-      const { expected, ...outcome } = await simulate(seed, stateFile).catch((cause) => {
-        throw new Error(`Seed ${seed} failed`, { cause })
-      })
-      expect(outcome, `seed ${seed}`).toEqual({ found: expected, later: expected, rejects: [] })
-    }
-  })
+  it(
+    `makes the index equal the source, and is never green before, for ${SEEDS} seeds`,
+    { timeout: 600_000 },
+    async () => {
+      let greens = 0
+      for (let seed = FIRST; seed < FIRST + SEEDS; seed++) {
+        const { expected, green, ...outcome } = await simulate(seed, stateFile).catch((cause) => {
+          throw new Error(`Seed ${seed} failed`, { cause })
+        })
+        expect(outcome, `seed ${seed}`).toEqual({ found: expected, later: expected, rejects: [] })
+        expect(green.wrong, `green while wrong, seed ${seed}`).toBe(0)
+        greens += green.right
+      }
+      expect(greens).toBeGreaterThan(SEEDS)
+    },
+  )
 
   const without: Record<string, Sabotage> = {
     'the wait for commits to be visible': { hasty: true },
@@ -39,6 +47,14 @@ describe('the pipeline, against a modelled source and target', () => {
       tamper: ({ sweeper }) => Object.assign(sweeper, { quiesce: async () => undefined }),
     },
   }
+
+  it('is green while wrong if the lag leaves out what commits have put on the agenda', async () => {
+    const tamper: Sabotage['tamper'] = ({ owed }) => Object.defineProperty(owed, 'oldestAt', { value: undefined })
+    let wrong = 0
+    for (let seed = 0; seed < 5000 && wrong === 0; seed++)
+      wrong = (await simulate(seed, stateFile, { tamper })).green.wrong
+    expect(wrong).toBeGreaterThan(0)
+  })
 
   it.each(Object.entries(without))('goes wrong without %s', { timeout: 600_000 }, async (_rule, sabotage) => {
     let wrong = false

@@ -8,6 +8,7 @@ type Event =
   { table: string; before?: Record; after?: Record } | { table: string; ddl: true } | { table: string; blind: true }
 
 export const FILTER = 'v < 7'
+const HEARTBEAT_MS = 2000
 
 /** Tables of integers keyed by `id`, and their log. A commit is logged at once and becomes visible later. */
 export class Database {
@@ -123,7 +124,11 @@ export function connectSource(db: Database, world: World, life: Life, faults: So
       if (at < db.purgedUpTo) throw new MillraceError('position-lost', 'The log was purged.')
       if (!signal.aborted) await consumer.deliver([{ kind: 'commit', position: from }])
       while (!signal.aborted) {
-        if (at === db.log.length) await db.nextChange(life)
+        while (at === db.log.length && !signal.aborted) {
+          await Promise.race([db.nextChange(life), life.sleep(HEARTBEAT_MS)])
+          if (at === db.log.length && !signal.aborted)
+            await consumer.deliver([{ kind: 'commit', position: String(at) }])
+        }
         await query(() => undefined)
         let batch: Change[] = []
         const deliver = async () => {

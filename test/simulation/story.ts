@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Pipeline } from '../../src/engine/pipeline/pipeline'
+import { Gauge } from '../../src/engine/run/status'
 import type { Database as StateFile } from '../../src/engine/store/database'
 import { TaskStore } from '../../src/engine/store/task-store'
 import type { Rule, Task } from '../../src/engine/task/schema'
@@ -9,6 +11,8 @@ import { Life, World } from './world'
 
 const KEYS = 12
 const STORM_MS = 6000
+const CALM_CHANGES = 3
+const LOOK_MS = 200
 
 type Rows = (table: string) => Record[]
 
@@ -117,8 +121,29 @@ export async function simulate(seed: number, stateFile: StateFile, sabotage: Sab
     return launch(() => ({ task }), { ends, store, life, limits }, sabotage.tamper)
   }
 
+  const rows: Rows = (table) => [...db.latest[table]!.values()].sort((a, b) => a.id! - b.id!)
+  const parsed = (documents: Map<string, string>) =>
+    Object.fromEntries([...documents].map(([id, body]) => [id, JSON.parse(body)]))
+  const green = { right: 0, wrong: 0 }
+  /** Once the whole log has been consumed, green with no lag says that the index is right. */
+  const look = ({ pipeline }: ReturnType<typeof start>) => {
+    if (pipeline.planning.followers.get('main')?.position !== String(db.log.length) || !pipeline.supervisor.active)
+      return
+    const { health, lagMs } = new Gauge(task.name, pipeline).read()
+    if (health !== 'ok' || lagMs !== 0) return
+    const right = isDeepStrictEqual(
+      parsed(cluster.indices.get('out')!.documents),
+      Object.fromEntries(shape.expected(rows)),
+    )
+    green[right ? 'right' : 'wrong']++
+  }
+
   const story = async () => {
     let run = start()
+    let looking = true
+    void (async () => {
+      for (; looking; await world.sleep(LOOK_MS)) look(run)
+    })()
     for (const end = world.now() + STORM_MS; world.now() < end; await world.sleep(world.below(250))) {
       write(world.pick(shape.tables))
       if (!world.chance(crashShare)) continue
@@ -132,20 +157,19 @@ export async function simulate(seed: number, stateFile: StateFile, sabotage: Sab
     while (db.visibleUpTo < db.log.length) await world.sleep(50)
     await run.started
     await run.pipeline.caughtUp()
-    const searchable = () =>
-      Object.fromEntries([...cluster.indices.get('out')!.searchable].map(([id, body]) => [id, JSON.parse(body)]))
+    const searchable = () => parsed(cluster.indices.get('out')!.searchable)
     const found = searchable()
     // It must also stay right once every lost request has landed.
     await world.sleep(LATE_WRITE_MS)
     cluster.indices.forEach((index) => (index.searchable = index.documents))
-    run.life.alive = false
-    const rows: Rows = (table) => [...db.latest[table]!.values()].sort((a, b) => a.id! - b.id!)
-    return {
-      expected: Object.fromEntries(shape.expected(rows)),
-      found,
-      later: searchable(),
-      rejects: store.rejects.list(0, 5),
+    const [later, expected] = [searchable(), Object.fromEntries(shape.expected(rows))]
+    // In the storm a task is seldom green, so the status is tried on single changes too.
+    for (let change = 0; change < CALM_CHANGES; change++) {
+      write(world.pick(shape.tables))
+      await world.sleep(1000)
     }
+    looking = run.life.alive = false
+    return { expected, found, later, green, rejects: store.rejects.list(0, 5) }
   }
   return world.tell(story(), 300_000)
 }

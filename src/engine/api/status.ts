@@ -8,7 +8,7 @@ export type TaskState =
   | { kind: 'running'; phase: 'loading' | 'catching-up' | 'following' }
   /** Heals by itself. */
   | { kind: 'retrying'; problem: Problem; retryAt: number }
-  /** Still running, but rows were refused or a table is paused. */
+  /** Still running, but with rejects, a paused table or a concern. */
   | { kind: 'attention'; problem: Problem }
   /** Both keep the checkpoint. A paused task's log expiry is watched; a stopped one runs no schedules either. */
   | { kind: 'paused' }
@@ -40,9 +40,24 @@ export interface SourceStatus {
   expiresAt?: number
 }
 
+/**
+ * `ok`: the index equals the source, but for the last few seconds. `busy`: it will, once the work under way is done.
+ * `waiting`: for a server. `attention`: it will not, unless someone acts. `idle`: the task does not run.
+ */
+export type Health = 'ok' | 'busy' | 'waiting' | 'attention' | 'failed' | 'idle'
+
+/** Something that keeps the indices from being right, besides rejects and paused tables. */
+export interface Concern extends Problem {
+  /** The index that it is about, if any. */
+  index?: string
+}
+
 export interface TaskStatus {
   name: string
   state: TaskState
+  /** Follows from the rest. */
+  health: Health
+  concerns: Concern[]
   /** When this was true. A live state older than a few seconds proves nothing. */
   at: number
   tables: TableStatus[]
@@ -53,7 +68,7 @@ export interface TaskStatus {
   written: number
   /** Writes acknowledged a second. */
   rate: number
-  /** The age of the oldest commit that is not yet acknowledged; 0 when there is none. */
+  /** The age of the oldest commit whose effects are not all acknowledged; 0 when there is none, absent when unknown. */
   lagMs?: number
   pendingWrites: number
   pendingBytes: number

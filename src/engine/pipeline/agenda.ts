@@ -14,7 +14,7 @@ const MOST_SWEEP_VALUES = 10_000
  * Asking again for one that has not begun adds nothing. `cause` is the ticket of the work that asks, if any.
  */
 export class Agenda {
-  readonly ledger = new Ledger()
+  readonly ledger: Ledger
   /** Rings when there is new work, or when some has been done. */
   readonly bell: Bell
   readonly rereading = new Set<Lane>()
@@ -25,12 +25,22 @@ export class Agenda {
   readonly sweeping = new Set<Outlet>()
   private owed = 0
 
-  constructor(private readonly clock: Clock) {
+  constructor(
+    private readonly clock: Clock,
+    onDone: (committedAt: number) => void,
+  ) {
+    this.ledger = new Ledger(onDone)
     this.bell = new Bell(clock)
   }
 
   get crowded(): boolean {
     return this.owed > MOST_OWED
+  }
+
+  /** Counts other work as owed while it runs. What it asks for with the ticket is waited for with it. */
+  async during(work: (ticket: Ticket) => Promise<void>): Promise<void> {
+    const ticket = this.ledger.hold()
+    await work(ticket).finally(() => this.ledger.release(ticket))
   }
 
   reread(lane: Lane, slot: Slot, cause?: Ticket): void {

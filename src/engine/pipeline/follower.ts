@@ -22,20 +22,29 @@ export interface FollowerHooks {
 
 /** The log stamps commits in whole seconds. */
 const STAMP_MS = 1000
+/** A log that is alive says something more often than this. */
+const SILENT_MS = 5000
 
 /** Follows one source's log, and gives each change to the lanes that watch its table. */
 export class Follower {
   /** The last commit that was consumed. */
   position: Position
+  /** All that was committed up to this time has been consumed. */
   time?: number
   heardAt?: number
   changes = 0
+  /** As in the checkpoint. */
+  blind?: true
   /** How often the position was given up for a newer one. Marks from before a jump cannot be compared. */
   jumps = 0
   private readonly moved: Bell
   private session?: AbortController
-  private behindMs = 0
+  /** How old the last commit was when it arrived. Unknown until the log has said where it stands. */
+  private behindMs?: number
   private blocked = false
+  /** A log's first word says only that it is connected, not that it is idle. */
+  private connecting = false
+  private startedAt = 0
   /** Replaced, never cleared: V8 keeps what a cleared map held until its next full collection. */
   private images = new Map<Lane, Entry[]>()
   private readonly effects = new WeakMap<Lane, Effects>()
@@ -44,12 +53,13 @@ export class Follower {
     readonly name: string,
     readonly log: ChangeLog,
     readonly watchlist: Watchlist,
-    start: Pick<SourceCheckpoint, 'position' | 'time'>,
+    start: Pick<SourceCheckpoint, 'position' | 'time' | 'blind'>,
     private readonly context: Context,
     private readonly hooks: FollowerHooks,
   ) {
     this.position = start.position
     this.time = start.time
+    this.blind = start.blind
     this.moved = new Bell(context.supervisor.clock)
     context.supervisor.onStop(() => {
       this.session?.abort()
@@ -61,11 +71,17 @@ export class Follower {
     return this.session !== undefined
   }
 
-  /** How far the reading is behind the source. */
-  get lagMs(): number {
-    const quietMs = this.context.supervisor.clock.now() - (this.heardAt ?? 0)
-    if (this.blocked) return this.behindMs + quietMs
-    return quietMs < STAMP_MS ? this.behindMs : 0
+  /** How long the log has been listened to in vain, once that is too long. */
+  get silentMs(): number | undefined {
+    const quietMs = this.context.supervisor.clock.now() - Math.max(this.heardAt ?? 0, this.startedAt)
+    return !this.blocked && quietMs > SILENT_MS ? quietMs : undefined
+  }
+
+  /** How far the reading is behind the source; undefined if there is no telling. */
+  get lagMs(): number | undefined {
+    const { time, behindMs } = this
+    const current = !this.blocked && this.silentMs === undefined && behindMs !== undefined
+    return current ? behindMs : time === undefined ? undefined : Math.max(1, this.context.supervisor.clock.now() - time)
   }
 
   /** Starts, or starts again from the last commit. */
@@ -73,6 +89,7 @@ export class Follower {
     const { supervisor } = this.context
     this.session?.abort()
     if (!supervisor.active) return
+    this.startedAt = supervisor.clock.now()
     const { signal } = (this.session = new AbortController())
     supervisor.spawn(() => this.follow(signal))
   }
@@ -86,17 +103,20 @@ export class Follower {
   /** Resolves once all that is committed now has been consumed. */
   async catchUp(): Promise<void> {
     const { supervisor } = this.context
-    const { jumps } = this
+    const [{ jumps }, askedAt] = [this, supervisor.clock.now()]
     const mark = await supervisor.persist(() => this.log.visible())
     // Hearing from the log proves that it still holds the position.
     while (this.jumps === jumps && !(this.heardAt !== undefined && this.log.reached(this.position, mark))) {
       await this.moved.wait()
       supervisor.signal.throwIfAborted()
     }
+    if (askedAt < (this.time ?? 0)) return
+    this.time = askedAt
+    this.behindMs = 0
   }
 
   snapshot(): SourceCheckpoint {
-    return { position: this.position, time: this.time, tables: this.watchlist.snapshot() }
+    return { position: this.position, time: this.time, blind: this.blind, tables: this.watchlist.snapshot() }
   }
 
   private async follow(signal: AbortSignal): Promise<void> {
@@ -116,7 +136,7 @@ export class Follower {
         failures = 0
         supervisor.troubles.delete(this)
         try {
-          return this.deliver(changes, signal)
+          return this.context.agenda.ledger.causedBy(this.timeOf(changes), () => this.deliver(changes, signal))
         } catch (error) {
           return void supervisor.stop(error)
         }
@@ -124,8 +144,10 @@ export class Follower {
     }
     while (!signal.aborted) {
       try {
+        this.connecting = true
         await this.log.follow(this.position, consumer, signal)
       } catch (error) {
+        if (!signal.aborted) this.behindMs = undefined
         const retry = retryOf(error)
         if (signal.aborted) return
         if (retry === 'never') throw error
@@ -136,6 +158,13 @@ export class Follower {
         await this.hooks.positionLost(this)
       }
     }
+  }
+
+  /** About when the changes were committed. Only the last commit of a batch is stamped. */
+  private timeOf(changes: readonly Change[]): number {
+    const now = this.context.supervisor.clock.now()
+    const stamp = changes.findLast((change) => change.kind === 'commit')?.time
+    return Math.min(now, stamp === undefined ? (this.time ?? now) : stamp + STAMP_MS)
   }
 
   private deliver(changes: Change[], signal: AbortSignal): Promise<void> | undefined {
@@ -153,8 +182,11 @@ export class Follower {
         for (const lane of watch.lanes) if (!lane.retired) lane.feed.apply(change, this.effectsOn(lane))
       } else if (change.kind === 'commit') {
         this.position = change.position
-        this.time = change.time ?? now
-        this.behindMs = change.time === undefined ? 0 : Math.max(0, now - change.time - STAMP_MS)
+        if (change.time !== undefined || !this.connecting) {
+          this.time = change.time ?? now
+          this.behindMs = Math.max(0, now - this.time - STAMP_MS)
+        }
+        this.connecting = false
         for (const lane of this.watchlist.advance(change.position)) {
           agenda.rescan(lane, true)
           table = undefined
@@ -179,7 +211,8 @@ export class Follower {
     if (schema) await this.hooks.schemaChanged(this, schema, () => !signal.aborted)
     await writer.room(true)
     while (agenda.crowded && supervisor.active) await agenda.bell.wait()
-    if (reads.crowded) await reads.barrier()
+    await reads.room()
+    this.startedAt = supervisor.clock.now()
     this.blocked = false
   }
 

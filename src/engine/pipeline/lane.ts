@@ -61,6 +61,10 @@ export class Lane {
   complete = false
   /** Scans that have ended, but whose writes are not all acknowledged. */
   draining = 0
+  /** Its queries that are long overdue. */
+  stalled = 0
+  /** When its last scan ended, and how long that took. */
+  scanned?: { at: number; ms: number }
   rowsRead = 0
   rejects = 0
   /** The next scan waits until then, so that a table that keeps asking for one leaves the source some rest. */

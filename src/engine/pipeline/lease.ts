@@ -74,6 +74,8 @@ export interface LeaseOptions {
 export class Lease implements Versions {
   /** A lost request of an earlier run may land until this time. */
   lateUntil = 0
+  /** When the target last answered a renewal. */
+  heardAt?: number
   private id = ''
   private stamp?: string
   private last = 0
@@ -158,11 +160,13 @@ export class Lease implements Versions {
     const now = supervisor.clock.now()
     const lastSend = ours ? Math.min(now, known?.freshUntil ?? now) : now
     const unclean = found !== undefined && !found.record.released
-    this.lateUntil = Math.max(known?.lateUntil ?? 0, found?.record.lateUntil ?? 0, unclean ? lastSend + lateWriteMs : 0)
+    const recorded = Math.max(known?.lateUntil ?? 0, found?.record.lateUntil ?? 0, unclean ? lastSend + lateWriteMs : 0)
+    // A time from a clock that was ahead is no reason to wait longer than a request sent now could take.
+    this.lateUntil = Math.min(recorded, now + lateWriteMs)
     if (!ours && (found || known)) this.options.onStranger()
-    tenure.set({ runs: [...(ours ? known.runs : []), run], lateUntil: this.lateUntil })
+    tenure.set({ runs: [...(ours ? known.runs : []), run], lateUntil: this.lateUntil, ceiling: known?.ceiling })
     this.stamp = found?.stamp
-    this.last = this.ceiling = found?.record.ceiling ?? 0
+    this.last = this.ceiling = found ? found.record.ceiling : (known?.ceiling ?? 0)
   }
 
   /** Gives false if the record has changed since it was last seen. */
@@ -175,10 +179,11 @@ export class Lease implements Versions {
     )
     const stamp = await registry.write(this.id, this.record(ceiling, false), this.stamp)
     if (stamp === undefined) return false
-    tenure.set({ runs: [], ...tenure.get(), freshUntil: now + FRESH_MS })
+    tenure.set({ runs: [], ...tenure.get(), freshUntil: now + FRESH_MS, ceiling })
     this.stamp = stamp
     this.ceiling = ceiling
     this.renewedAt = now
+    this.heardAt = supervisor.clock.now()
     return true
   }
 

@@ -12,6 +12,7 @@ import { Checkpointer } from './checkpointer'
 import { Bell, type Clock } from './clock'
 import type { Context } from './context'
 import { FirstLoads } from './first-loads'
+import { OwedCommits } from './lag'
 import type { Cause, Lane, Outlet } from './lane'
 import { Layout } from './layout'
 import { Lease } from './lease'
@@ -61,6 +62,10 @@ export class Pipeline implements Context {
   readonly writer: Writer<Cause>
   readonly lease: Lease
   readonly layout = new Layout(this)
+  readonly owed = new OwedCommits(
+    () => this.agenda.ledger,
+    () => this.writer.barrier(),
+  )
   readonly firstLoads = new FirstLoads(this)
   readonly planning: Planning
   readonly sweeper: Sweeper
@@ -79,11 +84,12 @@ export class Pipeline implements Context {
     this.note = options.note
     this.supervisor = new Supervisor(clock)
     this.writing = new Supervisor(clock)
-    this.agenda = new Agenda(clock)
+    this.agenda = new Agenda(clock, (committedAt) => this.owed.handedOver(committedAt))
     this.backlogs = new Backlogs(this.supervisor, () => this.layout.outlets.values())
     this.stage = new Stage(store, this.agenda, clock, () => this.writer)
     this.reads = new Reads(
       this.stage,
+      clock,
       (lane) => this.planning.settled(lane.feed.source),
       () => this.planning.servers.confirm(),
     )
@@ -336,6 +342,7 @@ export class Pipeline implements Context {
     return {
       sources: Object.fromEntries([...followers].map(([name, follower]) => [name, follower.snapshot()])),
       indices: Object.fromEntries([...this.layout.outlets].map(([identity, outlet]) => [identity, outlet.snapshot()])),
+      owedSince: this.agenda.ledger.oldestCommitAt,
       dropped: (this.layout.outlets.size === 0 && this.layout.paused.length > 0) || undefined,
     }
   }

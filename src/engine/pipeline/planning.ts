@@ -33,6 +33,8 @@ interface Occasion {
   origin?: Follower
   /** Runs in the same step as the switch. */
   then?(): void
+  /** When the source did what calls for the plan. */
+  committedAt?: number
 }
 
 /** Keeps the plan true to the sources' schemas, and each follower's watchlist true to the plan. */
@@ -97,7 +99,8 @@ export class Planning {
     }
   }
 
-  private async replan({ start, origin, then }: Occasion): Promise<void> {
+  private async replan(occasion: Occasion): Promise<void> {
+    const { start, origin, then, committedAt = start?.stored?.owedSince } = occasion
     const { supervisor } = this.context
     const answering = await supervisor.persist(() => this.servers.answering())
     if (!this.servers.holds(answering)) this.layout.doubt()
@@ -110,7 +113,7 @@ export class Planning {
     const foreign = await this.foreignIn(start?.stored)
     if (!isDeepStrictEqual(answering, await supervisor.persist(() => this.servers.answering()))) {
       this.layout.doubt()
-      return this.replan({ start, origin, then })
+      return this.replan(occasion)
     }
 
     this.servers.admit(
@@ -120,7 +123,8 @@ export class Planning {
     this.plan = opened.plan
     this.marks = marks
     const stored = start && (start.stored?.indices ?? {})
-    this.layout.adopt(opened, { stored, load: start?.load ?? true, suspect: start?.suspect ?? false })
+    const options = { stored, load: start?.load ?? true, suspect: start?.suspect ?? false }
+    this.context.agenda.ledger.causedBy(committedAt, () => this.layout.adopt(opened, options))
     const { lanes } = this.layout
     const restart: Follower[] = []
     for (const [name, mark] of marks) {
@@ -140,7 +144,7 @@ export class Planning {
       // A follower that was not waiting may have passed over rows of the tables that it now has to watch.
       if (!follower.started || (changed.length > 0 && follower !== origin)) restart.push(follower)
     }
-    then?.()
+    if (then) this.context.agenda.ledger.causedBy(committedAt, then)
     this.options.adopted()
     if (this.options.follow && !start?.hold) for (const follower of restart) follower.start()
   }
@@ -185,7 +189,7 @@ export class Planning {
       name,
       log,
       new Watchlist(log, kept?.tables),
-      kept ?? { position: mark },
+      kept ?? { position: mark, time: this.context.supervisor.clock.now() },
       this.context,
       {
         schemaChanged: (...args) => this.turns.take(() => this.schemaChanged(...args)),
@@ -220,14 +224,16 @@ export class Planning {
     const then = (): void => this.distrust(follower, affected())
     this.context.note('info', `The schema of ${[...tables.map(tableLabel), ...databases].join(', ')} changed.`)
     // DDL from before the plan's mark is in the plan already.
-    if (log.reached(follower.position, this.marks.get(name)!)) await this.replan({ origin: follower, then })
-    else then()
+    if (log.reached(follower.position, this.marks.get(name)!))
+      await this.replan({ origin: follower, then, committedAt: follower.time })
+    else this.context.agenda.ledger.causedBy(follower.time, then)
   }
 
   private async positionLost(follower: Follower): Promise<void> {
     // A server that was set up anew may have every setting of the old one.
     this.layout.doubt()
     await this.replan({
+      committedAt: follower.time,
       then: () => {
         follower.jump(this.marks.get(follower.name)!)
         this.distrust(follower, follower.watchlist.schemas())

@@ -1,10 +1,13 @@
 import type { Entry } from '../plan/plan'
-import type { Lane, Read } from './lane'
+import type { Clock } from './clock'
+import type { Lane, Outlet, Read } from './lane'
 import { Ledger, type Ticket } from './ledger'
 import type { Stage } from './stage'
 
 /** Past this many slots written under one open read, the log waits for the read. */
 const MOST_OVERTAKEN = 100_000
+/** A query that takes longer is probably waiting for a lock. */
+const STALLED_MS = 2000
 
 export interface ReadOptions {
   paging?: boolean
@@ -16,11 +19,17 @@ export interface ReadOptions {
 export class Reads {
   /** Entries that queries have returned. */
   count = 0
-  private readonly ledger = new Ledger()
-  private readonly overgrown = new Set<Read>()
+  /** Queries that are under way, and long overdue. */
+  stalled = 0
+  readonly onStall: (() => void)[] = []
+  /** One for each index, so that a stalled query holds up no other. */
+  private readonly ledgers = new Map<Outlet, Ledger>()
+  private closed?: { reason: unknown }
+  private readonly overgrown = new Map<Read, Outlet>()
 
   constructor(
     private readonly stage: Stage,
+    private readonly clock: Clock,
     /** Resolves once all that was consumed from the lane's log is visible. */
     readonly settled: (lane: Lane) => Promise<void>,
     /** Throws if a server has answered that the plan was not made for. */
@@ -31,21 +40,40 @@ export class Reads {
     return this.overgrown.size > 0
   }
 
-  /** Resolves once the reads that are open now have handed over their rows. */
-  barrier(): Promise<void> {
-    return this.ledger.barrier()
+  /** Resolves once the index's reads that are open now have handed over their rows. */
+  async barrier(outlet: Outlet): Promise<void> {
+    if (this.closed) throw this.closed.reason
+    await this.ledgers.get(outlet)?.barrier()
+  }
+
+  /** Resolves once the reads that make it `crowded` have. */
+  async room(): Promise<void> {
+    await Promise.all([...this.overgrown.values()].map((outlet) => this.barrier(outlet)))
   }
 
   close(reason: unknown): void {
-    this.ledger.close(reason)
+    this.closed = { reason }
+    for (const ledger of this.ledgers.values()) ledger.close(reason)
   }
 
   /** Runs a query that stages nothing. */
   async ask<Result>(lane: Lane, query: () => Promise<Result>): Promise<Result> {
     await this.settled(lane)
-    const result = await query()
-    await this.confirm()
-    return result
+    let stalled = 0
+    const cancel = this.clock.after(STALLED_MS, () => {
+      this.stalled += stalled = 1
+      lane.stalled++
+      for (const listener of this.onStall) listener()
+    })
+    try {
+      const result = await query()
+      await this.confirm()
+      return result
+    } finally {
+      cancel()
+      this.stalled -= stalled
+      lane.stalled -= stalled
+    }
   }
 
   /** Runs the query and stages what it returns. `handed` runs in the same step, to take the work off the agenda. */
@@ -56,7 +84,9 @@ export class Reads {
     handed?: (result: Result) => void,
   ): Promise<Result> {
     const read: Read = { overtaken: new Set(), paging }
-    const held = this.ledger.hold()
+    const ledger = this.ledgers.get(lane.outlet) ?? new Ledger()
+    const held = ledger.hold()
+    this.ledgers.set(lane.outlet, ledger)
     lane.reads.add(read)
     try {
       const result = await this.ask(lane, query)
@@ -71,7 +101,8 @@ export class Reads {
     } finally {
       lane.reads.delete(read)
       this.overgrown.delete(read)
-      this.ledger.release(held)
+      ledger.release(held)
+      if (ledger.idle) this.ledgers.delete(lane.outlet)
     }
   }
 
@@ -87,7 +118,7 @@ export class Reads {
       if (read === by) return
       if (read.paging && by?.paging) continue
       for (const { slot } of entries) read.overtaken.add(slot)
-      if (read.overtaken.size > MOST_OVERTAKEN) this.overgrown.add(read)
+      if (read.overtaken.size > MOST_OVERTAKEN) this.overgrown.set(read, lane.outlet)
     }
   }
 }

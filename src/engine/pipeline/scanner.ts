@@ -1,6 +1,7 @@
 import type { Page, Range } from '../plan/plan'
 import type { Context } from './context'
 import type { Lane, Pass } from './lane'
+import { startWorkers } from './workers'
 
 const WORKERS = 4
 /** Below this many rows, finding the cuts takes longer than they save. */
@@ -23,22 +24,20 @@ export class Scanner {
   constructor(private readonly context: Context) {}
 
   start(): void {
-    for (let worker = 0; worker < WORKERS; worker++) this.context.supervisor.spawn(() => this.work())
+    startWorkers(this.context, WORKERS, () => this.work())
   }
 
   private async work(): Promise<void> {
-    const { supervisor, agenda } = this.context
-    while (supervisor.active) {
-      for (const lane of agenda.resuming) this.queue(lane, lane.pass!)
-      agenda.resuming.clear()
-      // Ranges that have begun and tables that have not take turns, so that neither waits for a long load.
-      const { lane, waitMs } = this.newcomersTurn || this.jobs.length === 0 ? this.nextLane() : { waitMs: 0 }
-      this.newcomersTurn = !lane
-      const job = lane ? undefined : this.jobs.shift()
-      if (lane) await this.begin(lane)
-      else if (job) await this.scan(job)
-      else await agenda.bell.wait(waitMs)
-    }
+    const { agenda } = this.context
+    for (const lane of agenda.resuming) this.queue(lane, lane.pass!)
+    agenda.resuming.clear()
+    // Ranges that have begun and tables that have not take turns, so that neither waits for a long load.
+    const { lane, waitMs } = this.newcomersTurn || this.jobs.length === 0 ? this.nextLane() : { waitMs: 0 }
+    this.newcomersTurn = !lane
+    const job = lane ? undefined : this.jobs.shift()
+    if (lane) await this.begin(lane)
+    else if (job) await this.scan(job)
+    else await agenda.bell.wait(waitMs)
   }
 
   private nextLane(): { lane?: Lane; waitMs: number } {
@@ -56,12 +55,13 @@ export class Scanner {
   }
 
   private async begin(lane: Lane): Promise<void> {
-    const { agenda, stage, attempt } = this.context
+    const { agenda, stage, attempt, reads } = this.context
     const pass = agenda.beginPass(lane, lane.wanted!)
     lane.wanted = undefined
     agenda.wanting.delete(lane)
     stage.clearRejects(lane)
-    const ranges = await attempt(lane, () => lane.feed.split(lane.feed.estimatedRows < SPLIT_FROM_ROWS ? 1 : WORKERS))
+    const parts = lane.feed.estimatedRows < SPLIT_FROM_ROWS ? 1 : WORKERS
+    const ranges = await attempt(lane, () => reads.ask(lane, () => lane.feed.split(parts)))
     if (!ranges) return
     pass.ranges = new Set(ranges.map((range) => ({ range })))
     this.queue(lane, pass)
@@ -121,6 +121,7 @@ export class Scanner {
       if (pass.sweep) agenda.sweep(lane.outlet, { feeds: [lane.feed.id] }, pass.ticket)
     }
     lane.complete = !pass.broken
+    lane.scanned = { at: now, ms: now - pass.startedAt }
     agenda.endPass(lane)
     lane.draining++
     supervisor.spawn(() => this.context.writer.barrier().then(() => void lane.draining--))

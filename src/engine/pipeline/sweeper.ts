@@ -6,6 +6,7 @@ import type { Lane, Outlet, Sweep } from './lane'
 import type { Ticket } from './ledger'
 import { lastGoodAmong, ofRejects, redact } from './last-good'
 import { ownerFinder } from './owners'
+import { startWorkers } from './workers'
 
 const WORKERS = 2
 
@@ -37,7 +38,7 @@ export class Sweeper {
   ) {}
 
   start(): void {
-    for (let worker = 0; worker < WORKERS; worker++) this.context.supervisor.spawn(() => this.work())
+    startWorkers(this.context, WORKERS, () => this.work())
   }
 
   /**
@@ -84,25 +85,20 @@ export class Sweeper {
 
   private async work(): Promise<void> {
     const { supervisor, agenda } = this.context
-    while (supervisor.active) {
-      const { job, waitMs } = this.next()
-      if (!job) {
-        await agenda.bell.wait(waitMs)
-        continue
-      }
-      const [outlet, sweep] = job
-      sweep.begun = true
-      const startedAt = supervisor.clock.now()
-      await this.persist(outlet, sweep)
-      this.listings++
-      // An earlier run's request may land after the listing, and bring back a document that should have gone.
-      const lateUntil = this.context.lateUntil()
-      if (startedAt < lateUntil && !outlet.closed) {
-        const where = sweep.where && { field: sweep.where.field, values: [...sweep.where.values] }
-        agenda.sweep(outlet, { feeds: [...sweep.feeds], where }, sweep.ticket, lateUntil)
-      }
-      agenda.endSweep(outlet, sweep)
+    const { job, waitMs } = this.next()
+    if (!job) return agenda.bell.wait(waitMs)
+    const [outlet, sweep] = job
+    sweep.begun = true
+    const startedAt = supervisor.clock.now()
+    await this.persist(outlet, sweep)
+    this.listings++
+    // An earlier run's request may land after the listing, and bring back a document that should have gone.
+    const lateUntil = this.context.lateUntil()
+    if (startedAt < lateUntil && !outlet.closed) {
+      const where = sweep.where && { field: sweep.where.field, values: [...sweep.where.values] }
+      agenda.sweep(outlet, { feeds: [...sweep.feeds], where }, sweep.ticket, lateUntil)
     }
+    agenda.endSweep(outlet, sweep)
   }
 
   private next(): { job?: [Outlet, Sweep]; waitMs: number } {
@@ -139,7 +135,7 @@ export class Sweeper {
     const { agenda, stage } = this.context
     const { destination } = outlet
     if (outlet.closed) return
-    await this.quiesce()
+    await this.quiesce(outlet)
     await destination.refresh()
     if (!where) return this.listWhole(outlet, feeds, ticket)
 
@@ -198,8 +194,8 @@ export class Sweeper {
   }
 
   /** A row that was read before it vanished has to be in the index by the time that is listed. */
-  private async quiesce(): Promise<void> {
-    await this.context.reads.barrier()
+  private async quiesce(outlet: Outlet): Promise<void> {
+    await this.context.reads.barrier(outlet)
     await this.context.writer.barrier()
   }
 

@@ -38,6 +38,8 @@ export class Writer<Cause> {
   readonly pace: Pace
   /** Writes acknowledged. */
   written = 0
+  /** When the target last answered a request. */
+  heardAt = 0
   private readonly ledger = new Ledger()
   /** Changes from the log go apart from loaded rows, so that a load does not delay them. */
   private readonly changes = new WriteQueue<Cause>()
@@ -67,6 +69,11 @@ export class Writer<Cause> {
   get pending(): { writes: number; bytes: number } {
     const { changes, loads } = this
     return { writes: changes.heldWrites + loads.heldWrites, bytes: changes.heldBytes + loads.heldBytes }
+  }
+
+  /** Whether writes wait that came from a scan, a sweep or a wide fan-out. */
+  get loading(): boolean {
+    return this.loads.heldWrites > 0
   }
 
   /** When the oldest unacknowledged change was queued. */
@@ -201,7 +208,8 @@ export class Writer<Cause> {
     let failures: WriteFailure[]
     try {
       failures = await target.write(flight, version)
-      if (failures.length === 0) this.pace.answered(bytes, supervisor.clock.now() - now, crowded)
+      this.heardAt = supervisor.clock.now()
+      if (failures.length === 0) this.pace.answered(bytes, this.heardAt - now, crowded)
     } catch (error) {
       failures = this.failuresOf(flight, bytes, error)
     }

@@ -2,20 +2,24 @@ import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
 import type { TaskState, TaskStatus, TimelineEvent } from '../api/status'
 import { MillraceError, toProblem } from '../errors'
+import type { Finding } from '../errors/finding'
 import { Ownership } from '../ownership'
 import { systemClock } from '../pipeline/clock'
 import { Pipeline } from '../pipeline/pipeline'
 import { openEnds, type Ends } from '../plan/ends'
 import { tableLabel } from '../sources/table'
 import type { RunRequest, Store, TaskStore } from '../store'
+import { Checks } from './checks'
 import { planDefinition, type Definition } from './definition'
+import { withHealth } from './health'
+import { Incidents } from './incidents'
 import { carryOut } from './requests'
 import { blankStatus, Gauge } from './status'
 
 const STATUS_MS = 1000
 /** Requests come in bursts, as when a verification looks again. Between those an idle task should cost nothing. */
 const MAILBOX_MS = { busy: 100, idle: 500, busyFor: 5000 }
-const RETRY_PAUSED_MS = 60_000
+const CHECK_EVERY_MS = 60_000
 
 type LogMethod = (fields: object, message: string) => void
 
@@ -28,6 +32,10 @@ export interface RunOptions {
   prepareOnly?: boolean
   /** Slices have done the load a moment ago, so what no log keeps current is not read again. */
   justLoaded?: boolean
+  /** The pre-check's findings, if it has just run. Each warning is logged once. */
+  findings?: Finding[]
+  /** How often the sources and the indices are checked again. Default: each minute. */
+  checkEveryMs?: number
   /** Carries out this one request under the lease, and ends. Nothing else is loaded or followed. */
   only?: RunRequest
 }
@@ -45,6 +53,8 @@ export class Run {
   private session!: Promise<Pipeline>
   private pipeline?: Pipeline
   private gauge?: Gauge
+  private readonly incidents: Incidents
+  private readonly warned = new Set<string>()
   private state?: TaskState = { kind: 'starting', step: 'Connecting' }
   /** How it ends, once that is decided. */
   private outcome?: TaskState
@@ -57,6 +67,8 @@ export class Run {
   ) {
     this.definition = options.definition
     this.store = options.store.task(options.definition.task.name)
+    this.incidents = new Incidents((level, message) => this.note(level, message), this.store.rejects.count())
+    for (const finding of options.findings ?? []) if (finding.level === 'warning') this.warn(finding)
     this.ended = this.live()
     this.ready = this.session.then(() => undefined)
     this.ready.catch(() => undefined)
@@ -66,8 +78,8 @@ export class Run {
     const status = this.gauge?.read(this.state) ?? blankStatus(this.definition.task.name, this.state!)
     if (this.pipeline?.planning.ready) return status
     // Until there is a plan, the tables are as the last run left them.
-    const { tables, sources, rejects } = this.store.status.get() ?? status
-    return { ...status, tables, sources, rejects }
+    const { tables, sources, rejects, concerns = [] } = this.store.status.get() ?? status
+    return withHealth({ ...status, tables, sources, rejects, concerns })
   }
 
   /** Resolves once all that was committed before the call is searchable and checkpointed. */
@@ -121,7 +133,11 @@ export class Run {
   }
 
   private async live(): Promise<TaskStatus> {
-    const publishing = setInterval(() => this.publish(), STATUS_MS)
+    const publishing = setInterval(() => {
+      const status = this.status()
+      if (!this.options.only) this.incidents.observe(status)
+      this.publish(status)
+    }, STATUS_MS)
     let ends: Promise<Ends> | undefined
     const disconnect = async (): Promise<void> => {
       const open = ends
@@ -144,6 +160,7 @@ export class Run {
     clearInterval(publishing)
     this.state = this.outcome
     const status = this.status()
+    if (!this.options.only) this.incidents.observe(status, true)
     this.announce(this.outcome)
     this.publish(status, this.unlock)
     return status
@@ -182,19 +199,25 @@ export class Run {
       },
     })
     this.pipeline = pipeline
-    this.gauge = new Gauge(task.name, pipeline)
+    const checks = new Checks({
+      task: () => this.definition.task,
+      ends,
+      pipeline,
+      warn: (finding) => this.warn(finding),
+    })
+    this.gauge = new Gauge(task.name, pipeline, () => checks.concerns)
     pipeline.supervisor.onStop(halted)
     if (this.outcome || this.reconnect) this.interrupt()
     await (only ? pipeline.visit() : pipeline.prepare({ sliced: prepareOnly }))
     pipeline.supervisor.signal.throwIfAborted()
     if (prepareOnly) this.reserved = await pipeline.lease.reserveOne()
     else if (!only) this.note('info', 'Started.')
-    pipeline.supervisor.spawn(() => this.serve(pipeline))
+    pipeline.supervisor.spawn(() => this.serve(pipeline, checks))
     this.enter(undefined)
     return pipeline
   }
 
-  private async serve(pipeline: Pipeline): Promise<void> {
+  private async serve(pipeline: Pipeline, checks: Checks): Promise<void> {
     const { supervisor, layout, planning } = pipeline
     const { only, prepareOnly } = this.options
     const finish = (): void => {
@@ -214,6 +237,8 @@ export class Run {
     }
 
     pipeline.work(this.options)
+    // Until then the task does not know that the log holds every change, so it is not green.
+    supervisor.spawn(() => pipeline.agenda.during((ticket) => checks.atStart(ticket)))
     let open = 0
     const take = (request: RunRequest, done?: () => void): void => {
       open++
@@ -227,7 +252,8 @@ export class Run {
       })
     }
     take({ kind: 'retry-rejects' }, () => this.note('info', 'Caught up.'))
-    let retryAt = Date.now() + RETRY_PAUSED_MS
+    const { checkEveryMs = CHECK_EVERY_MS } = this.options
+    let checkAt = Date.now() + checkEveryMs
     let busyUntil = 0
     for (let last = 0; ; await supervisor.sleep(Date.now() < busyUntil ? MAILBOX_MS.busy : MAILBOX_MS.idle)) {
       for (const { n, request } of this.store.mailbox.after(last)) {
@@ -235,10 +261,9 @@ export class Run {
         busyUntil = Date.now() + MAILBOX_MS.busyFor
         take(request, () => this.store.mailbox.remove(n))
       }
-      if (Date.now() < retryAt) continue
-      retryAt = Date.now() + RETRY_PAUSED_MS
-      if (layout.paused.length > 0 || layout.lanes.some((lane) => lane.problem))
-        supervisor.spawn(() => planning.refresh())
+      if (Date.now() < checkAt) continue
+      checkAt = Date.now() + checkEveryMs
+      supervisor.spawn(() => checks.again())
       if (pipeline.replacements.length > 0) take({ kind: 'catch-up' })
       this.noticeDates()
     }
@@ -257,6 +282,11 @@ export class Run {
     this.noticeDates()
     if (state.kind === 'failed') this.note('error', `${state.problem.message} ${state.problem.remedy}`)
     else this.note('info', state.kind === 'done' ? 'Finished.' : state.kind === 'paused' ? 'Paused.' : 'Stopped.')
+  }
+
+  private warn({ subject, title, remedy = '' }: Finding): void {
+    const line = `${subject}: ${title.replace(/\.?$/, '.')} ${remedy}`.trim()
+    if (this.warned.size < this.warned.add(line).size) this.options.log?.warn({ task: this.definition.task.name }, line)
   }
 
   private enter(state: TaskState | undefined): void {

@@ -7,6 +7,8 @@ export interface Checkpoint {
   sources: Record<string, SourceCheckpoint>
   /** By the index's identity. */
   indices: Record<string, IndexCheckpoint>
+  /** The time of the oldest commit that some of the owed work is for, in epoch ms. */
+  owedSince?: number
   /** Everything is owed, whatever the mode: another state folder has run the task since, or every table is paused. */
   dropped?: true
 }
@@ -15,6 +17,8 @@ export interface SourceCheckpoint {
   position: Position
   /** When the source logged the position, or was last seen idle at it, in epoch ms. */
   time?: number
+  /** The source's settings or grants kept changes out of the log, so a rescan is due once they are put right. */
+  blind?: true
   /** By table id. Row images before `certainFrom` are ignored: a rescan that starts after it stands for them. */
   tables: Record<string, { shape: string; certainFrom?: Position }>
 }
@@ -69,6 +73,8 @@ export interface SweepScope {
 export interface Tenure {
   /** The checkpoint holds only if the target names one of these as the last run. Several while a takeover is under way. */
   runs: string[]
+  /** No write of this folder's runs has a version above this. */
+  ceiling?: number
   /** The last run of this folder sent nothing after this time. */
   freshUntil?: number
   /** A lost request of an earlier run may land until this time. */

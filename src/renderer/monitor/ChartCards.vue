@@ -4,7 +4,7 @@ import type { TaskSummary } from '../../engine/api'
 import { engine, onEngineUp } from '../engine-client/client'
 import { formatCompact, formatCount, formatLag } from '../format'
 import { useApp } from '../stores/app'
-import { isLive } from '../tasks/health'
+import { isLive, lagOf } from '../tasks/health'
 import { useHealth } from '../tasks/use-health'
 import RateLimit from './RateLimit.vue'
 import { seriesOf, WINDOW_MS, type Sample } from './samples'
@@ -32,9 +32,7 @@ const until = computed(() => {
   // A task that should be reporting and is not leaves a growing gap on the right.
   return isLive(status.value.state) && !health.value.current ? Math.max(last, app.now) : last
 })
-const lag = computed(() =>
-  health.value.current && status.value.lagMs !== undefined ? formatLag(status.value.lagMs) : '–',
-)
+const lag = computed(() => lagOf(status.value, health.value))
 </script>
 
 <template>

@@ -7,6 +7,7 @@ import { useAttempt } from '../app/attempt'
 import { taskRoute, type TaskTab } from '../app/routes'
 import NoticeBox from '../components/NoticeBox.vue'
 import ProblemNote from '../components/ProblemNote.vue'
+import { askConsent } from '../consent/ask-consent'
 import { formatDuration } from '../format'
 import { useApp } from '../stores/app'
 import { isLive } from '../tasks/health'
@@ -16,6 +17,8 @@ import { useHealth } from '../tasks/use-health'
 const props = defineProps<{ summary: TaskSummary; tab: TaskTab }>()
 
 const EXPIRY_WARNING_S = 86_400
+const MOST_CONCERNS = 3
+const CHOOSE = 'Choose Own to have them deleted, or Keep to leave them.'
 const app = useApp()
 const attempt = useAttempt()
 const status = computed(() => props.summary.status)
@@ -25,9 +28,14 @@ const problem = computed(() => {
   const { state, tables } = status.value
   if (!('problem' in state) || health.value.kind !== state.kind) return undefined
   // The tables and the rejects show their own problems, beside the means to mend them.
-  const shownBelow = props.tab !== 'overview' || tables.some((table) => table.problem)
+  const shownBelow = props.tab !== 'overview' || tables.some((table) => table.problem) || status.value.rejects === 0
   return state.kind === 'attention' && shownBelow ? undefined : state.problem
 })
+const concerns = computed(() =>
+  status.value.concerns
+    .slice(0, MOST_CONCERNS)
+    .map((concern) => (concern.code === 'index-occupied' ? { ...concern, remedy: CHOOSE } : concern)),
+)
 const expiresIn = computed(() => {
   const soonest = Math.min(...status.value.sources.map(({ expiresAt }) => expiresAt ?? Infinity))
   return isLive(status.value.state) ? Infinity : (soonest - app.now) / 1000
@@ -62,6 +70,11 @@ const expiresIn = computed(() => {
       size="small"
       @click="$router.push('/connections')"
       >Open connections</NButton
+    >
+  </ProblemNote>
+  <ProblemNote v-for="concern in concerns" :key="concern.message" :problem="concern" tone="warn">
+    <NButton v-if="concern.code === 'index-occupied'" size="small" @click="askConsent(status.name, [concern.index!])"
+      >Choose…</NButton
     >
   </ProblemNote>
   <NoticeBox

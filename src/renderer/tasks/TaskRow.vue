@@ -6,8 +6,8 @@ import { taskRoute } from '../app/routes'
 import ProgressBar from '../components/ProgressBar.vue'
 import TickBox from '../components/TickBox.vue'
 import ToneBadge from '../components/ToneBadge.vue'
-import { formatCompact, formatCount, formatDuration, formatLag, formatPercent, plural } from '../format'
-import { progressOf } from './health'
+import { formatCompact, formatCount, formatDuration, formatPercent, plural } from '../format'
+import { lagOf, progressOf } from './health'
 import HealthMark from './HealthMark.vue'
 import RunButton from './RunButton.vue'
 import TaskEnds from './TaskEnds.vue'
@@ -59,7 +59,7 @@ const caption = computed(() => {
       {{ health.current ? formatCompact(Math.round(status.rate)) : '–' }}
     </td>
     <td class="num" :class="{ muted: !health.current }">
-      {{ health.current && status.lagMs !== undefined ? formatLag(status.lagMs) : '–' }}
+      {{ lagOf(status, health) }}
     </td>
     <td class="num">
       <RouterLink v-if="status.rejects" :to="taskRoute(status.name, 'rejects')" class="toned tone-warn">{{

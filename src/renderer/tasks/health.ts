@@ -1,5 +1,5 @@
 import type { TableStatus, TaskState, TaskStatus } from '../../engine/api'
-import { formatAgo, formatDuration } from '../format'
+import { formatAgo, formatDuration, formatLag } from '../format'
 import type { Tone } from '../theme/tokens'
 
 export type HealthKind = TaskState['kind'] | 'busy' | 'stale' | 'engine-down'
@@ -29,7 +29,9 @@ type LiveState = Exclude<TaskState, { kind: keyof typeof AT_REST }>
 export const isLive = (state: TaskState): state is LiveState => !(state.kind in AT_REST)
 
 /** How a task is shown. A live state is believed only while the engine is there and the report is fresh. */
-export function healthOf({ state, at }: TaskStatus, now: number, engineUp: boolean): Health {
+export function healthOf({ state, at, health }: TaskStatus, now: number, engineUp: boolean): Health {
+  if (state.kind === 'done' && health === 'attention')
+    return { kind: 'attention', label: 'Loaded, needs attention', tone: 'warn', current: false }
   if (!isLive(state)) return { kind: state.kind, ...AT_REST[state.kind], current: false }
   const lastHeard = { detail: `Last report ${formatAgo(at, now)}`, current: false }
   if (!engineUp) return { kind: 'engine-down', label: 'Engine down', tone: 'danger', ...lastHeard }
@@ -41,7 +43,12 @@ export function healthOf({ state, at }: TaskStatus, now: number, engineUp: boole
       return { kind: 'attention', label: 'Needs attention', tone: 'warn', current: true }
     case 'retrying': {
       const seconds = Math.ceil((state.retryAt - now) / 1000)
-      const label = seconds > 0 ? `Retrying in ${formatDuration(seconds)}` : 'Retrying'
+      const label =
+        seconds > 0
+          ? `Retrying in ${formatDuration(seconds)}`
+          : state.problem.code === 'timed-out'
+            ? 'No answer'
+            : 'Retrying'
       return { kind: 'retrying', label, tone: 'retry', current: false }
     }
     case 'running':
@@ -79,4 +86,10 @@ export function progressOf({ tables, pendingWrites }: Pick<TaskStatus, 'tables' 
   const complete = tables.length > 0 && tablesLoaded === tables.length
   const share = complete ? 1 : Math.min(0.99, Math.max(0, weighted - pendingWrites) / Math.max(1, rowsTotal))
   return { rowsRead, rowsTotal, tablesLoaded, complete, share }
+}
+
+/** The lag, for a task that is running. It goes on growing while a server is away. */
+export function lagOf({ state, lagMs }: TaskStatus, { kind, current }: Health): string {
+  if (!current && kind !== 'retrying') return '–'
+  return lagMs !== undefined ? formatLag(lagMs) : state.kind === 'running' ? '–' : 'unknown'
 }

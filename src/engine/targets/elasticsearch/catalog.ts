@@ -39,9 +39,9 @@ export function addressOf({ name, generation }: Pick<IndexSpec, 'name' | 'genera
   return generation === undefined ? name : generationName(name, generation)
 }
 
-/** Differs once the index has been created again, or emptied. */
-export function identityOf({ uuid, mark }: FoundIndex): string {
-  return mark.emptied ? `${uuid}.${mark.emptied}` : uuid
+/** Differs once the index has been created again, emptied, or had a snapshot restored over it. */
+export function identityOf({ uuid, mark, settings }: FoundIndex): string {
+  return [uuid, mark.emptied, settings['index.history.uuid']].filter(Boolean).join('.')
 }
 
 export function claimsOf({ mark: { claims, owner, guests = [] } }: FoundIndex): Claim[] {
