@@ -9,7 +9,7 @@ export interface MissingValue {
 }
 
 export interface VariableCalls {
-  /** Ask for these before its secrets, whose servers they may name. `all` also lists those that have a value. */
+  /** Ask for these before its secrets, whose servers they may name. `all` lists every one but the salts, to change them. */
   missingValues(task: DraftTask, all?: boolean): Promise<MissingValue[]>
   /**
    * Keeps values as it keeps secrets, and gives the keys to add to the task's `variables`. With `saved`, it adds them

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto'
+import { randomUUID, scryptSync } from 'node:crypto'
 import type { DraftTask, MissingValue } from '../api'
 import { MillraceError } from '../errors'
 import { hideInProblems } from '../errors/hidden'
@@ -12,6 +12,11 @@ type Part = Partial<DraftTask>
 const PREFIX = 'variable '
 /** A value is stored a moment before the task that names it, perhaps by another process. */
 const UNCLAIMED_MS = 60_000
+
+/** Also tells whether a value that is entered again is the same. The hash is a slow one, as for a password. */
+function valueKey(origin: string, value: string, nonce: string = randomUUID()): string {
+  return `${origin} ${nonce} ${scryptSync(value, nonce, 12).toString('hex')}`
+}
 
 function valueMissing({ name, isSalt, key }: MissingValue): MillraceError {
   const set = isSaltKey(key) ? `set ${name} to the salt that the task was saved with` : `set ${name}`
@@ -54,18 +59,18 @@ export class VariableValues {
     return withValues(task, values)
   }
 
-  /** Keeps a value that the user entered, and gives its key. A salt must be the one that the task has been using. */
+  /** Keeps a value that the user entered, and gives its key. One that was entered before has to be the same. */
   async enter({ name, isSalt, key: before }: MissingValue, value: string): Promise<string> {
-    if (isSaltKey(before) && before !== saltKey(value)) {
-      throw new MillraceError('bad-request', `That is not the salt that was saved as \${${name}}.`, {
-        remedy: 'Another salt would change every hashed value. To change it on purpose, write it in the expression.',
+    const [origin = 'entered', nonce] = before?.split(' ') ?? []
+    const isKnown = nonce !== undefined
+    const key = (isKnown ? isSaltKey(before) : isSalt) ? saltKey(value) : valueKey(origin, value, nonce)
+    if (isKnown && key !== before) {
+      const what = isSaltKey(before) ? 'salt' : 'value'
+      const how = isSaltKey(before) ? 'write it in the expression' : "choose Variables in the task's menu"
+      throw new MillraceError('bad-request', `That is not the ${what} that was saved as \${${name}}.`, {
+        remedy: `Another ${what} would change the task's documents. To change it on purpose, ${how}.`,
       })
     }
-    const origin = before?.startsWith(FROM_ENVIRONMENT) ? FROM_ENVIRONMENT : 'entered'
-    const fresh = isSalt ? saltKey(value) : `${origin} ${randomUUID()}`
-    // A value that only a restart has lost keeps its key, which drafts and copies of the task hold too.
-    const isLost = before !== undefined && before !== FROM_ENVIRONMENT && (await this.find(name, before)) === undefined
-    const key = isLost ? before : fresh
     await this.kept.set(PREFIX + key, value, name)
     return key
   }

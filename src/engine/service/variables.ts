@@ -9,8 +9,11 @@ export function variableCalls(parts: ServiceParts): VariableCalls {
   const { catalog, secrets } = parts
   return {
     async missingValues(task, all) {
-      if (all)
-        return [...variablesOf(task)].map(([name, { isSalt }]) => ({ name, isSalt, key: task.variables?.[name] }))
+      if (all) {
+        const originOf = (name: string): string | undefined => task.variables?.[name]?.split(' ')[0]
+        const others = [...variablesOf(task)].filter(([, { isSalt }]) => !isSalt)
+        return others.map(([name]) => ({ name, isSalt: false, key: originOf(name) === 'salt' ? undefined : originOf(name) }))
+      }
       const saved = catalog.find(task.name)
       const standbys = saved ? catalog.rebuilds(task.name).map(({ otherTask }) => reshaped(saved, otherTask)) : []
       const missing = await Promise.all([task, ...standbys].map((one) => secrets.values.missing(one)))

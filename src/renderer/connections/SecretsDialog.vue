@@ -2,6 +2,8 @@
 import { computed, ref, useTemplateRef, watch } from 'vue'
 import ConfirmDialog from '../components/ConfirmDialog.vue'
 import FormField from '../components/FormField.vue'
+import NoticeBox from '../components/NoticeBox.vue'
+import TextInput from '../components/TextInput.vue'
 import { useApp } from '../stores/app'
 import { question } from './ask-secrets'
 import SecretFields from './SecretFields.vue'
@@ -20,7 +22,7 @@ const show = computed({
 const values = computed(() => question.value?.values ?? [])
 const typed = ref<(string | undefined)[]>([])
 watch(question, () => (typed.value = []))
-const lacksSalt = computed(() => values.value.some(({ isSalt }, at) => isSalt && !typed.value[at]))
+const incomplete = computed(() => !question.value?.known && values.value.some((_, at) => !typed.value[at]))
 
 function hintOf(isSalt: boolean): string | undefined {
   if (isSalt) return 'It has to be the same everywhere. Another salt gives other hashes.'
@@ -39,7 +41,7 @@ async function save(): Promise<void> {
     v-model:show="show"
     :title="values.length ? 'Enter the variables of this task' : 'Log in to continue'"
     confirm="Continue"
-    :disabled="lacksSalt"
+    :disabled="incomplete"
     :action="save"
   >
     <p class="muted">
@@ -49,12 +51,15 @@ async function save(): Promise<void> {
           : 'There is no keychain here, so Millrace remembers what you enter only until it quits.'
       }}
     </p>
+    <NoticeBox v-if="question?.known" tone="warn">
+      A running task takes a new value at once. In a filter, that removes the documents which no longer match.
+    </NoticeBox>
     <FormField
       v-for="({ name, isSalt }, at) in values"
       :key="at"
       :label="isSalt ? `Salt ${name}` : `Value of ${name}`"
       :hint="hintOf(isSalt)"
-      ><SecretInput v-model="typed[at]"
+      ><component :is="isSalt ? SecretInput : TextInput" v-model="typed[at]"
     /></FormField>
     <SecretFields v-if="question" ref="fields" :missing="question.missing" />
   </ConfirmDialog>

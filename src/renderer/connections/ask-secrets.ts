@@ -35,7 +35,7 @@ export async function askValues(
   task: DraftTask,
   { saved, all }: { saved: boolean; all?: boolean },
 ): Promise<DraftTask | undefined> {
-  const values = (await engine.missingValues(task, all)).filter(({ isSalt }) => !(all && isSalt))
+  const values = await engine.missingValues(task, all)
   let answered = task
   async function keep(typed: string[]): Promise<void> {
     const answers = values

@@ -51,7 +51,7 @@ test("a teammate's file shows its faults and its SQL, and asks for what is missi
   await expect(health(page)).toHaveText('Not started')
   const [{ task } = {}] = await ui.engine.listTasks()
   expect(task?.sources.main?.ssh?.keyFile).toBe('~/.ssh/id_ed25519')
-  expect(task?.target).toEqual({ ...spec, connection: id, existing: 'keep' })
+  expect(task?.target).toEqual({ ...spec, connection: id })
   expect(await ui.engine.listConnections()).toMatchObject([
     { name: 'Our search', usedBy: ['catalogue'] },
     { name: 'db.example:3306', usedBy: ['catalogue'] },

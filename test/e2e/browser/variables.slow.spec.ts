@@ -27,6 +27,7 @@ test("an imported task's variables are asked for, used in the preview, and expor
   await expect(health(page)).toHaveText('Following')
   await chooseFromMenu(page, `Actions for ${database}`, 'Variables')
   await dialog(page).getByLabel('Value of CITY').fill('Osaka')
+  await checkScreen(page, 'change-variables')
   await button(dialog(page), 'Continue').click()
   await expect.poll(() => search.document(`${database}_customers`, 1)).toMatchObject({ name: hashed })
 

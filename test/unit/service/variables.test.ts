@@ -120,6 +120,21 @@ it("gives the variable's name where a message would repeat a value of a filter",
   expect(new MillraceError('query-failed', "Error near 'tenant-4711'").message).toBe("Error near '${TENANT}'")
 })
 
+it('takes only the same value when it asks again after a restart, since another filter would delete documents', async () => {
+  const stateDir = tempDir()
+  const first = await open({ stateDir })
+  await first.calls.saveTask(filtered, { replace: false })
+  await first.calls.saveValues([{ name: 'TENANT', isSalt: false, value: 'acme' }], 'shop')
+  const service = await open({ stateDir })
+  const { calls, context } = service
+  const answer = async (value: string, onPurpose = false) =>
+    calls.saveValues([{ ...(await calls.missingValues(context.task('shop'), onPurpose))[0]!, value }], 'shop')
+  await expect(answer('acne')).rejects.toThrow(/not the value/)
+  await answer('acme')
+  await answer('globex', true)
+  expect(await rulesOf(service)).toMatchObject([{ where: "tenant = 'globex'" }])
+})
+
 it('runs a schedule whose time is a variable', async () => {
   const { calls } = await open()
   await calls.saveTask(
