@@ -12,7 +12,11 @@ export function variableCalls(parts: ServiceParts): VariableCalls {
       if (all) {
         const originOf = (name: string): string | undefined => task.variables?.[name]?.split(' ')[0]
         const others = [...variablesOf(task)].filter(([, { isSalt }]) => !isSalt)
-        return others.map(([name]) => ({ name, isSalt: false, key: originOf(name) === 'salt' ? undefined : originOf(name) }))
+        return others.map(([name]) => ({
+          name,
+          isSalt: false,
+          key: originOf(name) === 'salt' ? undefined : originOf(name),
+        }))
       }
       const saved = catalog.find(task.name)
       const standbys = saved ? catalog.rebuilds(task.name).map(({ otherTask }) => reshaped(saved, otherTask)) : []

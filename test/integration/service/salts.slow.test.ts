@@ -47,7 +47,10 @@ describeWith('a salt', ['mariadb', 'opensearch'], (mysql, search) => {
       const [{ task }] = await to.calls.importTasks(text, [(await to.calls.previewImport(text)).tasks[0]!.task])
       const missing = await to.calls.missingValues(task)
       expect(missing).toHaveLength(asked)
-      await to.calls.saveValues(missing.map((one) => ({ ...one, value: 'pepper' })), shop.name)
+      await to.calls.saveValues(
+        missing.map((one) => ({ ...one, value: 'pepper' })),
+        shop.name,
+      )
       await to.calls.startTask(shop.name)
       await following(to, shop.name)
       expect(await statusOf(to, shop.name)).toMatchObject({ read: 0, written: 0 })
