@@ -140,10 +140,11 @@ export interface LogConsumer {
 }
 
 /**
- * How a position relates to a server's log. `continues`: the server has every commit up to it. `foreign`: it is from
- * another server, or from before a reset. `unknown`: too much has been purged to tell.
+ * How a position relates to a server's log. `continues`: the server has every commit up to it. `reset`: it is from
+ * this server, whose log was begun again since. `foreign`: it is from another server, as far as anything shows.
+ * `unknown`: too much has been purged to tell.
  */
-export type Lineage = 'continues' | 'foreign' | 'unknown'
+export type Lineage = 'continues' | 'reset' | 'foreign' | 'unknown'
 
 export interface ChangeLog {
   /** A position up to which every commit is visible to reads: following from it misses nothing. */

@@ -20,10 +20,19 @@ export async function lineageOf(pool: Pool, saved: Place): Promise<Lineage> {
   })
   if (typeof found === 'string') return found
   const { mariadb, files } = found
-  if (await isReplaced(pool, files, saved)) return 'foreign'
+  if (await isReplaced(pool, files, saved)) return !mariadb || (await predates(pool, saved)) ? 'reset' : 'foreign'
   // Unrelated MariaDB servers share ids, file names and GTIDs. Only the time of a file's creation tells them apart.
   const proven = !mariadb || (saved.born !== undefined && files.some(({ file }) => file === saved.file))
   return proven ? 'continues' : 'unknown'
+}
+
+/** MariaDB has no uuid. A data folder that is older than the log that we knew is taken to be that log's. */
+async function predates(pool: Pool, { born }: Place): Promise<boolean> {
+  if (born === undefined) return false
+  const older = await pool.query(
+    `SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'mysql' AND UNIX_TIMESTAMP(CREATE_TIME) <= ${Number(born)} LIMIT 1`,
+  )
+  return older.length > 0
 }
 
 /** Whether the server has logged another server's transactions. */
