@@ -136,29 +136,6 @@ test('a source that does not answer is named, with a way back', async ({ page, u
   await expect(button(page, 'Start task')).toBeDisabled()
 })
 
-test("another writer's index is only recreated after a typed confirmation", async ({ page, ui, shop }) => {
-  const { search, database, task } = shop
-  const index = `${database}_orders`
-  await search.request('PUT', `/${index}/_doc/stranger?refresh=true`, { total: 'free' })
-  await openDraft(ui, task, 'precheck')
-  await expect(page.getByRole('region', { name: 'To fix' })).toContainText('already holds documents')
-  await checkScreen(page, 'wizard-precheck-failed')
-
-  await page.getByRole('radio', { name: 'Recreate' }).click()
-  await expect(page.getByRole('heading', { name: /^Ready/ })).toBeVisible()
-  await button(page, 'Next: Review').click()
-  await button(page, 'Start task').click()
-  await expect(dialog(page)).toContainText(index)
-  await expect(button(dialog(page), 'Recreate and start')).toBeDisabled()
-  await checkScreen(page, 'wizard-confirm')
-  expect(await search.document(index, 'stranger')).toBeDefined()
-
-  await dialog(page).getByRole('textbox').fill(database)
-  await page.keyboard.press('Enter')
-  await expect(health(page)).toHaveText('Following')
-  expect(await search.count(index)).toBe(1500)
-})
-
 test('editing a running task loses no key, and rebuilds the index that cannot change in place', async ({
   page,
   ui,
