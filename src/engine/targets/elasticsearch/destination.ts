@@ -12,7 +12,7 @@ import type { Dialect } from './dialect'
 import { ifOffered, Refusal } from './failures'
 import { LONGEST_KEYWORD } from './field-types'
 import { fitOf, longestTextOf } from './fit'
-import { readDocuments, readPage, scroll } from './hits'
+import { readDocuments, scroll, search } from './hits'
 import { IDLE_IN_LOAD } from './mapping'
 import { childOf, DATE_TYPES, NUMBER_TYPES, typeOf } from './property'
 import { StandIns, withOriginals } from './stand-ins'
@@ -21,6 +21,8 @@ import { findUnsearchable } from './unsearchable'
 const PAGE_BYTES = 2_000_000
 const PAGE_DOCUMENTS = 5000
 const SAMPLE_DOCUMENTS = 8
+/** What a hit takes in a reply beside its id and its document. */
+const HIT_BYTES = 80
 const GET_DOCUMENTS = 500
 /** Below the server's default for `index.max_terms_count`. */
 const MOST_TERMS = 50_000
@@ -204,15 +206,19 @@ export class SearchIndex implements Destination {
     if (this.pageSize) return this.pageSize
     const { client } = this.cluster
     const what = `to read ${this.address}`
+    const sizeOf = (source: Buffer): string => String(source.length)
     type Stats = { _all: { primaries: { docs?: { count: number }; store?: { size_in_bytes: number } } } }
     const [sample, stats] = await Promise.all([
-      client.bytes({ method: 'POST', path: `${this.path}/_search`, body: { size: SAMPLE_DOCUMENTS }, what }),
+      search(client, { path: `${this.path}/_search`, body: { size: SAMPLE_DOCUMENTS }, what }, false, sizeOf),
       ifOffered(client.json<Stats>({ method: 'GET', path: `${pathOf(this.address)}/_stats/docs,store`, what })),
     ])
-    const sampled = readPage(sample).hits.hits.length
-    if (!sampled) return GET_DOCUMENTS
+    const sizes = sample.hits.hits.map(({ id, body }) => HIT_BYTES + id.length + Number(body))
+    if (sizes.length === 0) return GET_DOCUMENTS
     const { docs, store } = stats?._all.primaries ?? {}
-    const bytes = Math.max(sample.length / sampled, docs?.count && store ? store.size_in_bytes / docs.count : 0)
+    const bytes = Math.max(
+      sizes.reduce((sum, size) => sum + size) / sizes.length,
+      docs?.count && store ? store.size_in_bytes / docs.count : 0,
+    )
     return (this.pageSize = Math.ceil(PAGE_BYTES / bytes))
   }
 
