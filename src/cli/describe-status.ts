@@ -34,6 +34,10 @@ export function figures(status: TaskStatus): string {
   return parts.filter(Boolean).join(', ')
 }
 
+function agoOf(time: number | undefined): string {
+  return time === undefined ? 'not yet' : `${duration(Math.max(0, Date.now() - time) / 1000)} ago`
+}
+
 export function describeStatus(status: TaskStatus): string {
   const { name, state, tables, sources } = status
   const lines = [`${name}: ${stateWords(state)}${state.kind === 'new' ? '' : `; ${figures(status)}`}`]
@@ -49,14 +53,25 @@ export function describeStatus(status: TaskStatus): string {
     if (position) lines.push(`  ${source} is at ${position}${expiry}`)
   }
   const live = state.kind === 'running' || state.kind === 'attention' || state.kind === 'retrying'
+  const compared = tables.some(({ comparedAt }) => comparedAt !== undefined)
   const rows = tables.slice(0, MAX_TABLES_SHOWN).map((one) => {
     const phase = !live && one.phase === 'following' ? 'loaded' : one.phase
-    return [one.label, one.index, phase, count(one.rowsRead), count(one.rejects)]
+    return [
+      one.label,
+      one.index,
+      phase,
+      count(one.rowsRead),
+      count(one.rejects),
+      ...(compared ? [agoOf(one.comparedAt)] : []),
+    ]
   })
-  if (rows.length > 0) lines.push(table([['Table', 'Index', 'Phase', 'Rows read', 'Rejects'], ...rows]))
+  if (rows.length > 0)
+    lines.push(table([['Table', 'Index', 'Phase', 'Rows read', 'Rejects', ...(compared ? ['Compared'] : [])], ...rows]))
   if (tables.length > rows.length) lines.push(`  and ${count(tables.length - rows.length)} more; --json lists all`)
   for (const { label, problem } of tables)
     if (problem) lines.push(`  ${label} is paused. ${problem.message} ${problem.remedy}`)
+  for (const { label, checkNote } of tables.slice(0, MAX_TABLES_SHOWN))
+    if (checkNote) lines.push(`  ${label}: ${checkNote}`)
   for (const { message, remedy } of status.concerns)
     if (!('problem' in state) || state.problem.message !== message) lines.push(`  ${message} ${remedy}`)
   return lines.join('\n')

@@ -60,7 +60,7 @@ async function runOne(parts: ServiceParts, task: Task, file: FileTask | undefine
       if (takeUp(parts, task, file.handOver)) log.info({ task: name }, 'Continuing from the handed-over checkpoint.')
     }
     signal.throwIfAborted()
-    await supervisor.start(task, 'command', justLoaded)
+    await supervisor.start(task, 'command', { justLoaded, brief: flags.untilCaughtUp })
 
     const ended = supervisor.ended(name)
     let caughtUp = false

@@ -35,7 +35,13 @@ export class Checker implements Host {
     onTestFinished(() => ends.close())
     for (const index of (await planTask(replication.task, ends)).indices) {
       const destination = (await ends.target.attach(index.spec))!
-      const usual = { label: index.spec.name, loaded: new Set(index.feeds), incomplete: false, accepted: 0 }
+      const usual = {
+        label: index.spec.name,
+        loaded: new Set(index.feeds),
+        incomplete: false,
+        sliced: false,
+        accepted: 0,
+      }
       checker.planned.push({ ...index, destination, ...usual, ...change })
     }
     return checker.restart()

@@ -95,10 +95,10 @@ describeWith('the self-check', ['mariadb', 'opensearch'], (mysql, search) => {
     await shop.sql(UNLOGGED)
     await checker.pass(60)
     expect(await search.count(shop.index)).toBe(12)
-    expect([checker.listed, checker.restart().table().unrepaired]).toEqual([['extra 8'], 1])
+    expect([checker.listed, checker.restart().check.unrepaired().size]).toEqual([['extra 8'], 1])
     await plant(search, shop.index, { remove: '8' })
     await checker.pass(20)
-    expect([checker.listed, checker.table().unrepaired]).toEqual([[], undefined])
+    expect([checker.listed, checker.check.unrepaired().size]).toEqual([[], 0])
   })
 
   it('has a row that fails a rule listed as a reject, keeps its document, and sends no reject again', async () => {

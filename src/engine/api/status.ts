@@ -26,6 +26,10 @@ export interface TableStatus {
   rowsTotal: number
   secondsLeft?: number
   rejects: number
+  /** When the self-check had last compared all its rows and all its index's documents. */
+  comparedAt?: number
+  /** What the self-check leaves out, or why it does not compare the table. */
+  checkNote?: string
   /** Why it is paused. */
   problem?: Problem
 }

@@ -185,16 +185,21 @@ export class Pipeline implements Context {
 
   /** Resolves once all that was committed before the call is searchable, or listed as a reject. */
   async caughtUp(): Promise<void> {
+    await this.written()
+    await this.refresh()
+    if (!this.keeping) return
+    await this.swapReplacements()
+    await this.checkpointer.save()
+  }
+
+  /** As `caughtUp`, but only until the writes are acknowledged. */
+  async written(): Promise<void> {
     const { listings } = this.sweeper
     await this.catchUp()
     // A row that a sweep found may have come after the mark, and its document be the one from before.
     if (this.sweeper.listings !== listings) await this.catchUp()
     this.writer.wake()
     await this.writer.barrier()
-    await this.refresh()
-    if (!this.keeping) return
-    await this.swapReplacements()
-    await this.checkpointer.save()
   }
 
   wake(): void {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
-import type { TaskState, TaskStatus, TimelineEvent } from '../api/status'
+import type { Concern, TaskState, TaskStatus, TimelineEvent } from '../api/status'
 import { MillraceError, toProblem } from '../errors'
 import type { Finding } from '../errors/finding'
 import { Ownership } from '../ownership'
@@ -14,6 +14,7 @@ import { planDefinition, type Definition } from './definition'
 import { withHealth } from './health'
 import { Incidents } from './incidents'
 import { carryOut } from './requests'
+import { RunSelfCheck } from './self-check'
 import { blankStatus, Gauge } from './status'
 
 const STATUS_MS = 1000
@@ -32,6 +33,8 @@ export interface RunOptions {
   prepareOnly?: boolean
   /** Slices have done the load a moment ago, so what no log keeps current is not read again. */
   justLoaded?: boolean
+  /** It will be stopped once it has caught up, so it does not check itself. */
+  brief?: boolean
   /** The pre-check's findings, if it has just run. Each warning is logged once. */
   findings?: Finding[]
   /** How often the sources and the indices are checked again. Default: each minute. */
@@ -173,7 +176,7 @@ export class Run {
 
   private async connect(ends: Ends, halted: (reason: unknown) => void): Promise<Pipeline> {
     const { task } = this.definition
-    const { only, prepareOnly, log } = this.options
+    const { only, prepareOnly, brief, log } = this.options
     const ownership = new Ownership({
       task: () => this.definition.task,
       ends,
@@ -205,13 +208,17 @@ export class Run {
       pipeline,
       warn: (finding) => this.warn(finding),
     })
-    this.gauge = new Gauge(task.name, pipeline, () => checks.concerns)
+    let selfCheck: RunSelfCheck | undefined = undefined
+    const concerns = (): Concern[] => [...checks.concerns, ...(selfCheck?.concerns ?? [])]
+    this.gauge = new Gauge(task.name, pipeline, concerns, (lane) => selfCheck?.table(lane) ?? {})
     pipeline.supervisor.onStop(halted)
     if (this.outcome || this.reconnect) this.interrupt()
     await (only ? pipeline.visit() : pipeline.prepare({ sliced: prepareOnly }))
     pipeline.supervisor.signal.throwIfAborted()
     if (prepareOnly) this.reserved = await pipeline.lease.reserveOne()
     else if (!only) this.note('info', 'Started.')
+    if (!only && !prepareOnly && !brief && task.mode !== 'load')
+      selfCheck = new RunSelfCheck(pipeline, this.options.store, () => this.definition.task)
     pipeline.supervisor.spawn(() => this.serve(pipeline, checks))
     this.enter(undefined)
     return pipeline

@@ -26,6 +26,7 @@ export class Gauge {
     private readonly pipeline: Pipeline,
     /** What the run's own checks have found. */
     private readonly found: () => Concern[] = () => [],
+    private readonly compared: (lane: Lane) => Partial<TableStatus> = () => ({}),
   ) {}
 
   /** `state` stands in for the state of a pipeline that is starting or has ended. */
@@ -43,7 +44,11 @@ export class Gauge {
     const rowsLeft = loading.reduce((sum, table) => sum + table.rowsTotal - table.rowsRead, writer.pending.writes)
     const rejects = tables.reduce((sum, table) => sum + table.rejects, 0)
     const live = !state || state.kind === 'starting'
-    const concerns = [...this.found(), ...[...layout.outlets.values()].flatMap(extrasOf)]
+    const extras = [...layout.outlets.values()].flatMap(extrasOf)
+    // A sweep and the self-check may have found the same documents.
+    const repeats = (one: Concern): boolean =>
+      extras.some(({ code, index }) => code === one.code && index === one.index)
+    const concerns = [...this.found().filter((one) => !repeats(one)), ...extras]
     const wrong = outstanding({ tables, rejects, concerns })
     const running: TaskState = wrong ? { kind: 'attention', problem: wrong } : this.running(tables, lagMs)
     return withHealth({
@@ -130,7 +135,17 @@ export class Gauge {
     // Reading runs ahead of writing at first, so its pace is no more than the writer's.
     const rowsPerMs = pass ? Math.min(rate / 1000, (rowsRead - pass.rowsBefore) / (now - pass.startedAt)) : 0
     const secondsLeft = rowsPerMs > 0 ? (rowsTotal - rowsRead) / rowsPerMs / 1000 : undefined
-    return { label: feed.label, index: outlet.label, phase, rowsRead, rowsTotal, secondsLeft, rejects, problem }
+    return {
+      label: feed.label,
+      index: outlet.label,
+      phase,
+      rowsRead,
+      rowsTotal,
+      secondsLeft,
+      rejects,
+      problem,
+      ...this.compared(lane),
+    }
   }
 
   private phase(lane: Lane): TableStatus['phase'] {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { TaskStatus } from '../api'
 import { MillraceError, toProblem } from '../errors'
-import type { Run } from '../run'
+import type { Run, RunOptions } from '../run'
 import type { Definition } from '../run/definition'
 import type { Store } from '../store'
 import type { Task } from '../task/schema'
@@ -12,6 +12,8 @@ import { logFailure, taskLog } from './log'
 import { standing, storedStatus } from './task-status'
 
 type Parts = Omit<ServiceParts, 'supervisor'>
+
+type StartOptions = Pick<RunOptions, 'justLoaded' | 'brief'>
 
 export interface Sample {
   at: number
@@ -83,16 +85,16 @@ export class Supervisor {
     this.parts.emit({ kind: 'status', status })
   }
 
-  /** Resolves once the run exists. `justLoaded`: slices have done the load a moment ago. */
-  start(task: Task, keeper: Control['keeper'], justLoaded = false): Promise<void> {
+  /** Resolves once the run exists. */
+  start(task: Task, keeper: Control['keeper'], how: StartOptions = {}): Promise<void> {
     const { name } = task
     const held = this.held.get(name)
     if (held && this.parts.catalog.control(name).wanted === 'running') return Promise.resolve()
-    if (held) return held.ended.then(() => this.start(task, keeper, justLoaded))
+    if (held) return held.ended.then(() => this.start(task, keeper, how))
     const under = this.starting.get(name)
     if (under) return under.done
     const cancel = new AbortController()
-    const done = this.launch(task, keeper, justLoaded, cancel.signal).finally(() => {
+    const done = this.launch(task, keeper, how, cancel.signal).finally(() => {
       this.starting.delete(name)
       if (!this.closed) this.publish(this.status(name))
     })
@@ -152,7 +154,7 @@ export class Supervisor {
     await Promise.all([...this.starting.keys(), ...this.held.keys()].map((name) => this.release(name)))
   }
 
-  private async launch(task: Task, keeper: Control['keeper'], justLoaded: boolean, signal: AbortSignal): Promise<void> {
+  private async launch(task: Task, keeper: Control['keeper'], how: StartOptions, signal: AbortSignal): Promise<void> {
     const { store, catalog, secrets, log } = this.parts
     const { name } = task
     lockOut(store, name)()
@@ -170,7 +172,7 @@ export class Supervisor {
     }
 
     const onStatus = (status: TaskStatus): void => this.publish(status)
-    const run = startRun({ definition, store, log: taskLog(log, name), onStatus, justLoaded })
+    const run = startRun({ definition, store, log: taskLog(log, name), onStatus, ...how })
     this.samples.delete(name)
     const forget = ({ state }: TaskStatus): void => {
       this.held.delete(name)

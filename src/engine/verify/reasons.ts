@@ -10,7 +10,7 @@ export const REASONS = {
   shared: problem(
     'index-occupied',
     'The task does not own the index, so it deletes nothing there by itself.',
-    "Verify and repair with consent (--delete-unowned). If the document is another writer's, give this task's ids a prefix.",
+    'Let the task own the index, repair with consent (--delete-unowned), or choose Keep with `millrace consent`.',
   ),
   undone: problem(
     'version-conflict',

@@ -8,7 +8,8 @@ import SearchInput from '../components/SearchInput.vue'
 import SegmentedChoice from '../components/SegmentedChoice.vue'
 import ToneBadge from '../components/ToneBadge.vue'
 import VirtualRows from '../components/VirtualRows.vue'
-import { formatCount, formatDuration } from '../format'
+import { formatAgo, formatCount, formatDuration } from '../format'
+import { useApp } from '../stores/app'
 import { isLoaded, shareLoaded } from '../tasks/health'
 import ReloadDialog from '../tasks/ReloadDialog.vue'
 import { useHealth } from '../tasks/use-health'
@@ -33,6 +34,7 @@ const VIEWS = [
   { label: 'With problems', value: (table: TableStatus) => table.phase === 'paused' || table.rejects > 0 },
 ]
 
+const app = useApp()
 const health = useHealth(() => props.summary.status)
 const current = computed(() => health.value.current)
 const standbys = computed(() => standbyLabels(props.summary))
@@ -48,6 +50,13 @@ const shown = computed(() => {
 function phaseOf(table: TableStatus): { label: string; tone: Tone } {
   if (current.value || table.phase === 'paused' || table.phase === 'done') return PHASES[table.phase]
   return { label: isLoaded(table) ? 'Loaded' : table.rowsRead ? 'Partly loaded' : 'Waiting', tone: 'neutral' }
+}
+
+/** When the self-check had last compared the whole table. */
+function comparedOf({ comparedAt, checkNote }: TableStatus): string {
+  const { mode, limits } = props.summary.task
+  if (comparedAt) return formatAgo(comparedAt, app.now)
+  return mode === 'load' || limits?.selfCheckRowsPerSecond === 0 || checkNote ? '–' : 'Not yet'
 }
 
 const chosen = shallowRef<TableStatus>()
@@ -89,6 +98,7 @@ function menuOf(table: TableStatus): MenuItem[] {
         <span role="columnheader">Progress</span>
         <span role="columnheader" class="end">Rows read</span>
         <span role="columnheader" class="end">Time left</span>
+        <span role="columnheader" class="end">Compared</span>
         <span role="columnheader" class="end">Rejects</span>
         <span role="columnheader"><span class="sr-only">Actions</span></span>
       </div>
@@ -120,6 +130,7 @@ function menuOf(table: TableStatus): MenuItem[] {
           <span role="cell" class="end muted">{{
             current && item.secondsLeft && !isLoaded(item) ? `~${formatDuration(item.secondsLeft)}` : ''
           }}</span>
+          <span role="cell" class="end muted truncate" :title="item.checkNote">{{ comparedOf(item) }}</span>
           <span role="cell" class="end" :class="item.rejects ? 'toned tone-warn' : 'muted'">{{
             formatCount(item.rejects)
           }}</span>
@@ -146,7 +157,7 @@ function menuOf(table: TableStatus): MenuItem[] {
 <style scoped>
 .line {
   display: grid;
-  grid-template-columns: minmax(0, 3fr) minmax(0, 3fr) 104px minmax(40px, 1.5fr) 164px 84px 52px 28px;
+  grid-template-columns: minmax(0, 3fr) minmax(0, 3fr) 104px minmax(40px, 1.5fr) 150px 76px 112px 52px 28px;
   align-items: center;
   gap: 12px;
   height: 34px;
@@ -202,7 +213,7 @@ function menuOf(table: TableStatus): MenuItem[] {
 }
 @media (width < 1200px) {
   .line {
-    grid-template-columns: minmax(0, 3fr) 104px minmax(40px, 1fr) 164px 84px 52px 28px;
+    grid-template-columns: minmax(0, 3fr) 104px minmax(40px, 1fr) 150px 76px 112px 52px 28px;
   }
   .line > :nth-child(2) {
     display: none;

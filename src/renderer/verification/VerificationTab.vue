@@ -9,6 +9,7 @@ import DifferenceList from './DifferenceList.vue'
 import HistoryList from './HistoryList.vue'
 import InspectDialog from './InspectDialog.vue'
 import OptionsDialog from './OptionsDialog.vue'
+import SelfCheckCard from './SelfCheckCard.vue'
 import VerdictCard from './VerdictCard.vue'
 import { useVerifications } from './verifications'
 
@@ -35,6 +36,7 @@ function ask(wanted: VerifyOptions['level']): void {
     >
   </div>
   <ProblemNote v-if="verifications.problem" :problem="verifications.problem" />
+  <SelfCheckCard v-if="summary.task.mode !== 'load'" :summary="summary" />
   <template v-if="shown">
     <VerdictCard :key="shown.id" :verification="shown" />
     <DifferenceList :key="`differences ${shown.id}`" :verification="shown" :summary="summary" />

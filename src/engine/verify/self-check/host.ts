@@ -12,6 +12,8 @@ export interface CheckedIndex extends IndexPlan {
   loaded: ReadonlySet<Feed>
   /** A document that no row is known to make may still be right. */
   incomplete: boolean
+  /** Other processes loaded it, so the links of its over-long ids are not known. */
+  sliced: boolean
   /** In an index of several writers: how many documents without a row had ids like the task's when it came. */
   accepted: number
 }

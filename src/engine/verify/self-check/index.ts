@@ -3,7 +3,7 @@ import { Bell } from '../../pipeline/clock'
 import type { Feed } from '../../plan/plan'
 import type { Records } from '../../store'
 import type { CheckedIndex, Host } from './host'
-import { forgetPlaces, placesOf, type Place } from './places'
+import { forgetPlaces, placesOf, type Place, type Unrepaired } from './places'
 import { RepairLog } from './repair-log'
 import { keyOfWalk, Walk } from './walk'
 
@@ -25,8 +25,6 @@ export interface TableCheck {
   comparedAt?: number
   /** What that leaves out, or why it is not compared. */
   checkNote?: string
-  /** How many differences are listed for it. Those of no table count for the first of their index. */
-  unrepaired?: number
 }
 
 /** Compares a running task's tables and indices in turn, slowly, and repairs what the log has not shown. */
@@ -96,16 +94,17 @@ export class SelfCheck {
     const own = feed.keyed ? this.walks.get(keyOfWalk(identity, feed)) : whole
     if (!whole || !own?.index.loaded.has(feed)) return {}
     const walks = [...new Set([own, whole])]
-    const first = whole.index.loaded.values().next().value === feed
-    const listed = walks
-      .flatMap(({ place }) => place.unrepaired)
-      .filter((one) => (one.feed ? one.feed === feed.id : first))
     const times = walks.map(({ place }) => place.comparedAt ?? 0)
-    return {
-      comparedAt: Math.min(...times) || undefined,
-      checkNote: noteOn(walks),
-      unrepaired: listed.length || undefined,
-    }
+    return { comparedAt: Math.min(...times) || undefined, checkNote: noteOn(walks) }
+  }
+
+  /** By the index's label. */
+  unrepaired(): Map<string, Unrepaired[]> {
+    const byIndex = new Map<string, Unrepaired[]>()
+    for (const { index, place } of this.walks.values())
+      if (place.unrepaired.length > 0)
+        byIndex.set(index.label, [...(byIndex.get(index.label) ?? []), ...place.unrepaired])
+    return byIndex
   }
 
   /** Keeps a walk for each table and index of the present plan. */

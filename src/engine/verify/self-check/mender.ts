@@ -127,6 +127,12 @@ export class Mender {
   /** Takes off the list what has gone. With `retry`, the rest is repaired once more. */
   async recheck(retry: boolean): Promise<void> {
     const { subject, place, index } = this.turn
+    // The user has chosen to keep the documents without a row.
+    if (index.accepted > (place.allowed ?? 0))
+      place.unrepaired = place.unrepaired.filter(
+        ({ kind, reason }) => kind !== 'extra' || reason?.code !== REASONS.shared.code,
+      )
+    place.allowed = index.accepted
     const all = place.unrepaired.map((one) => ({ one, suspect: { ...toSuspect(subject, one), linksKnown: true } }))
     const routed = all.flatMap(({ one: { id, routing } }) => (routing === undefined ? [] : { id, routing }))
     const copies = (await index.destination.audit?.stillMisrouted(routed)) ?? []
@@ -190,6 +196,7 @@ export class Mender {
     const at = place.unrepaired.findIndex((one) => keyOf(one) === keyOf(entry))
     if (at >= 0) return void (place.unrepaired[at] = entry)
     if (this.full) return
+    if (place.unrepaired.length === 0) place.allowed = index.accepted
     if (place.unrepaired.push(entry) === 1)
       host.note(
         'warning',

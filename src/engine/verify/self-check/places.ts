@@ -24,6 +24,8 @@ export interface Place {
   bookmark?: Bookmark
   /** Documents of this round that were put down to other writers. */
   accepted?: number
+  /** How many the index allowed of those when the list was last looked at. */
+  allowed?: number
   /** Rows of the rate that it has to let pass before its next turn. */
   debt: number
   unrepaired: Unrepaired[]

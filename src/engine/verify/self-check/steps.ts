@@ -1,3 +1,4 @@
+import { isHashed } from '../../documents/ids'
 import type { Entry, Feed } from '../../plan/plan'
 import { keyOf, toDifference } from '../differences'
 import type { Suspect } from '../subject'
@@ -30,7 +31,7 @@ async function compareEntries(
 async function compareIds({ subject, index, place }: Turn, mender: Mender, ids: string[]): Promise<Suspect[]> {
   const judged = ids.filter((id) => {
     const { feed } = subject.suspect(id)
-    return feed ? index.loaded.has(feed) : !index.incomplete
+    return feed ? index.loaded.has(feed) : !index.incomplete && !(index.sliced && isHashed(id))
   })
   const suspects = (await subject.unclaimed(judged)).map((suspect) => ({ ...suspect, linksKnown: true }))
   if (suspects.length === 0 || (await mender.owns())) return suspects

@@ -2,6 +2,7 @@ import { setImmediate as breathe } from 'node:timers/promises'
 import { MillraceError } from '../../errors'
 import type { Feed } from '../../plan/plan'
 import { StreamedFeed } from '../../plan/streamed-feed'
+import { TreeFeed } from '../../plan/tree-feed'
 import { digestOf } from '../spill'
 import { Subject } from '../subject'
 import type { CheckedIndex, Host } from './host'
@@ -25,6 +26,14 @@ function copyOf(feed: Feed): Feed {
   if (!(feed instanceof StreamedFeed)) return feed
   if (!copies.has(feed)) copies.set(feed, new StreamedFeed(feed.blueprint, feed.shared))
   return copies.get(feed)!
+}
+
+/** A feed counts the dates that it writes as null, and the self-check writes none of those that it reads. */
+function keepCounters(feeds: Feed[]): () => void {
+  const kept = feeds.flatMap((feed) =>
+    feed instanceof TreeFeed ? [[feed.blueprint.counters, { ...feed.blueprint.counters }] as const] : [],
+  )
+  return () => kept.forEach(([counters, before]) => Object.assign(counters, before))
 }
 
 const overtaken = (): MillraceError => new MillraceError('cancelled', 'The run has other work to do.')
@@ -85,7 +94,8 @@ export class Walk {
     const began = clock.now()
     let waited = 0
     const turn = this.turn((ms) => (waited += ms))
-    const read = what === 'step' ? await this.step(turn, rows) : await this.recheck(turn)
+    const restore = keepCounters(this.feeds)
+    const read = await (what === 'step' ? this.step(turn, rows) : this.recheck(turn)).finally(restore)
     // A machine that slept, or a table that was locked, is no reason to stay away for days.
     const seconds = Math.min(this.atOnce ? 3600 : 60, (clock.now() - began - waited) / 1000)
     return Math.max(read, seconds * ROWS_A_SECOND_OF_READING)
