@@ -15,7 +15,8 @@ export const DEFAULT_RECONCILE_SECONDS = 300
 const OVERLAP_MS = 10_000
 const SCHEMA_CHECK_MS = 10_000
 const TICK_MS = 200
-const HEARTBEAT_MS = 2000
+/** Just above the usual time between polls, which then serve as heartbeats. */
+const HEARTBEAT_MS = 2400
 /** Past this many rows in the overlap, the rest are reported again by the next poll. */
 const MOST_REMEMBERED = 200_000
 
@@ -27,6 +28,16 @@ export interface PolledTables {
   readonly listed?: readonly string[]
   /** When a range was last read, in epoch ms. */
   readonly scannedAt: number
+}
+
+/** What the polls and the heartbeats of one `follow` share. */
+interface Watch {
+  position: Position
+  polling: boolean
+  /** When the last delivery ended. */
+  sentAt: number
+  /** One delivery at a time, in the order of the calls. */
+  deliver(changes: Change[]): Promise<void>
 }
 
 const timeOf = (position: Position): number => Number.parseInt(position)
@@ -59,47 +70,28 @@ export class PollingLog implements ChangeLog {
 
   async settled(): Promise<void> {}
 
-  async follow(from: Position, consumer: LogConsumer, signal: AbortSignal): Promise<void> {
-    const { pollSeconds = DEFAULT_POLL_SECONDS, reconcileSeconds = DEFAULT_RECONCILE_SECONDS } = this.spec
-    let position = from
-    let seen = new Map<string, number>()
-    let [polledAt, checkedAt, sentAt] = [0, 0, 0]
-    const deliver = async (changes: Change[]): Promise<void> => {
-      signal.throwIfAborted()
-      sentAt = Date.now()
-      await consumer.deliver(changes)
+  async follow(from: Position, consumer: LogConsumer, stop: AbortSignal): Promise<void> {
+    const ended = new AbortController()
+    const signal = AbortSignal.any([stop, ended.signal])
+    let delivering: Promise<void> | undefined
+    const watch: Watch = {
+      position: from,
+      polling: false,
+      sentAt: Date.now(),
+      deliver: (changes) =>
+        (delivering = Promise.resolve(delivering).then(async () => {
+          signal.throwIfAborted()
+          watch.sentAt = Infinity
+          await consumer.deliver(changes)
+          watch.sentAt = Date.now()
+        })),
     }
     try {
-      for (; ; await sleep(TICK_MS, undefined, { signal })) {
-        const awaited = this.wanted > timeOf(position)
-        const time = Math.max(Date.now(), this.wanted)
-        if (!awaited && time - polledAt < pollSeconds * 1000) {
-          if (time - sentAt > HEARTBEAT_MS) await deliver([{ kind: 'commit', position }])
-          continue
-        }
-        if (awaited || time - checkedAt > SCHEMA_CHECK_MS) {
-          const tables = await this.redefined()
-          if (tables.length > 0) await deliver([{ kind: 'schema', tables, databases: [] }])
-          checkedAt = time
-        }
-        const restarted = !position.endsWith(this.watcher)
-        const now = new Map<string, number>()
-        // After a restart the rescan stands for all that a poll would find.
-        for (const table of restarted ? [] : consumer.tables()) {
-          if (!consumer.schemaOf(table)) continue
-          for await (const changes of this.changed(table, timeOf(position), seen, now)) await deliver(changes)
-        }
-        seen = now
-        // The interval starts when reading ends, so that a slow comparison is not overtaken by the next.
-        const due = time - Math.max(this.reconciledAt, this.tables.scannedAt) > reconcileSeconds * 1000
-        const rescan: Change = { kind: 'rescan', reason: 'Only a comparison shows deletes and back-dated puts.' }
-        position = `${time}@${this.watcher}`
-        await deliver([...(due || restarted ? [rescan] : []), { kind: 'commit', position, time }])
-        if (due || restarted) this.reconciledAt = time
-        polledAt = Date.now()
-      }
+      await Promise.all([this.poll(watch, consumer, signal), this.beat(watch, signal)])
     } catch (error) {
-      if (!signal.aborted) throw error
+      if (!stop.aborted) throw error
+    } finally {
+      ended.abort()
     }
   }
 
@@ -115,6 +107,51 @@ export class PollingLog implements ChangeLog {
 
   async retentionSeconds(): Promise<undefined> {
     return undefined
+  }
+
+  /** Between polls, and during a long one, the gateway is asked whether it is still there. */
+  private async beat(watch: Watch, signal: AbortSignal): Promise<never> {
+    const quiet = (): boolean => Date.now() - watch.sentAt > HEARTBEAT_MS
+    for (; ; await sleep(TICK_MS, undefined, { signal })) {
+      if (!quiet()) continue
+      await this.client.info()
+      const { position, polling } = watch
+      if (quiet()) await watch.deliver([{ kind: 'commit', position, ...(polling && { time: timeOf(position) }) }])
+    }
+  }
+
+  private async poll(watch: Watch, consumer: LogConsumer, signal: AbortSignal): Promise<never> {
+    const { pollSeconds = DEFAULT_POLL_SECONDS, reconcileSeconds = DEFAULT_RECONCILE_SECONDS } = this.spec
+    const { deliver } = watch
+    let seen = new Map<string, number>()
+    let [polledAt, checkedAt] = [0, 0]
+    for (; ; await sleep(TICK_MS, undefined, { signal })) {
+      const awaited = this.wanted > timeOf(watch.position)
+      const time = Math.max(Date.now(), this.wanted)
+      if (!awaited && time - polledAt < pollSeconds * 1000) continue
+      watch.polling = true
+      if (awaited || time - checkedAt > SCHEMA_CHECK_MS) {
+        const tables = await this.redefined()
+        if (tables.length > 0) await deliver([{ kind: 'schema', tables, databases: [] }])
+        checkedAt = time
+      }
+      const restarted = !watch.position.endsWith(this.watcher)
+      const now = new Map<string, number>()
+      // After a restart the rescan stands for all that a poll would find.
+      for (const table of restarted ? [] : consumer.tables()) {
+        if (!consumer.schemaOf(table)) continue
+        for await (const changes of this.changed(table, timeOf(watch.position), seen, now)) await deliver(changes)
+      }
+      seen = now
+      // The interval starts when reading ends, so that a slow comparison is not overtaken by the next.
+      const due = time - Math.max(this.reconciledAt, this.tables.scannedAt) > reconcileSeconds * 1000
+      const rescan: Change = { kind: 'rescan', reason: 'Only a comparison shows deletes and back-dated puts.' }
+      const position = (watch.position = `${time}@${this.watcher}`)
+      await deliver([...(due || restarted ? [rescan] : []), { kind: 'commit', position, time }])
+      if (due || restarted) this.reconciledAt = time
+      watch.polling = false
+      polledAt = Date.now()
+    }
   }
 
   /** `seen` and `now` hold a digest of each row's recent timestamps, in the last poll and in this one. */

@@ -95,7 +95,8 @@ export class Follower {
       if (step) await step
       if (signal.aborted) return
     }
-    if (progress.born === undefined) return
+    // Between transactions, a commit without a time would say that the log is idle, though an event is arriving.
+    if (progress.born === undefined || (events.length === 0 && !progress.open)) return
     if (this.replaced && performance.now() - this.lookedAt >= PULSE_MS / 2) await this.noticeReplaced(this.replaced)
     // The rest of an open transaction is already in the log, and follows at once unless it is huge.
     if (progress.open && performance.now() - this.outbox.deliveredAt < PULSE_MS) this.due = true
