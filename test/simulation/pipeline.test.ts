@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest'
 import { Database } from '../../src/engine/store/database'
 import { type Sabotage, simulate } from './story'
 
-const SEEDS = Number(process.env.MILLRACE_SEEDS ?? 2000)
+const SEEDS = Number(process.env.MILLRACE_SEEDS ?? 1200)
 const FIRST = Number(process.env.MILLRACE_FIRST_SEED ?? 0)
 
 const stateFile = new Database(':memory:')

@@ -63,7 +63,7 @@ export function connectTarget(cluster: Cluster, world: World, life: Life, faults
     }
   }
 
-  return {
+  const target: Target = {
     traits: { fenced: true, versionsPerMs: 1000, maxIdBytes: 512, anyFieldName: false, refuseName: () => undefined },
     leases: {
       read: (task) => request(() => cluster.leases.get(task)),
@@ -76,6 +76,7 @@ export function connectTarget(cluster: Cluster, world: World, life: Life, faults
     },
     info: async () => ({ product: 'Model', version: '1' }),
     check: async () => [],
+    identify: (indices) => target.inspect(indices),
     inspect: async (indices) =>
       indices.map(addressOf).map((name) => {
         const index = cluster.indices.get(name)
@@ -123,4 +124,5 @@ export function connectTarget(cluster: Cluster, world: World, life: Life, faults
     },
     close: async () => undefined,
   }
+  return target
 }

@@ -103,10 +103,10 @@ export class Admission {
     if (kinship.kind === 'other') {
       return { question: `${label} holds documents from ${kinship.was}, which the task no longer copies into it.` }
     }
-    const restarted = kinship.kind === 'restarted'
+    const restarted = kinship.restarted
     // A purge must not settle what the log had put in doubt.
     if (kinship.kind === 'same' || (kinship.kind === 'presumed' && !identity.disputed?.includes(existing!.identity)))
-      return {}
+      return { restarted }
     const loss = claim.owns ? await this.excessiveLoss(index, token) : undefined
     if (!loss) return { restarted }
     const lost = `${loss.approximate ? 'about ' : ''}${count(loss.lost)} of its ${plural(loss.documents, 'document')}`

@@ -158,7 +158,7 @@ export class Ownership {
   /** Whether the index's record says, now, that every document is the task's. */
   async owns(index: IndexAddress, destination: Destination): Promise<boolean> {
     const generation = destination.replacement?.generation ?? index.generation
-    const [existing] = await this.options.ends.target.inspect([{ ...index, generation }])
+    const [existing] = await this.options.ends.target.identify([{ ...index, generation }])
     return (
       existing?.identity === destination.identity && existing.claims.some(({ task, owns }) => task === this.id && owns)
     )
@@ -166,7 +166,7 @@ export class Ownership {
 
   /** Whether a position is from another log than the one that the last plan met. */
   async isForeign(source: string, position: Position): Promise<boolean> {
-    return (await this.admission!.origins.lineage(source, position)) === 'foreign'
+    return ['foreign', 'reset'].includes(await this.admission!.origins.lineage(source, position))
   }
 
   private consents(): Consent[] {

@@ -12,11 +12,20 @@ import { placeOf } from './address'
 
 /**
  * Whether the rows of a plan come from where an index's documents came from. `presumed`: nothing says otherwise.
- * `unproven`: perhaps, so the two must be compared. `restarted`: the same, and the log cannot be followed on either.
+ * `unproven`: perhaps, so the two must be compared. With `restarted`, the log has not led up to today's rows.
  */
-export type Kinship = { kind: 'same' | 'presumed' | 'unproven' | 'restarted' } | { kind: 'other'; was: string }
+export type Kinship = { kind: 'same' | 'presumed' | 'unproven'; restarted?: boolean } | { kind: 'other'; was: string }
 
-const RANKS: Kinship['kind'][] = ['same', 'presumed', 'unproven', 'restarted', 'other']
+const RANKS: Kinship['kind'][] = ['same', 'presumed', 'unproven', 'other']
+
+function worstOf(verdicts: readonly Kinship[]): Kinship {
+  const worst = verdicts.reduce((one, other) => (RANKS.indexOf(other.kind) > RANKS.indexOf(one.kind) ? other : one), {
+    kind: 'same',
+  })
+  return worst.kind === 'other'
+    ? worst
+    : { ...worst, restarted: verdicts.some((one) => one.kind !== 'other' && one.restarted) }
+}
 
 /** Where the indices of one plan get their rows from. Each server is asked each question once. */
 export class Origins {
@@ -71,20 +80,18 @@ export class Origins {
       const feeds = new Set(index.feeds.map(({ id }) => id))
       if (!kept || Object.keys(kept.feeds).some((id) => !feeds.has(id))) return { kind: 'unproven' }
       const lineages = await Promise.all(today.map(({ source }) => this.lineage(source, positionOf(source))))
-      if (lineages.includes('foreign')) return { kind: 'restarted' }
+      if (lineages.includes('foreign') || lineages.includes('reset')) return { kind: 'unproven', restarted: true }
       return { kind: today.every(({ source }) => positionOf(source)) ? 'presumed' : 'unproven' }
     }
 
-    let worst: Kinship = { kind: 'same' }
+    const verdicts: Kinship[] = []
     for (const then of claim.origins) {
-      const named = today.find(({ source }) => source === then.source)
-      const now = named ?? today.find(({ address }) => address === then.address)
-      const verdicts: Kinship[] = now
-        ? [await this.compareServers(then, now, positionOf(then.source)), await this.compareTables(then, now)]
-        : [await this.compareTables(then, undefined)]
-      for (const verdict of verdicts) if (RANKS.indexOf(verdict.kind) > RANKS.indexOf(worst.kind)) worst = verdict
+      const now =
+        today.find(({ source }) => source === then.source) ?? today.find(({ address }) => address === then.address)
+      if (now) verdicts.push(await this.compareServers(then, now, positionOf(then.source)))
+      verdicts.push(await this.compareTables(then, now))
     }
-    return worst
+    return worstOf(verdicts)
   }
 
   /** Throws if a server other than the plan's has answered. */
@@ -101,16 +108,17 @@ export class Origins {
 
   private async compareServers(then: Origin, now: Origin, position: string | undefined): Promise<Kinship> {
     const lineage = await this.lineage(now.source, position ?? then.bookmark)
-    // For a moment, a checkpoint can hold the position of a server that the index has never been let into.
-    const vouched = then.server === now.server || (await this.lineage(now.source, then.bookmark)) === 'continues'
-    if (lineage === 'continues' && !vouched && then.address === now.address) return { kind: 'unproven' }
-    const related = lineage === 'continues' || (lineage === 'unknown' && then.server === now.server)
-    if (then.address === now.address)
-      return { kind: lineage === 'continues' ? 'same' : related ? 'presumed' : 'restarted' }
+    const sameServer = then.server === now.server
+    const related = lineage === 'continues' || (sameServer && lineage !== 'foreign')
+    const restarted = !related || lineage === 'reset'
     // Another name of the same server looks just like a clone of it.
-    return related && now.server !== undefined
-      ? { kind: 'unproven' }
-      : { kind: 'other', was: `the server at ${then.address}` }
+    if (then.address !== now.address)
+      return related && now.server !== undefined
+        ? { kind: 'unproven', restarted }
+        : { kind: 'other', was: `the server at ${then.address}` }
+    // For a moment, a checkpoint can hold the position of a server that the index has never been let into.
+    const vouched = related && (sameServer || (await this.lineage(now.source, then.bookmark)) === 'continues')
+    return { kind: !vouched ? 'unproven' : lineage === 'continues' ? 'same' : 'presumed', restarted }
   }
 
   /** A table may leave an index unasked only if its server says that it has been dropped. */

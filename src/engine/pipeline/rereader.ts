@@ -2,6 +2,7 @@ import type { Entry, Slot } from '../plan/plan'
 import type { Context } from './context'
 import type { Lane } from './lane'
 import type { Ticket } from './ledger'
+import { startWorkers } from './workers'
 
 const KEY_WORKERS = 3
 const PROBE_WORKERS = 2
@@ -15,18 +16,42 @@ export class Rereader {
 
   start(): void {
     const { agenda } = this.context
-    for (let worker = 0; worker < KEY_WORKERS; worker++) this.serve(agenda.rereading, (lane) => this.reread(lane))
-    for (let worker = 0; worker < PROBE_WORKERS; worker++) this.serve(agenda.probing, (lane) => this.probe(lane))
+    this.serve(
+      agenda.rereading,
+      KEY_WORKERS,
+      (lane) => lane.rereads.size >= lane.readSize,
+      (lane) => this.reread(lane),
+    )
+    // A probe can take long by its fan-out alone, and must not keep the lane's next one waiting.
+    this.serve(
+      agenda.probing,
+      PROBE_WORKERS,
+      () => true,
+      (lane) => this.probe(lane),
+    )
   }
 
-  private serve(line: Set<Lane>, work: (lane: Lane) => Promise<void>): void {
-    const { supervisor, agenda, writer } = this.context
-    supervisor.spawn(async () => {
-      while (supervisor.active) {
-        await writer.room(true)
-        const [lane] = line
-        await (lane ? work(lane) : agenda.bell.wait())
-      }
+  /** A lane gets a further worker only for a full batch, so that a locked table ties up few connections. */
+  private serve(
+    line: Set<Lane>,
+    workers: number,
+    full: (lane: Lane) => boolean,
+    work: (lane: Lane) => Promise<void>,
+  ): void {
+    const { agenda, writer } = this.context
+    const busy: Lane[] = []
+    const next = (): Lane | undefined => {
+      for (const lane of line) if (!busy.includes(lane) || (lane.stalled === 0 && full(lane))) return lane
+      return undefined
+    }
+    startWorkers(this.context, workers, async () => {
+      await writer.room(true)
+      const lane = next()
+      if (!lane) return agenda.bell.wait()
+      busy.push(lane)
+      await work(lane)
+      busy.splice(busy.indexOf(lane), 1)
+      agenda.bell.ring()
     })
   }
 
@@ -51,15 +76,16 @@ export class Rereader {
       { probes },
       taken.map((owed) => owed.ticket),
       async (ticket) => {
-        await reads.settled(lane)
+        const pages = lane.feed.resolve(probes)[Symbol.asyncIterator]()
         let urgent = true
-        for await (const slots of lane.feed.resolve(probes)) {
+        for (let page; !(page = await reads.ask(lane, () => pages.next())).done;) {
+          const slots = page.value
           while (slots.length > 0 && !lane.retired) {
             await writer.room(urgent)
             await this.read(lane, slots.splice(0, lane.readSize), urgent, ticket)
             urgent = false
           }
-          if (lane.retired) return
+          if (lane.retired) return void (await pages.return?.())
         }
       },
     )

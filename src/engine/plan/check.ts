@@ -9,6 +9,7 @@ import { checkFilter } from './check-filter'
 import { compareShards, findOverlap, listed, type PlannedFeed } from './check-shards'
 import type { Ends } from './ends'
 import type { Plan, PlanProblem } from './plan'
+import { hides } from './stored-documents'
 import { isUnique, namesOf, nodesOf, type Node } from './tree'
 import { TreeFeed } from './tree-feed'
 
@@ -80,7 +81,7 @@ function keyFindings(feed: PlannedFeed, follows: boolean): Finding[] {
 /** Masking or hashing a key column hides nothing while the id spells it out. */
 function exposureFindings({ label: subject, blueprint: { trees, ids } }: PlannedFeed): Finding[] {
   const { table, fields } = trees[0]!
-  const hidden = fields.filter(({ spec }) => /\b(mask|hash|sha256|md5)\b/i.test(spec.options.value ?? ''))
+  const hidden = fields.filter(hides)
   const shown = (ids?.[0]?.parse ? ids[0].inputs : []).filter(
     (at) => hidden.some(({ inputs }) => inputs.includes(at)) && !fields.some((field) => field.at === at),
   )
@@ -218,7 +219,7 @@ async function filterFindings(
   const found = `WHERE ${filter.sql}`
   if (!filter.unstable)
     return [{ id: 'filter', level: 'pass', subject, title: 'The server accepts the filter.', found }]
-  const title = 'The filter reads the clock or another table. A row is only judged again when it changes itself.'
+  const title = 'The filter reads the clock or another table. No event says when its answer changes.'
   return [
     {
       id: 'filter-unstable',
@@ -226,7 +227,7 @@ async function filterFindings(
       subject,
       title,
       found,
-      remedy: 'Schedule a reload, or a verification with repair.',
+      remedy: 'The task reads the table again by itself, at most once a minute. Until then such rows are out of date.',
     },
   ]
 }
@@ -252,7 +253,9 @@ export async function checkPlan(plan: Plan, task: Task, ends: Pick<Ends, 'source
     if (feeds.length > 1) findings.push(compareShards(spec.name, feeds))
     if (feeds.length > 1 && feeds[0]!.shared) findings.push(await findOverlap(spec.name, feeds))
   }
-  const every = plan.indices.flatMap(({ feeds }) => feeds).filter((feed): feed is PlannedFeed => feed instanceof TreeFeed)
+  const every = plan.indices
+    .flatMap(({ feeds }) => feeds)
+    .filter((feed): feed is PlannedFeed => feed instanceof TreeFeed)
   findings.push(...(await zoneFindings(every, task, ends)))
   // Shards that embed one table would each say the same of it.
   return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()]

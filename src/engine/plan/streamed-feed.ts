@@ -168,6 +168,12 @@ export class StreamedFeed extends TreeFeed implements Feed {
       return { name: contentHash(part, content).slice(0, HASH_DIGITS), chosen: false, body, row }
     }
     const failed = (problem: Problem, row: Row): Draft => {
+      try {
+        // Under its own id the row counts as present, and so keeps its last good document.
+        if (scheme) return { name: fitted(scheme.of(row), maxIdBytes), chosen: true, body: problem, row }
+      } catch (error) {
+        rowProblem(error)
+      }
       return hashed(JSON.stringify([...trees[part]!.reads].map((at) => row[at])), problem, row)
     }
     return rows.flatMap((row, at) => {

@@ -100,7 +100,7 @@ export class Checks {
   private async checkIndices(): Promise<void> {
     const { layout, planning } = this.options.pipeline
     const outlets = [...layout.outlets.values()]
-    const found = await this.options.ends.target.inspect(
+    const found = await this.options.ends.target.identify(
       outlets.map(({ spec, destination }) => ({
         ...spec,
         generation: destination.replacement?.generation ?? spec.generation,

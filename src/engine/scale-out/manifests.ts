@@ -86,7 +86,7 @@ export function manifests(task: Task, plan: SlicePlan, image: string): string {
           ],
           ...(options.lasting && {
             ports: [{ name: 'metrics', containerPort: METRICS_PORT }],
-            livenessProbe: { httpGet: { path: '/healthz', port: 'metrics' }, periodSeconds: 20, timeoutSeconds: 10 },
+            livenessProbe: { httpGet: { path: '/livez', port: 'metrics' }, periodSeconds: 20, timeoutSeconds: 10 },
           }),
         },
       ],

@@ -54,6 +54,22 @@ export function same(one: unknown, other: unknown): boolean {
   return isDeepStrictEqual(plain(one), plain(other))
 }
 
+const MOST_NAMED = 5
+
+/** The keys that differ, with each table by its name. Never a value, which may be private. */
+function editedParts(before: Task, after: Task): string[] {
+  const keys = Object.keys({ ...before, ...after }) as (keyof Task)[]
+  const only = (one: Task, other: Task): string[] => {
+    const theirs = new Set(other.tables.map((rule) => JSON.stringify(rule)))
+    return one.tables.filter((rule) => !theirs.has(JSON.stringify(rule))).map(({ from, to }) => from ?? to ?? 'a query')
+  }
+  const tables = [...new Set([...only(after, before), ...only(before, after)])]
+  const named = tables.length > 0 && tables.length <= MOST_NAMED
+  return keys
+    .filter((key) => !same(before[key], after[key]))
+    .flatMap((key) => (key === 'tables' && named ? tables : key))
+}
+
 /** The saved tasks, without their secrets. */
 export class Catalog {
   private readonly tasks: Records<Task>
@@ -109,6 +125,7 @@ export class Catalog {
     this.store.db.transaction(() => {
       this.tasks.put(task.name, task)
       this.setRebuilds(task.name, before ? this.rebuildsUnder(task, before) : [])
+      if (before) this.store.task(task.name).timeline.add('info', `Edited: ${editedParts(before, task).join(', ')}.`)
     })
   }
 

@@ -40,25 +40,26 @@ export class PrecheckRefusal extends MillraceError {
 }
 
 /** Refuses a changed task for the errors that the change brings. Those that the saved task has too are the run's. */
-export async function checkChange(parts: Parts, task: Task, saved: Task, signal?: AbortSignal): Promise<void> {
+export async function checkChange(parts: Parts, task: Task, saved: Task, signal?: AbortSignal): Promise<Finding[]> {
   const result = await precheck(parts, task, {}, signal)
-  if (result.ok) return
+  if (result.ok) return result.findings
   const mark = ({ id, subject, title }: Finding): string => JSON.stringify([id, subject, title])
   const old = new Set(errorsOf(await precheck(parts, saved, {}, signal)).map(mark))
   const findings = errorsOf(result).filter((finding) => !old.has(mark(finding)))
   if (findings.length > 0) throw new PrecheckRefusal(task.name, { ...result, findings })
+  return result.findings
 }
 
 /**
  * A first start needs a pre-check without errors. A later one leaves a bad table or an absent server to the run,
  * which outlasts both, and checks only what has changed.
  */
-export async function checkStart(parts: Parts, task: Task, signal: AbortSignal): Promise<void> {
+export async function checkStart(parts: Parts, task: Task, signal: AbortSignal): Promise<Finding[]> {
   if (isResumed(parts.store, task.name)) {
     const saved = parts.catalog.find(task.name)
-    if (saved && !same(saved, task)) await checkChange(parts, task, saved, signal)
-    return
+    return saved && !same(saved, task) ? checkChange(parts, task, saved, signal) : []
   }
   const result = await precheck(parts, task, {}, signal)
   if (!result.ok) throw new PrecheckRefusal(task.name, result)
+  return result.findings
 }

@@ -5,10 +5,9 @@ import { placeOf } from '../ownership/address'
 import type { Decision } from '../ownership/admission'
 import { systemClock } from '../pipeline/clock'
 import { inParallel } from '../pipeline/parallel'
-import type { Feed, IndexPlan } from '../plan/plan'
+import type { IndexPlan } from '../plan/plan'
 import { sourceConnector } from '../sources/registry'
-import type { Selection, Source } from '../sources/source'
-import { tableId } from '../sources/table'
+import type { Source } from '../sources/source'
 import { targetConnector } from '../targets/registry'
 import type { Target } from '../targets/target'
 import type { Task } from '../task/schema'
@@ -40,12 +39,6 @@ function offline(target: Target): Target {
   return new Proxy(target, { get: (real, key) => Reflect.get(Object.hasOwn(answers, key) ? answers : real, key) })
 }
 
-/** Every table that a feed reads: its roots with their filters, and the others whole. */
-function selectionsOf({ roots, watches }: Feed): Selection[] {
-  const others = watches.filter((table) => !roots.some((root) => tableId(root.table) === tableId(table)))
-  return [...roots, ...others.map((table) => ({ table }))]
-}
-
 /** One pre-check. A step that fails becomes a finding, and the later steps check what they still can. */
 class Examination {
   private readonly findings: Finding[] = []
@@ -70,20 +63,12 @@ class Examination {
     const pace = Math.min(ROWS_PER_SECOND, task.limits?.rowsPerSecond ?? Infinity)
     const estimatedSeconds = Math.ceil(estimatedRows / pace)
 
+    const { sourceCheckOf } = await import('../plan/check-source')
     // Each question to a far server takes a round trip, so the target answers meanwhile. Its findings come last.
     const beside = new Examination(this.parts, task, this.options, this.generations, this.signal)
     const examined = target && beside.attempt('target', () => beside.examineTarget(target, plans, this.decisions))
     for (const [name, source] of sources) {
-      const own = feeds.filter((feed) => feed.source === name)
-      const queries = own.flatMap((feed) => planned.tables[feed.rule]?.querySql ?? [])
-      const request = {
-        name,
-        follow: task.mode !== 'load',
-        selections: own.flatMap(selectionsOf),
-        queries,
-        estimatedSeconds,
-      }
-      await this.collect(name, () => source.check(request))
+      await this.collect(name, () => source.check(sourceCheckOf(planned, name, feeds, estimatedSeconds)))
     }
     const indices = (await examined) ?? []
     for (const finding of beside.findings) findings.push(finding)

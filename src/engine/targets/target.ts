@@ -164,6 +164,8 @@ export interface Target {
   check(indices: readonly IndexRequest[], bytes: number): Promise<Finding[]>
   /** Those of the indices that exist, in the order asked. */
   inspect(indices: readonly IndexAddress[]): Promise<(ExistingIndex | undefined)[]>
+  /** As `inspect`, but it looks at no document, and so costs an idle index nothing. */
+  identify(indices: readonly IndexAddress[]): Promise<(Pick<ExistingIndex, 'identity' | 'claims'> | undefined)[]>
   propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal>
   /** Has the server judge the task's types, analyzers, mapping and settings. It creates nothing. */
   validate?(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Problem | undefined>

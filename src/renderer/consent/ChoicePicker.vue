@@ -19,11 +19,7 @@ const picked = computed({
   <div class="stack choice">
     <SegmentedChoice v-model="picked" label="What becomes of existing documents" :options="OPTIONS" />
     <p class="small" :class="destroys(choice) ? 'toned tone-danger' : 'muted'">
-      {{
-        choice
-          ? CHOICES[choice].means
-          : "Another writer's documents are not touched, and nothing is written beside them."
-      }}
+      {{ choice ? CHOICES[choice].means : 'Nothing is deleted, and nothing new is allowed.' }}
     </p>
   </div>
 </template>

@@ -20,9 +20,7 @@ function describe({ lost, documents, approximate }: Loss): string {
       <dd class="num nowrap">{{ loss && describe(loss) }}</dd>
     </div>
   </dl>
-  <p class="small muted">
-    This covers only the list above, once. If anything else is in the way later, the task asks again.
-  </p>
+  <p class="small muted">This covers only this list, once. For anything else the task asks again.</p>
 </template>
 
 <style scoped>

@@ -102,6 +102,14 @@ export class SearchTarget implements Target {
     })
   }
 
+  async identify(indices: readonly IndexAddress[]): ReturnType<Target['identify']> {
+    const all = await findIndices(this.cluster, indices.map(addressOf))
+    return indices.map((index) => {
+      const found = all.get(addressOf(index))
+      return found && { identity: identityOf(found), claims: claimsOf(found) }
+    })
+  }
+
   async propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal> {
     const { cluster } = this
     const dialect = await cluster.dialectFor(index)

@@ -78,6 +78,13 @@ export class TabularTarget<Table extends TableState> implements Target {
     })
   }
 
+  identify(indices: readonly IndexAddress[]): ReturnType<Target['identify']> {
+    return inParallel(indices, 4, async (index) => {
+      const { table, claims, claim } = await this.find(index)
+      return table && { identity: identityOf(table, claim), claims }
+    })
+  }
+
   async propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal> {
     const table = index.replaces ? undefined : (existing?.definition as Table | undefined)
     return this.catalog.propose(index, table, claimOf(existing?.claims ?? [], index.taskId, this.task)?.owns === true)
