@@ -106,9 +106,12 @@ export async function benchTable(mysql: SqlServer, shape: Shape, rows: number): 
 async function defaultProperties(mysql: SqlServer, name: string) {
   const source = connector.open(mysql.spec, 'bench')
   const [table] = await source.describe([{ database: DATABASE, name }]).finally(() => source.close())
-  const fields = table!.columns.map(
-    (column): FieldSpec => ({ name: column.name, column, options: { holds: 'objects' }, inputs: [] }),
-  )
+  const fields = table!.columns.map((column): FieldSpec => ({
+    name: column.name,
+    column,
+    options: { holds: 'objects' },
+    inputs: [],
+  }))
   const dialect = dialectOf({ product: 'OpenSearch', version: '2.19' })
   return definitionOf({ name, fields, open: false, settings: {} }, dialect).mappings.properties!
 }

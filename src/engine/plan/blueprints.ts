@@ -8,7 +8,7 @@ import type { Sandbox } from '../documents/sandbox'
 import { MillraceError } from '../errors'
 import { tableLabel, type TableSchema } from '../sources/table'
 import type { TargetTraits } from '../targets/target'
-import { mappingOfRules } from '../task/mapping'
+import { malformed, mappingOfRules } from '../task/mapping'
 import { quoteTable } from '../task/patterns'
 import type { Rule, Task } from '../task/schema'
 import { memberLabel, type Group, type Member } from '../task/selection'
@@ -39,8 +39,25 @@ export class MemberError extends Error {
   }
 }
 
+function refuseBadMapping({ mapping }: Rule, { anyFieldName }: TargetTraits): void {
+  if (!mapping) return
+  if (anyFieldName) {
+    throw new RuleError('Only a search index takes a `mapping`.', 'Remove it, and give types under `fields`.').at(
+      'mapping',
+    )
+  }
+  const fault = malformed(mapping)
+  if (!fault) return
+  const remedy = 'Write it as the server takes it, such as { properties: { note: { type: text } } }.'
+  throw new RuleError(`In the mapping, ${fault.path.join('.')} must be ${fault.needs}.`, remedy).at(
+    'mapping',
+    ...fault.path,
+  )
+}
+
 function contextOf(shop: Workshop, member: Member, origin: Origin): TreeContext {
   const rules = rulesOf(shop.task, shop.group)
+  for (const rule of rules) refuseBadMapping(rule, shop.traits)
   return {
     origin,
     catalog: shop.catalogs.get(member.source)!,

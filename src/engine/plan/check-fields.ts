@@ -9,7 +9,8 @@ import { nodesOf } from './tree'
 export function displacedFindings({ blueprint }: PlannedFeed): Finding[] {
   return blueprint.trees.flatMap(nodesOf).flatMap(({ table, fields }) =>
     fields.flatMap(({ entry, spec }): Finding[] => {
-      const taker = spec.name !== entry && !spec.options.name && fields.find((other) => other.spec.options.name === entry)
+      const taker =
+        spec.name !== entry && !spec.options.name && fields.find((other) => other.spec.options.name === entry)
       if (!taker) return []
       const title = `${taker.entry} is renamed to ${entry}, so the column ${entry} becomes the field ${spec.name}.`
       const remedy = `Give ${entry} a name too, leave it out, or choose another name for ${taker.entry}.`
@@ -19,14 +20,20 @@ export function displacedFindings({ blueprint }: PlannedFeed): Finding[] {
 }
 
 /** A search server takes a time without an offset for UTC. */
-export async function zoneFindings(feeds: readonly PlannedFeed[], task: Task, { sources }: Pick<Ends, 'sources'>): Promise<Finding[]> {
+export async function zoneFindings(
+  feeds: readonly PlannedFeed[],
+  task: Task,
+  { sources }: Pick<Ends, 'sources'>,
+): Promise<Finding[]> {
   if (task.timeZone !== undefined || task.target.kind !== 'elasticsearch') return []
   const findings: Finding[] = []
   for (const [subject, source] of sources) {
     const columns = feeds
       .flatMap((feed) => (feed.source === subject ? feed.blueprint.trees.flatMap(nodesOf) : []))
       .flatMap(({ table, fields }) =>
-        fields.flatMap(({ entry, spec }) => (spec.column.kind === 'datetime' && !spec.options.timeZone ? `${table.name}.${entry}` : [])),
+        fields.flatMap(({ entry, spec }) =>
+          spec.column.kind === 'datetime' && !spec.options.timeZone ? `${table.name}.${entry}` : [],
+        ),
       )
     const zone = columns.length > 0 && (await source.timeZone?.())
     if (!zone) continue

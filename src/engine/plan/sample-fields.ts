@@ -81,7 +81,11 @@ export async function sampleFields({ trees, queries, catalog, code }: Blueprint)
       ({ spec }) => choicesOf(spec).length > 0 && !spec.options.holds && (!code || spec.column.kind === 'geometry'),
     )
     if (fields.length === 0) continue
-    const rows = await firstRows(catalog.source, node, namesOf(node.table, new Set(fields.flatMap(({ inputs }) => inputs))))
+    const rows = await firstRows(
+      catalog.source,
+      node,
+      namesOf(node.table, new Set(fields.flatMap(({ inputs }) => inputs))),
+    )
     for (const field of fields) {
       const holds = (field.spec.column.kind === 'geometry' ? geometryHolding : jsonHolding)(valuesOf(field, rows))
       if (holds) field.spec.sample = { holds }

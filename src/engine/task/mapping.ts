@@ -79,3 +79,27 @@ export function settingsOfRules(task: Task, rules: readonly Rule[]): IndexSettin
   const index = layers.flatMap(({ index }) => (index ? [flatSettings(index)] : []))
   return Object.assign({}, ...layers, index.length > 0 && { index: Object.assign({}, ...index) })
 }
+
+const TEXTS = ['type', 'format', 'analyzer', 'normalizer']
+
+/** Where a `mapping` is not built like one, and what belongs there. The server judges all else. */
+export function malformed(mapping: unknown, path: string[] = []): { path: string[]; needs: string } | undefined {
+  if (mapping === null && path.length > 0) return undefined
+  if (!isTree(mapping)) return { path, needs: 'a block of keys, such as { type: text }' }
+  const text = TEXTS.find((key) => typeof (own(mapping, key) ?? '') !== 'string')
+  if (text) return { path: [...path, text], needs: 'text' }
+  const templates = own(mapping, 'dynamic_templates') ?? []
+  if (!Array.isArray(templates) || !templates.every((one) => isTree(one) && isTree(Object.values(one)[0]))) {
+    return { path: [...path, 'dynamic_templates'], needs: 'a list of named templates' }
+  }
+  for (const key of ['properties', 'fields', '_meta']) {
+    const block = own(mapping, key)
+    if (block === undefined || (block === null && (key !== 'properties' || path.length > 0))) continue
+    if (!isTree(block)) return { path: [...path, key], needs: 'a block of keys' }
+    for (const [name, property] of key === '_meta' ? [] : Object.entries(block)) {
+      const fault = malformed(property, [...path, key, name])
+      if (fault) return fault
+    }
+  }
+  return undefined
+}

@@ -10,6 +10,7 @@ const props = defineProps<{
   language: EditorLanguage
   label: string
   readonly?: boolean
+  wrap?: boolean
   autofocus?: boolean
   placeholder?: string
   /** Offered as the user types. */
@@ -47,7 +48,8 @@ onMounted(() => {
     doc: text.value,
     extensions: [
       editorSetup(props.language, () => props.words ?? []),
-      props.readonly ? [EditorState.readOnly.of(true), EditorView.lineWrapping] : [],
+      props.readonly ? EditorState.readOnly.of(true) : [],
+      props.readonly || props.wrap ? EditorView.lineWrapping : [],
       props.placeholder ? placeholderText(props.placeholder) : [],
       EditorView.contentAttributes.of({ 'aria-label': props.label, 'aria-describedby': faultId, tabindex: '0' }),
       EditorView.updateListener.of((update) => {

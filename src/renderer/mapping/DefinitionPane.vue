@@ -57,9 +57,13 @@ const differences = computed(() =>
   <div class="stack definition">
     <div class="row">
       <SegmentedChoice v-if="mapping?.existing" v-model="side" label="Which mapping" :options="SIDES" />
-      <span v-else class="small muted">{{ editable ? 'Edit it here. Your changes win.' : 'What Millrace sends to create it.' }}</span>
+      <span v-else class="small muted">{{
+        editable ? 'Edit it here. Your changes win.' : 'What Millrace sends to create it.'
+      }}</span>
       <span class="grow" />
-      <button v-if="editable && (edited || fault)" type="button" class="link-button small nowrap" @click="reset">Reset</button>
+      <button v-if="editable && (edited || fault)" type="button" class="link-button small nowrap" @click="reset">
+        Reset
+      </button>
       <CopyButton :text="text" label="Copy the mapping" />
     </div>
     <ul
@@ -88,6 +92,7 @@ const differences = computed(() =>
       :language="task.target.kind === 'phoenix' ? 'sql' : 'json'"
       label="Raw mapping"
       :readonly="!editable"
+      wrap
       :fault="fault"
       @update:model-value="type"
       @focusout="fault || (typed = undefined)"

@@ -136,7 +136,7 @@ function setOption(option: string, value: string | undefined): void {
     <span v-if="row.options.value?.includes('{{')" class="formula toned tone-retry" :title="row.options.value">ƒ</span>
     <span v-if="row.kind === 'made'" class="traits muted truncate">from code</span>
     <span v-else-if="field?.choice?.seen && !field.traits.includes('stored only')" class="traits muted truncate">
-      by rows: {{ field.choice.seen }}
+      rows: {{ field.choice.seen }}
     </span>
     <span v-else-if="field?.traits.length" class="traits muted truncate" :title="field.traits.join(', ')">
       {{ field.traits.join(', ').replace('keyword sub-field', '+ keyword').replace('scaled by ', '×') }}

@@ -92,7 +92,7 @@ function nextRow(): void {
 </script>
 
 <template>
-  <div class="visualiser" :aria-busy="busy">
+  <div class="visualiser" :class="{ raw: view === 'definition' }" :aria-busy="busy">
     <div class="card board">
       <template v-if="root">
         <MappingToolbar v-model:search="search" :block="root" :blocks="blocks" />
@@ -165,6 +165,9 @@ function nextRow(): void {
   grid-template-rows: minmax(0, 1fr);
   gap: 12px;
   min-height: 0;
+}
+.visualiser.raw {
+  grid-template-columns: minmax(0, 1fr) clamp(280px, 38%, 620px);
 }
 .board,
 .side {

@@ -17,7 +17,10 @@ export function parseObject(json: string): { value?: JsonObject; fault?: JsonFau
   } catch (error) {
     const { message } = error as Error
     const [, what, offset] = /^(.*?) in JSON at position (\d+)/.exec(message) ?? []
-    const fault = { message: `${what ? `${what}.` : message} It is not saved yet.`, offset: offset ? +offset : undefined }
+    const fault = {
+      message: `${what ? `${what}.` : message} It is not saved yet.`,
+      offset: offset ? +offset : undefined,
+    }
     return { fault }
   }
 }

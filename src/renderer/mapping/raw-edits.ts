@@ -18,13 +18,18 @@ function changes(before: unknown, after: unknown): unknown {
 /** Each setting by its whole name, without the `index.` that it may start with. */
 function flat(settings: unknown, prefix = ''): JsonObject {
   const entries = Object.entries(isObject(settings) ? settings : {}).flatMap(([key, value]) =>
-    isObject(value) ? Object.entries(flat(value, `${prefix}${key}.`)) : [[`${prefix}${key}`.replace(/^index\./, ''), value]],
+    isObject(value)
+      ? Object.entries(flat(value, `${prefix}${key}.`))
+      : [[`${prefix}${key}`.replace(/^index\./, ''), value]],
   )
   return Object.fromEntries(entries)
 }
 
 /** A rule's `mapping` and `settings.index`, from an edit of the request that creates its index. */
-export function ownPartsOf(proposed: JsonObject, edited: JsonObject): { mapping?: JsonObject; index?: JsonObject; refused?: string } {
+export function ownPartsOf(
+  proposed: JsonObject,
+  edited: JsonObject,
+): { mapping?: JsonObject; index?: JsonObject; refused?: string } {
   const { settings, mappings, ...rest } = edited
   const other = Object.keys(rest).find((key) => !same(rest[key], proposed[key]))
   if (other) return { refused: `Only settings and mappings can be changed here, not ${other}.` }

@@ -23,7 +23,7 @@ export const HOLDINGS: Record<Holding, string> = {
 }
 
 export const LEAN_GIVES_UP =
-  'sorting and exact matches on text that the source does not index, word search in ENUM and SET, and any search in JSON or BLOBs'
+  'exact matches and sorting on most text, word search in ENUM and SET, and search in JSON and BLOBs'
 
 export const ANALYZERS = words('standard simple whitespace keyword stop pattern fingerprint english french german cjk')
 export const TOKENIZERS = words('standard whitespace keyword letter uax_url_email path_hierarchy ngram edge_ngram')

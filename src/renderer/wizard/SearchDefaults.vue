@@ -23,7 +23,8 @@ const lean = computed(() => task.value.settings?.lean === true)
     <p v-if="task.timeZone && !base" class="row">
       <Clock :size="13" />
       <span class="grow">
-        DATETIME values are taken to be in the time zone <strong>{{ task.timeZone }}</strong>. You can choose another in the review.
+        DATETIME values are taken to be in the time zone <strong>{{ task.timeZone }}</strong>. You can choose another in
+        the review.
       </span>
       <button v-if="task.timeZone !== 'UTC'" type="button" class="link-button nowrap" @click="set(['timeZone'], 'UTC')">
         They are in UTC

@@ -97,7 +97,6 @@ test('a join on a shared column is an array, and takes a field of its own', asyn
   await expect(field(page, 'score')).toContainText('from code')
   await button(page, 'Join').click()
   await input(page, 'Another table').fill(`${shop.database}.orders`)
-  await page.keyboard.press('Escape')
   await button(page, 'Join it').click()
   await input(page, 'Column of orders').fill('customer_id')
   await input(page, 'Column of customers').fill('id')

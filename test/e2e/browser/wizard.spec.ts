@@ -155,8 +155,8 @@ test('editing a running task loses no key, and rebuilds the index that cannot ch
   const before = (await ui.engine.listTasks())[0]!.task
   await ui.goto(`/tasks/${database}/edit`)
   for (const step of ['Connections', 'Tables', 'Mapping']) await goTo(page, step)
-  await chooseType(page, 'city', 'text')
-  await expect(field(page, 'city')).toContainText('is keyword')
+  await chooseType(page, 'city', 'keyword')
+  await expect(field(page, 'city')).toContainText('is text')
   await page.getByRole('radio', { name: 'Raw mapping' }).click()
   await expect(page.getByRole('list', { name: 'Differences from the server' })).toContainText('city')
   await checkScreen(page, 'mapping-difference')
@@ -168,7 +168,7 @@ test('editing a running task loses no key, and rebuilds the index that cannot ch
   await expect(button(page, 'Verify and swap')).toBeVisible()
 
   const [saved] = await ui.engine.listTasks()
-  const own = { from: `${database}.customers`, fields: { city: { type: 'text' } } }
+  const own = { from: `${database}.customers`, fields: { city: { type: 'keyword' } } }
   expect(saved!.task).toEqual({ ...before, ...options, tables: [...before.tables, own] })
   await expect.poll(() => search.count(`${database}_customers-000002`).catch(() => 0)).toBe(200)
 })

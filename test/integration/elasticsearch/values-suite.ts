@@ -98,7 +98,9 @@ export function valuesSuite(search: SearchServer): void {
     await target.prepare(spec)
     const after = await bench.open().propose(spec, (await target.inspect([spec]))[0])
     expect(after.fields.filter(({ conflict }) => conflict)).toEqual([])
-    expect(after.fields.map(({ existingType = 'automatic' }) => existingType)).toEqual(before.fields.map(({ type }) => type))
+    expect(after.fields.map(({ existingType = 'automatic' }) => existingType)).toEqual(
+      before.fields.map(({ type }) => type),
+    )
   })
 
   it('takes more than a thousand fields, at once or later', async () => {

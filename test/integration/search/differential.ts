@@ -27,7 +27,10 @@ const CLOSE: ColumnType[] = [
       ['BIGINT', near(2n ** 53n)],
     ] as const
   ).map(([sql, values]) => ({ sql, values: values.map((value) => ({ sql: value, json: value })) })),
-  { sql: 'TIME', values: fc.constantFrom('-100:00:00', '-20:00:00', '-02:00:00', '00:00:00', '20:00:00', '100:00:00').map(text) },
+  {
+    sql: 'TIME',
+    values: fc.constantFrom('-100:00:00', '-20:00:00', '-02:00:00', '00:00:00', '20:00:00', '100:00:00').map(text),
+  },
 ]
 
 /** A number or a TIME as a whole number of its smallest unit. Values of one column have one scale. */
@@ -86,7 +89,11 @@ function questionsOf(name: string, sql: string, values: string[], row: number, m
 async function answers(search: SearchServer, index: string, questions: readonly Question[]): Promise<number[][]> {
   type Reply = { responses: { hits?: { hits: { _id: string }[] } }[] }
   const lines = questions.map(({ query }) => `{}\n${JSON.stringify({ query, size: 2000, _source: false })}\n`)
-  const { responses } = await search.request<Reply>('POST', `${index}/_msearch?max_concurrent_searches=2`, lines.join(''))
+  const { responses } = await search.request<Reply>(
+    'POST',
+    `${index}/_msearch?max_concurrent_searches=2`,
+    lines.join(''),
+  )
   return responses.map(({ hits }) => [...new Set(hits?.hits.map(({ _id }) => parseInt(_id)))].sort((a, b) => a - b))
 }
 
@@ -95,7 +102,12 @@ export function declareDifferential(sql: SqlServer, search: SearchServer): void 
     it(`finds every row that the server's own guesses find, and exactly (seed ${seed})`, async () => {
       const drawn = fc.sample(fc.tuple(...columnTypes('mariadb')), { seed, numRuns: 1 })[0]!
       // One character set is as good as another here.
-      const types = [...drawn.filter((type) => !/^JSON|^GEOMETRY|CHARSET (?!utf8mb4|latin1)/.test(type.sql.replace(/^\S+ (?=CHARSET)/, ''))), ...CLOSE]
+      const types = [
+        ...drawn.filter(
+          (type) => !/^JSON|^GEOMETRY|CHARSET (?!utf8mb4|latin1)/.test(type.sql.replace(/^\S+ (?=CHARSET)/, '')),
+        ),
+        ...CLOSE,
+      ]
       const rows = fc.sample(fc.tuple(...types.map(({ values }) => values)), { seed, numRuns: ROWS })
       const { db, run, replicate } = await openSite(
         sql,
@@ -105,14 +117,18 @@ export function declareDifferential(sql: SqlServer, search: SearchServer): void 
       // The index is created before there is any row to look at.
       const replication = replicate({ tables: [{ from: `${db}.t`, to: db, exclude: ['id'] }] })
       await replication.start()
-      await run(`INSERT INTO t VALUES ${rows.map((row, id) => `(${id}, ${row.map((cell) => cell.sql).join()})`).join()}`)
+      await run(
+        `INSERT INTO t VALUES ${rows.map((row, id) => `(${id}, ${row.map((cell) => cell.sql).join()})`).join()}`,
+      )
       await replication.clean()
 
       // A document for each cell, so that a value which a guess refuses does not take its row along.
       const guessed = `${db}_guessed`
       const type = { es5: '/doc', es6: '/_doc' }[search.name] ?? ''
       await search.request('PUT', guessed, { settings: { number_of_shards: 1, number_of_replicas: 0 } })
-      const cells = rows.flatMap((row, id) => row.map(({ json }, at) => `{"index":{"_id":"${id}.${at}"}}\n{"c${at}":${json}}\n`))
+      const cells = rows.flatMap((row, id) =>
+        row.map(({ json }, at) => `{"index":{"_id":"${id}.${at}"}}\n{"c${at}":${json}}\n`),
+      )
       await search.request('POST', `${guessed}${type}/_bulk?refresh=true`, cells.join(''))
 
       type Mappings = Record<string, { mappings: Record<string, Record<string, unknown>> }>
@@ -120,7 +136,9 @@ export function declareDifferential(sql: SqlServer, search: SearchServer): void 
       const properties = (mappings[type.slice(1)] ?? mappings).properties as Record<string, Mapped>
       const questions = types.flatMap((column, at) => {
         const values = rows.map((row) => row[at]!.json)
-        const asked = Array.from({ length: SOUGHT }, (_, row) => questionsOf(`c${at}`, column.sql, values, row, properties[`c${at}`]!))
+        const asked = Array.from({ length: SOUGHT }, (_, row) =>
+          questionsOf(`c${at}`, column.sql, values, row, properties[`c${at}`]!),
+        )
         return asked.flat().map((question) => ({ ...question, column: column.sql.slice(0, 30) }))
       })
       const [ours, theirs] = [await answers(search, db, questions), await answers(search, guessed, questions)]

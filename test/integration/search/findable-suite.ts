@@ -8,12 +8,20 @@ type Site = Awaited<ReturnType<typeof openSite>>
 
 /** The ids that a query finds, in order. */
 export async function found(search: SearchServer, index: string, query: object): Promise<string> {
-  const { hits } = await search.request<{ hits: { hits: { _id: string }[] } }>('POST', `${index}/_search`, { query, size: 500 })
-  return hits.hits.map(({ _id }) => Number(_id)).sort((a, b) => a - b).join()
+  const { hits } = await search.request<{ hits: { hits: { _id: string }[] } }>('POST', `${index}/_search`, {
+    query,
+    size: 500,
+  })
+  return hits.hits
+    .map(({ _id }) => Number(_id))
+    .sort((a, b) => a - b)
+    .join()
 }
 
 export function unsearchable(site: Site, shaping: Shaping): Promise<Unsearchable[]> {
-  return site.planned(shaping, async ({ indices }, { target }) => (await target.attach(indices[0]!.spec))!.unsearchable!())
+  return site.planned(shaping, async ({ indices }, { target }) =>
+    (await target.attach(indices[0]!.spec))!.unsearchable!(),
+  )
 }
 
 const counts = (fields: Unsearchable[]) => Object.fromEntries(fields.map(({ path, documents }) => [path, documents]))
@@ -28,7 +36,11 @@ export function findableSuite(sql: SqlServer, search: SearchServer): void {
     ['by its first value, in an empty table', false],
   ])('searches JSON that is mapped %s, and refuses no shape', async (_, filled) => {
     const rows = `INSERT INTO t VALUES (1, '{"colour":"red","size":{"w":2}}', '["Sale","new arrival"]', '[9, 10.5]')`
-    const site = await openSite(sql, search, `CREATE TABLE t (id INT PRIMARY KEY, j JSON, tags JSON, n JSON); ${filled ? rows : 'DO 0'}`)
+    const site = await openSite(
+      sql,
+      search,
+      `CREATE TABLE t (id INT PRIMARY KEY, j JSON, tags JSON, n JSON); ${filled ? rows : 'DO 0'}`,
+    )
     const { db, run } = site
     const shaping = { tables: [{ from: `${db}.t`, to: db }] }
     const replication = site.replicate(shaping)
@@ -36,7 +48,16 @@ export function findableSuite(sql: SqlServer, search: SearchServer): void {
     if (!filled) await run(rows)
     await replication.clean()
 
-    const odd = ['[1, "x", [{}], null]', '"text"', '7', 'true', '{}', '[]', '{"":1,".":{"a..b":2},"n":1.10}', '{"a\\\\u0000b": 1}']
+    const odd = [
+      '[1, "x", [{}], null]',
+      '"text"',
+      '7',
+      'true',
+      '{}',
+      '[]',
+      '{"":1,".":{"a..b":2},"n":1.10}',
+      '{"a\\\\u0000b": 1}',
+    ]
     await run(`INSERT INTO t VALUES ${odd.map((json, at) => `(${at + 2}, '${json}', '${json}', '${json}')`).join()};
       INSERT INTO t (id, j) VALUES (20, JSON_OBJECT('colour', 'blue', 'long', REPEAT('x', 40000))), (21, NULL);
       INSERT INTO t (id, j) SELECT seq, JSON_OBJECT(CONCAT('key', seq), 'v') FROM seq_100_to_1300`)
@@ -51,7 +72,15 @@ export function findableSuite(sql: SqlServer, search: SearchServer): void {
       { term: { 'tags.keyword': 'Sale' } },
       { range: { n: { gt: 10.2 } } },
     ]
-    expect(await Promise.all(queries.map((query) => found(search, db, query)))).toEqual(['1', '1', '1300', '20', '1', '1', '1'])
+    expect(await Promise.all(queries.map((query) => found(search, db, query)))).toEqual([
+      '1',
+      '1',
+      '1300',
+      '20',
+      '1',
+      '1',
+      '1',
+    ])
     expect(JSON.stringify(await search.request('GET', `${db}/_mapping`))).not.toContain('key1300')
 
     const documents = (await readDocuments(search, db)) as Record<string, Record<string, unknown>>
@@ -59,7 +88,10 @@ export function findableSuite(sql: SqlServer, search: SearchServer): void {
       const { _millrace: aside, ...document } = documents[at + 2]!
       const value = parseExactly(json.replace('\\\\', '\\'))
       // Only Elasticsearch needs a stand-in for these, and it keeps the value beside it.
-      expect(openSearch ? document : { ...document, ...(aside as { original?: object })?.original }, json).toMatchObject({ j: value, tags: value, n: value })
+      expect(
+        openSearch ? document : { ...document, ...(aside as { original?: object })?.original },
+        json,
+      ).toMatchObject({ j: value, tags: value, n: value })
     }
     expect(counts(await unsearchable(site, shaping))).toEqual(
       // Rows 2 to 5 are no objects, 8 and 9 are, and 20 is too long. Elasticsearch refuses the key of row 9.
@@ -91,7 +123,9 @@ export function findableSuite(sql: SqlServer, search: SearchServer): void {
       { match: { tags: 'red' } },
     ]
     expect(await Promise.all(queries.map((query) => found(search, db, query)))).toEqual(['2', '2', '3', '2', '1'])
-    expect(await search.request('POST', `${db}/_search`, { aggs: { tags: { terms: { field: 'tags.keyword' } } } })).toMatchObject({
+    expect(
+      await search.request('POST', `${db}/_search`, { aggs: { tags: { terms: { field: 'tags.keyword' } } } }),
+    ).toMatchObject({
       aggregations: { tags: { buckets: [{ key: 'blue', doc_count: 2 }, { key: 'Dark Red' }] } },
     })
     expect(JSON.stringify(await search.request('GET', `${db}/_mapping`))).toContain('"typed":{"type":"short"}')
@@ -128,25 +162,28 @@ export function findableSuite(sql: SqlServer, search: SearchServer): void {
     ])
   })
 
-  it.runIf(openSearch)('finds points and shapes, also a ring that repeats a point, and counts invalid ones', async () => {
-    const shape = (text: string, srid = 0) => `ST_GeomFromText('${text}', ${srid})`
-    const site = await openSite(
-      sql,
-      search,
-      `CREATE TABLE t (id INT PRIMARY KEY, p POINT, area POLYGON, plan POINT); INSERT INTO t VALUES
+  it.runIf(openSearch)(
+    'finds points and shapes, also a ring that repeats a point, and counts invalid ones',
+    async () => {
+      const shape = (text: string, srid = 0) => `ST_GeomFromText('${text}', ${srid})`
+      const site = await openSite(
+        sql,
+        search,
+        `CREATE TABLE t (id INT PRIMARY KEY, p POINT, area POLYGON, plan POINT); INSERT INTO t VALUES
        (1, ${shape('POINT(2.35 48.85)', 4326)}, ${shape('POLYGON((0 0,0 2,0 2,2 2,2 0,0 0))')}, ${shape('POINT(500000 4649776)')}),
        (2, ${shape('POINT(139.7 35.7)', 4326)}, ${shape('POLYGON((0 0,1 1,1 0,0 1,0 0))')}, NULL)`,
-    )
-    const shaping = { tables: [{ from: `${site.db}.t`, to: site.db }] }
-    await verified(site.replicate(shaping))
-    const queries = [
-      { geo_distance: { distance: '10km', p: [2.3, 48.8] } },
-      { geo_shape: { area: { shape: { type: 'point', coordinates: [1.5, 1.5] } } } },
-      { range: { 'plan.coordinates': { gt: 4e6 } } },
-    ]
-    expect(await Promise.all(queries.map((query) => found(search, site.db, query)))).toEqual(['1', '1', '1'])
-    expect(counts(await unsearchable(site, shaping))).toEqual({ area: 1 })
-  })
+      )
+      const shaping = { tables: [{ from: `${site.db}.t`, to: site.db }] }
+      await verified(site.replicate(shaping))
+      const queries = [
+        { geo_distance: { distance: '10km', p: [2.3, 48.8] } },
+        { geo_shape: { area: { shape: { type: 'point', coordinates: [1.5, 1.5] } } } },
+        { range: { 'plan.coordinates': { gt: 4e6 } } },
+      ]
+      expect(await Promise.all(queries.map((query) => found(search, site.db, query)))).toEqual(['1', '1', '1'])
+      expect(counts(await unsearchable(site, shaping))).toEqual({ area: 1 })
+    },
+  )
 
   it.runIf(hasFlatType)('takes any JSON in embedded rows and in a column that is added later', async () => {
     const site = await openSite(
@@ -160,11 +197,19 @@ export function findableSuite(sql: SqlServer, search: SearchServer): void {
     await replication.clean()
     await run(`ALTER TABLE t ADD tags JSON, ADD at TIME; ALTER TABLE line ADD j JSON`)
     await replication.clean()
-    await run(`UPDATE t SET tags = '["red"]', at = '10:00:00' WHERE id = 1; INSERT INTO line VALUES (1, 1, '{"a":"b"}')`)
+    await run(
+      `UPDATE t SET tags = '["red"]', at = '10:00:00' WHERE id = 1; INSERT INTO line VALUES (1, 1, '{"a":"b"}')`,
+    )
     await replication.clean()
-    await run(`UPDATE t SET tags = '{"odd":"one"}' WHERE id = 2; INSERT INTO line VALUES (2, 2, '{"a":"c"}'), (3, 2, '[7]')`)
+    await run(
+      `UPDATE t SET tags = '{"odd":"one"}' WHERE id = 2; INSERT INTO line VALUES (2, 2, '{"a":"c"}'), (3, 2, '[7]')`,
+    )
     await verified(replication)
-    const queries = [{ match: { tags: 'red' } }, { nested: { path: 'lines', query: { term: { 'lines.j.a': 'c' } } } }, { term: { at: '10:00:00' } }]
+    const queries = [
+      { match: { tags: 'red' } },
+      { nested: { path: 'lines', query: { term: { 'lines.j.a': 'c' } } } },
+      { term: { at: '10:00:00' } },
+    ]
     expect(await Promise.all(queries.map((query) => found(search, db, query)))).toEqual(['1', '2', '1'])
   })
 }

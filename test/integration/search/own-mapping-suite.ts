@@ -14,14 +14,21 @@ export function ownMappingSuite(sql: SqlServer, search: SearchServer): void {
   const type = { es5: 'doc', es6: '_doc' }[search.name]
   const described = async (index: string) => {
     type Index = { mappings: Record<string, object>; settings: Record<string, string> }
-    const [{ mappings, settings }] = Object.values(await search.request('GET', `${index}?flat_settings=true`)) as [Index]
+    const [{ mappings, settings }] = Object.values(await search.request('GET', `${index}?flat_settings=true`)) as [
+      Index,
+    ]
     return { mapping: type ? mappings[type] : mappings, settings }
   }
 
   it("lays the task's mapping and settings over the proposal, runs twice, and takes later edits", async () => {
     const { db, replicate } = await openSite(sql, search, TABLE)
     const name = { type: 'text', copy_to: 'all', fields: { cased: { type: 'text', analyzer: 'cased' } } }
-    const properties = { name, all: { type: 'text', index: true }, paid: { type: 'boolean' }, seen_at: { format: 'dd.MM.yyyy' } }
+    const properties = {
+      name,
+      all: { type: 'text', index: true },
+      paid: { type: 'boolean' },
+      seen_at: { format: 'dd.MM.yyyy' },
+    }
     const rule: Rule = {
       from: `${db}.t`,
       to: db,
@@ -34,26 +41,48 @@ export function ownMappingSuite(sql: SqlServer, search: SearchServer): void {
     await replication.stop()
     expect((await replication.clean()).read).toBe(0)
     expect(await described(db)).toMatchObject({
-      mapping: { _meta: { team: 'search', millrace: {} }, properties: { name: { fields: { keyword: {}, cased: {} } } } },
+      mapping: {
+        _meta: { team: 'search', millrace: {} },
+        properties: { name: { fields: { keyword: {}, cased: {} } } },
+      },
       settings: { 'index.max_result_window': '20000', 'index.number_of_shards': '2' },
     })
-    const queries = [{ term: { 'name.cased': 'Sofa' } }, { match: { all: 'sofa' } }, { term: { paid: true } }, { term: { seen_at: '05.02.2024' } }]
+    const queries = [
+      { term: { 'name.cased': 'Sofa' } },
+      { match: { all: 'sofa' } },
+      { term: { paid: true } },
+      { term: { seen_at: '05.02.2024' } },
+    ]
     expect(await Promise.all(queries.map((query) => found(search, db, query)))).toEqual(['1', '1', '1', '1'])
 
     const city = { fields: { cased: { type: 'text', analyzer: 'cased' } } }
-    const edited = { ...rule, mapping: { properties: { ...properties, city } }, settings: { analysis, index: { max_result_window: 30_000 } } }
+    const edited = {
+      ...rule,
+      mapping: { properties: { ...properties, city } },
+      settings: { analysis, index: { max_result_window: 30_000 } },
+    }
     await replication.edit({ tables: [edited] })
     await verified(replication)
     expect(await found(search, db, { term: { 'city.cased': 'Lyon' } })).toBe('1')
     expect((await described(db)).settings['index.max_result_window']).toBe('30000')
 
-    await replication.edit({ tables: [{ ...edited, mapping: { properties: { ...properties, city: { analyzer: 'cased' } } } }] })
-    await expect.poll(() => replication.run!.status().tables[0]!.problem?.message).toMatch(/city: Its analyzer is not set/)
+    await replication.edit({
+      tables: [{ ...edited, mapping: { properties: { ...properties, city: { analyzer: 'cased' } } } }],
+    })
+    await expect
+      .poll(() => replication.run!.status().tables[0]!.problem?.message)
+      .toMatch(/city: Its analyzer is not set/)
   })
 
   it('follows an index template, by name and by pattern, but for what the task says itself', async () => {
     const { db, replicate } = await openSite(sql, search, TABLE)
-    const name = { type: 'text', analyzer: 'cased', search_analyzer: 'keyword', copy_to: 'all', fields: { raw: { type: 'keyword' } } }
+    const name = {
+      type: 'text',
+      analyzer: 'cased',
+      search_analyzer: 'keyword',
+      copy_to: 'all',
+      fields: { raw: { type: 'keyword' } },
+    }
     const mapping = {
       dynamic_templates: [{ times: { match: '*_at', mapping: { type: 'date', format: 'yyyy/MM/dd HH:mm' } } }],
       properties: { name, all: { type: 'text' }, city: { type: 'text', analyzer: 'cased' }, id: { type: 'short' } },
@@ -71,7 +100,12 @@ export function ownMappingSuite(sql: SqlServer, search: SearchServer): void {
     expect((await described(db)).mapping).toMatchObject({
       properties: { name: { ...name, copy_to: ['all'] }, id: { type: 'short' }, paid: { type: 'long' } },
     })
-    const queries = [{ match: { name: 'Sofa' } }, { match: { all: 'red' } }, { match: { city: 'LYON' } }, { term: { seen_at: '2024/02/05 10:00' } }]
+    const queries = [
+      { match: { name: 'Sofa' } },
+      { match: { all: 'red' } },
+      { match: { city: 'LYON' } },
+      { term: { seen_at: '2024/02/05 10:00' } },
+    ]
     expect(await Promise.all(queries.map((query) => found(search, db, query)))).toEqual(['1', '1', '1', '1'])
   })
 
@@ -86,9 +120,16 @@ export function ownMappingSuite(sql: SqlServer, search: SearchServer): void {
       good: { fields: { name: { analyzer: 'cased' } }, settings: { analysis, index: { max_result_window: 5 } } },
     }
     const tables = Object.entries(rules).map(([name, rule]) => ({ from: `${db}.t`, to: `${db}_${name}`, ...rule }))
-    const findings = await planned({ tables }, ({ indices }, { target }) => target.check(indices.map(({ spec }) => spec), 0))
+    const findings = await planned({ tables }, ({ indices }, { target }) =>
+      target.check(
+        indices.map(({ spec }) => spec),
+        0,
+      ),
+    )
     const errors = findings.filter(({ level }) => level === 'error')
-    expect(Object.fromEntries(errors.map(({ subject, title }: Finding) => [subject.slice(db.length + 1), title]))).toEqual({
+    expect(
+      Object.fromEntries(errors.map(({ subject, title }: Finding) => [subject.slice(db.length + 1), title])),
+    ).toEqual({
       analyzer: expect.stringContaining('englsh'),
       type: expect.stringContaining('txet'),
       parameter: expect.stringContaining('serch_analyzer'),

@@ -67,7 +67,11 @@ it('falls back where the server lacks a type', () => {
   const unsigned: Shape = [{ bits: 64, unsigned: true }]
   const minimal = es('9.1')
   minimal.lacks('unsigned_long')
-  expect([es('6.8'), es('7.9'), minimal].map((dialect) => proposed(unsigned, dialect).split(',')[0])).toEqual(['keyword', 'long', 'long'])
+  expect([es('6.8'), es('7.9'), minimal].map((dialect) => proposed(unsigned, dialect).split(',')[0])).toEqual([
+    'keyword',
+    'long',
+    'long',
+  ])
   expect(
     proposed([{ kind: 'json' }, { options: { index: true } }], dialectOf({ product: 'OpenSearch', version: '2.7.0' })),
   ).toBe('flat_object')
@@ -77,7 +81,10 @@ it('falls back where the server lacks a type', () => {
 
 function after(before: Shape, now: Shape): ProposedField {
   const { mappings } = definitionOf(spec(before), es('9.1'))
-  return compare(spec(now), es('9.1'), { ...mappings, _meta: { ...mappings._meta, millrace: { mapped: analysisDigest({}) } } }).fields[0]!
+  return compare(spec(now), es('9.1'), {
+    ...mappings,
+    _meta: { ...mappings._meta, millrace: { mapped: analysisDigest({}) } },
+  }).fields[0]!
 }
 
 const price = (precision: number, scale: number): Shape => [{ kind: 'decimal', precision, scale }]

@@ -1,5 +1,8 @@
+import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { Row } from '../../../src/engine/sources/table'
+import { dialectOf } from '../../../src/engine/targets/elasticsearch/dialect'
+import { compare, definitionOf } from '../../../src/engine/targets/elasticsearch/mapping'
 import { flatSettings, mergeMappings } from '../../../src/engine/task/mapping'
 import type { Rule } from '../../../src/engine/task/schema'
 import { column, entryOf, feedOver, planOver, table, taskOf } from './schemas'
@@ -92,6 +95,40 @@ describe("a task's own mapping", () => {
       ),
     )
     expect([searching === none, indexing === none]).toEqual([true, false])
+  })
+
+  it('is refused with its place if it is not built like one, and never breaks the planner', async () => {
+    await expect(documentOf({ mapping: { properties: { card: 'text' } } })).rejects.toThrow(
+      'properties.card must be a block',
+    )
+    const keys = fc.constantFrom(
+      'properties',
+      'fields',
+      'type',
+      'format',
+      'dynamic_templates',
+      '_meta',
+      'card',
+      'at',
+      'a.b',
+    )
+    const { block } = fc.letrec((tie) => ({
+      block: fc.dictionary(keys, tie('value'), { maxKeys: 2 }),
+      value: fc.oneof({ maxDepth: 4 }, fc.constantFrom(null, 1, 'text', 'object', []), tie('block'), tie('block')),
+    }))
+    const dialect = dialectOf({ product: 'OpenSearch', version: '2.19' })
+    const existing = { properties: { card: { type: 'text' }, at: { type: 'date' } } }
+    for (const properties of fc.sample(block, { seed: 1, numRuns: 400 })) {
+      const mapping = { properties } as Rule['mapping']
+      const { indices, problems } = await planOver([cards], taskOf([ruleOf({ mapping })]))
+      expect(problems.map(({ code }) => code)).toEqual(indices.length ? [] : ['bad-task'])
+      for (const { spec } of indices) {
+        expect(
+          () => [definitionOf(spec, dialect), compare(spec, dialect, existing)],
+          JSON.stringify(mapping),
+        ).not.toThrow()
+      }
+    }
   })
 
   it('is merged key by key, but replaces a field of another type and removes what is null', () => {

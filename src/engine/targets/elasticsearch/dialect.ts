@@ -46,7 +46,14 @@ const SINCE = {
 
 export type Feature = keyof typeof SINCE
 
-export const MODULE_TYPES = ['geo_shape', 'scaled_float', 'unsigned_long', 'flattened', 'flat_object', 'pattern_replace'] as const
+export const MODULE_TYPES = [
+  'geo_shape',
+  'scaled_float',
+  'unsigned_long',
+  'flattened',
+  'flat_object',
+  'pattern_replace',
+] as const
 
 export interface Dialect {
   info: ServerInfo

@@ -48,7 +48,12 @@ export function templatedProperty(templates: Tree[] | undefined, field: FieldSpe
   const [, template] =
     entries.find(([name, template]) => {
       const test = template.match_pattern === 'regex' ? matchesRegex : matchesPattern
-      const passes = (wanted: Patterns | undefined, unwanted: Patterns | undefined, text: string, by = test): boolean => {
+      const passes = (
+        wanted: Patterns | undefined,
+        unwanted: Patterns | undefined,
+        text: string,
+        by = test,
+      ): boolean => {
         const any = (patterns: Patterns): boolean => [patterns].flat().some((pattern) => by(pattern, text))
         return (wanted === undefined || any(wanted)) && !any(unwanted ?? [])
       }

@@ -137,7 +137,9 @@ function decimal({ precision = 65, scale = 0 }: Column, dialect: Dialect): Prope
   if (precision <= EXACT_DIGITS) return { type: 'double' }
   if (scale > 0) return { type: 'double', ...EXACT }
   if (precision <= LONG_DIGITS) return { type: 'long' }
-  return dialect.has('pattern_replace') || !dialect.has('lenientLongs') ? digits(dialect) : { type: 'long', ...OVERFLOWING }
+  return dialect.has('pattern_replace') || !dialect.has('lenientLongs')
+    ? digits(dialect)
+    : { type: 'long', ...OVERFLOWING }
 }
 
 function digits(dialect: Dialect): Property {

@@ -54,7 +54,9 @@ export function fitOf(field: FieldSpec, property: Property, loose = false): Fit 
   }
   if (STRUCTURED_KINDS.includes(column.kind)) {
     const scalars = ['text', 'numbers'].includes(holdingOf(field) ?? '')
-    return column.kind === 'json' ? { loses: 'A JSON object is refused and listed.', ...unless(scalars) } : unless(false)
+    return column.kind === 'json'
+      ? { loses: 'A JSON object is refused and listed.', ...unless(scalars) }
+      : unless(false)
   }
   if (type === 'boolean') return unless(isFlag(column))
   if (DATE_TYPES.includes(type))
@@ -81,13 +83,18 @@ export function longestTextOf({ kind, length = Infinity }: Column): number {
 }
 
 function keywordFit(column: Column, property: Property): Fit {
-  if (property.normalizer === ORDERED_NUMBER) return { loses: 'Sums need its sub-field `number`, which sees 15 digits.' }
+  if (property.normalizer === ORDERED_NUMBER)
+    return { loses: 'Sums need its sub-field `number`, which sees 15 digits.' }
   if (NUMBER_KINDS.includes(column.kind)) return { loses: 'Numbers sort as text, and cannot be summed.' }
   if (column.kind === 'time' && property.normalizer !== ORDERED_TIME && property.index !== false) {
     return { loses: 'Ranges and sorting are right only from 0 to 99 hours.' }
   }
   const length = longestTextOf(column)
-  if (!['text', 'binary'].includes(column.kind) || property.index === false || length <= (property.ignore_above ?? LONGEST_KEYWORD))
+  if (
+    !['text', 'binary'].includes(column.kind) ||
+    property.index === false ||
+    length <= (property.ignore_above ?? LONGEST_KEYWORD)
+  )
     return {}
   return property.ignore_above === undefined
     ? { loses: 'A value over 32,766 bytes is refused and listed.' }
@@ -159,7 +166,12 @@ export function unmetOption(field: FieldSpec, wanted: Property, found: Property,
 }
 
 /** What searches miss in a field that Millrace mapped, and would not under `ideal`, today's proposal for it. */
-export function shortfallOf(field: FieldSpec, ideal: Property | undefined, found: Property, loose: boolean): string | undefined {
+export function shortfallOf(
+  field: FieldSpec,
+  ideal: Property | undefined,
+  found: Property,
+  loose: boolean,
+): string | undefined {
   const { kind } = field.column
   if (ideal && !isSearchable(ideal)) return undefined
   if (!isSearchable(found)) return 'It is stored, but cannot be searched.'
@@ -170,7 +182,8 @@ export function shortfallOf(field: FieldSpec, ideal: Property | undefined, found
   }
   if (kind === 'text' && ideal.type === 'text') {
     if (found.type === 'keyword') return 'Only its whole value finds it, in the same case, and a word of it does not.'
-    if (found.type === 'text' && hasKeyword(ideal) && !hasKeyword(found)) return 'It cannot be matched exactly, sorted or grouped.'
+    if (found.type === 'text' && hasKeyword(ideal) && !hasKeyword(found))
+      return 'It cannot be matched exactly, sorted or grouped.'
   }
   const [now, then] = [found, ideal].map((property) => fitOf(field, property, loose))
   const loss = now!.narrows ?? now!.loses

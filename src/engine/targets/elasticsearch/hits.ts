@@ -90,7 +90,7 @@ export interface Search extends Pick<ScanOptions, 'reduce'> {
   name: string
   /** The index, and its type where the server has them. */
   path: string
-  body: { size: number; query?: object; _source?: boolean; version?: boolean; sort?: string[] }
+  body: { size: number; query?: object; _source?: boolean | string[]; version?: boolean; sort?: string[] }
 }
 
 /**

@@ -38,7 +38,8 @@ export interface OwnChange {
 /** What the task's `mapping` asks of a field that exists. The members of an object are not looked at. */
 export function ownChange(own: Property, found: Property): OwnChange {
   const { type, properties: _members, fields, ...parameters } = own
-  if (type && type !== typeOf(found)) return { conflict: `It is ${typeOf(found)} in the index, and ${type} in the task.` }
+  if (type && type !== typeOf(found))
+    return { conflict: `It is ${typeOf(found)} in the index, and ${type} in the task.` }
   const changes: Tree = {}
   for (const [key, value] of Object.entries(parameters)) {
     const held = (found as Tree)[key]
@@ -51,7 +52,8 @@ export function ownChange(own: Property, found: Property): OwnChange {
   const subFields: Tree = {}
   for (const [name, subField] of Object.entries(fields ?? {})) {
     const held = found.fields && Object.hasOwn(found.fields, name) ? found.fields[name] : undefined
-    const { conflict, update } = subField && held ? ownChange(subField, held) : { conflict: undefined, update: subField }
+    const { conflict, update } =
+      subField && held ? ownChange(subField, held) : { conflict: undefined, update: subField }
     if (conflict) return { conflict: `Its sub-field ${name} differs. ${conflict}` }
     if (update) subFields[name] = update
   }

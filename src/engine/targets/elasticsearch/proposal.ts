@@ -4,7 +4,7 @@ import type { Dialect } from './dialect'
 import { templatedProperty } from './dynamic-templates'
 import { ANY_DATE, ANY_NUMBER, chosen, membersOf, propertyOf, STORED_ONLY, TEXT, wholeJson } from './field-types'
 import { takesAnalyzer, type Style } from './field-types'
-import { fitOf } from './fit'
+import { fitOf, longestTextOf } from './fit'
 import { ORDERING } from './ordering'
 import { childOf, DATE_TYPES, isObject, type Mapping, NUMBER_TYPES, type Property, typeOf, walk } from './property'
 import { ASIDE } from './stand-ins'
@@ -34,6 +34,8 @@ const GUESSES = Object.entries({ long: ANY_NUMBER, double: ANY_NUMBER, date: ANY
   ([kind, mapping]) => ({ [`millrace_${kind}`]: { match_mapping_type: kind, mapping } }),
 )
 const ASIDE_PROPERTY: Property = { properties: { original: STORED_ONLY, unsearchable: { type: 'keyword' } } }
+/** OpenSearch refuses to read a longer string into a field. */
+const LONGEST_STRING = 50_000_000
 const CHECKED_TYPES = [...NUMBER_TYPES, ...DATE_TYPES, 'ip']
 
 /** The field as if it had the type that the task's own `mapping` gives it. */
@@ -59,23 +61,35 @@ export function joinTemplates(...lists: (Tree[] | undefined)[]): Tree[] {
 export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers = true): Proposed {
   const own = (index.mapping ?? {}) as Mapping
   const dynamic = own.dynamic ?? base?.mapping.dynamic
-  const style: Style = { dialect, lean: index.settings.lean ?? false, defers: defers && String(dynamic ?? true) === 'true' }
+  const style: Style = {
+    dialect,
+    lean: index.settings.lean ?? false,
+    defers: defers && String(dynamic ?? true) === 'true',
+  }
   const given: string[] = base?.mapping.dynamic === undefined ? [] : ['']
   const [loose, overruled, deferred, objects]: [string[], string[], string[], Tree[]] = [[], [], [], []]
   const typed: Property[] = []
   let lenient = false
 
-  function propertyFor(plain: FieldSpec, path: string, theirs: Property | undefined, mine: Property | undefined): Property | undefined {
+  function propertyFor(
+    plain: FieldSpec,
+    path: string,
+    theirs: Property | undefined,
+    mine: Property | undefined,
+  ): Property | undefined {
     const field = typedBy(plain, mine)
     if (theirs) (suits(field, theirs) ? given : overruled).push(path)
     const followed = given.at(-1) === path ? theirs : undefined
     // A type in the task's mapping that is the proposal's own keeps the rest of the proposal.
     const usual = propertyOf(plain, mine ? { ...style, defers: false } : style, followed)
     const retyped = field !== plain && (usual!.enabled === false || typeOf(usual!) !== field.options.type)
-    const property = retyped ? { ...chosen(field.options.type!, field), ...(mine!.properties && !field.children && { dynamic: false }) } : usual
+    const property = retyped
+      ? { ...chosen(field.options.type!, field), ...(mine!.properties && !field.children && { dynamic: false }) }
+      : usual
     const { kind } = field.column
     const free = !followed && !field.options.type && property?.enabled !== false && property?.index !== false
-    if (free && (kind === 'json' || field.untyped || property?.type === 'geo_shape')) loose.push(path)
+    const huge = kind === 'binary' && property?.type === 'keyword' && longestTextOf(field.column) > LONGEST_STRING
+    if (free && (kind === 'json' || field.untyped || huge || property?.type === 'geo_shape')) loose.push(path)
     if (free && kind === 'json') lenient = dialect.has('lenientIndex')
     if (!property) {
       deferred.push(path)
@@ -89,7 +103,12 @@ export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers 
     return whole
   }
 
-  function visit(fields: readonly FieldSpec[], prefix: string, under?: Property, over?: Property): Record<string, Property> {
+  function visit(
+    fields: readonly FieldSpec[],
+    prefix: string,
+    under?: Property,
+    over?: Property,
+  ): Record<string, Property> {
     const entries = fields.flatMap((field) => {
       const path = prefix + field.name
       const theirs = childOf(under, field.name) ?? templatedProperty(base?.mapping.dynamic_templates, field, path)
@@ -103,7 +122,12 @@ export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers 
   // A type that the user chose goes on refusing what it cannot take.
   if (lenient) for (const one of typed) if (CHECKED_TYPES.includes(typeOf(one))) one.ignore_malformed ??= false
   const guesses = index.open || deferred.length > 0
-  const templates = joinTemplates(own.dynamic_templates, objects, base?.mapping.dynamic_templates, guesses ? GUESSES : [])
+  const templates = joinTemplates(
+    own.dynamic_templates,
+    objects,
+    base?.mapping.dynamic_templates,
+    guesses ? GUESSES : [],
+  )
   const { millrace: _mark, millrace_fields: _record, ...meta } = base?.mapping._meta ?? {}
   const mapping = mergeMappings<Mapping>(
     {
@@ -119,6 +143,9 @@ export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers 
   )
   const ordered = [...walk(mapping)].some(([, { normalizer = '' }]) => Object.hasOwn(ORDERING.normalizer, normalizer))
   const record = { ...(given.length > 0 && { given }), ...(loose.length > 0 && { loose }), ...(ordered && { ordered }) }
-  const _meta = { ...(isTree(mapping._meta) && mapping._meta), ...(Object.keys(record).length > 0 && { millrace_fields: record }) }
+  const _meta = {
+    ...(isTree(mapping._meta) && mapping._meta),
+    ...(Object.keys(record).length > 0 && { millrace_fields: record }),
+  }
   return { mapping: { ...mapping, _meta }, overruled, deferred, lenient }
 }

@@ -33,7 +33,7 @@ function partsOf(json: string): Part[] {
   const parts: Part[] = []
   const opening = afterSpace(json, 0)
   if (json[opening] !== '{' && json[opening] !== '[') return parts
-  for (let at = afterSpace(json, opening + 1); json[at] !== '}' && json[at] !== ']' && at < json.length; ) {
+  for (let at = afterSpace(json, opening + 1); json[at] !== '}' && json[at] !== ']' && at < json.length;) {
     const keyEnd = json[opening] === '{' ? endOfString(json, at) : undefined
     const start = keyEnd ? afterSpace(json, json.indexOf(':', keyEnd) + 1) : at
     const end = endOfValue(json, start)

@@ -55,7 +55,8 @@ async function list(cluster: Cluster): Promise<Listing> {
     return {
       name,
       dataStream: listed.data_stream !== undefined,
-      matches: (index) => (listed.index_patterns ?? [String(listed.template)]).some((one) => matchesPattern(one, index)),
+      matches: (index) =>
+        (listed.index_patterns ?? [String(listed.template)]).some((one) => matchesPattern(one, index)),
       contents: () => (contents ??= read().then(normal)),
     }
   }
@@ -95,7 +96,10 @@ export async function baseOf(templates: readonly Template[] | undefined): Promis
   if (!templates?.length) return undefined
   return (await Promise.all(templates.map((template) => template.contents()))).reduce((under, over) => {
     const dynamic = joinTemplates(over.mapping.dynamic_templates, under.mapping.dynamic_templates)
-    const mapping = mergeMappings(under.mapping, { ...over.mapping, ...(dynamic.length > 0 && { dynamic_templates: dynamic }) })
+    const mapping = mergeMappings(under.mapping, {
+      ...over.mapping,
+      ...(dynamic.length > 0 && { dynamic_templates: dynamic }),
+    })
     return { mapping, settings: { ...under.settings, ...over.settings } }
   })
 }

@@ -146,18 +146,21 @@ export async function findUnsearchable(
   const reply = leaks.length > 0 ? await cluster.client.json<Counts>(call) : undefined
   if (reply) requireWhole(reply, address)
 
+  const size = Math.min(PAGE, Number(found.settings['index.max_result_window'] ?? PAGE))
   const counted: Unsearchable[] = []
   for (const [at, { path, reason, suspect, everywhere }] of leaks.entries()) {
     const [certain = 0, suspects = 0] = [0, 1].map((side) => reply!.aggregations?.[at * 2 + side]?.doc_count)
     let [documents, read] = [certain, 0]
     if (suspects > 0 && !sourceFault(found)) {
-      const body = { size: PAGE, query: suspect, ...({ _source: [path] } as object) }
+      const body = { size, query: suspect, _source: [path] }
       for await (const hits of scroll(cluster, { name: address, path: where, body })) {
         documents += hits.filter((hit) => hit.body && hasValue(JSON.parse(hit.body))).length
         read += hits.length
         if (read >= MOST_READ && (everywhere || !thorough)) break
       }
     }
+    // A field without any value has nothing to miss yet.
+    if (documents === 0 && everywhere && read >= suspects) outdated.delete(path)
     if (documents === 0) continue
     const rebuild = outdated.has(path)
     counted.push({

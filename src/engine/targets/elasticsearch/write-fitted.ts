@@ -15,7 +15,11 @@ function attempted(one: Write, attempt: Attempt): Write {
 }
 
 /** Writes, and sends a refused document again with stand-ins for its JSON. A refused write has used up no version. */
-export async function writeFitted(cluster: Cluster, writes: readonly Write[], version: number): Promise<WriteFailure[]> {
+export async function writeFitted(
+  cluster: Cluster,
+  writes: readonly Write[],
+  version: number,
+): Promise<WriteFailure[]> {
   const mends = writes.some((one) => indexOf(one).standIns?.mendsShapes)
   let failures = await write(cluster, mends ? writes.map((one) => attempted(one, 'shapes')) : writes, version)
   const refused = (): WriteFailure[] =>
@@ -31,7 +35,11 @@ export async function writeFitted(cluster: Cluster, writes: readonly Write[], ve
       .filter(({ at, one }) => one.body !== writes[at]!.body)
     if (again.length === 0) continue
     const resent = new Set(again.map(({ at }) => at))
-    const left = await write(cluster, again.map(({ one }) => one), version)
+    const left = await write(
+      cluster,
+      again.map(({ one }) => one),
+      version,
+    )
     failures = [
       ...failures.filter(({ at }) => !resent.has(at)),
       ...left.map((failure) => ({ ...failure, at: again[failure.at]!.at })),

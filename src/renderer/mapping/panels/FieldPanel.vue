@@ -56,7 +56,9 @@ const searchableUnasked = computed(() => {
 const holdings = computed(() => {
   const { among = [], seen } = field.value?.choice ?? {}
   const unset = seen ? `${HOLDINGS[seen]}, as the first rows do` : 'Not chosen'
-  return among.length ? [{ value: undefined, label: unset }, ...among.map((value) => ({ value, label: HOLDINGS[value] }))] : []
+  return among.length
+    ? [{ value: undefined, label: unset }, ...among.map((value) => ({ value, label: HOLDINGS[value] }))]
+    : []
 })
 
 const settings = computed(() => ({ ...task.value.settings, ...block.value.rule.settings }))

@@ -18,7 +18,11 @@ function agrees(zone: string, instants: readonly number[], offsets: readonly num
  * A zone with these offsets, in minutes, at these instants; undefined for UTC. A server often says only `SYSTEM`, and
  * its system only `CST`, which is the name of several zones. So a name counts only if its offsets agree.
  */
-export function zoneWith(names: readonly string[], instants: readonly number[], offsets: readonly number[]): string | undefined {
+export function zoneWith(
+  names: readonly string[],
+  instants: readonly number[],
+  offsets: readonly number[],
+): string | undefined {
   if (offsets.every((offset) => offset === 0)) return undefined
   const fits = (zone: string): boolean => agrees(zone, instants, offsets)
   const named = names.find((name) => name.includes('/') && fits(name))
