@@ -3,7 +3,17 @@ import { scratchSql } from '../../rig/scratch'
 import { expect } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, chooseFromMenu, dialog, health, test } from './shop'
-import { expectDraft, field, goTo, input, openDraft, openField, previewed, tick } from './wizard-steps'
+import {
+  expectDraft,
+  field,
+  goTo,
+  input,
+  openDraft,
+  openField,
+  pasteConnections,
+  previewed,
+  tick,
+} from './wizard-steps'
 
 const PRODUCTS = `
   CREATE TABLE products (id INT PRIMARY KEY, card VARCHAR(20), attrs JSON, tags JSON, later JSON);
@@ -147,16 +157,7 @@ test("the wizard proposes the source's time zone, so that the last hour is the l
     expect(findings.find(({ id }) => id === 'time-zone')).toMatchObject({ level: 'warning', fix: "timeZone: '+08:00'" })
 
     await ui.goto('/tasks/new')
-    for (const [role, url] of Object.entries({
-      source: `mariadb://root@${mysql.host}:${mysql.port}`,
-      target: search.url,
-    })) {
-      const form = page.getByRole('form', { name: `New ${role}` })
-      await form.getByLabel('Paste a URL').fill(url)
-      await page.keyboard.press('Enter')
-      await button(form, 'Save').click()
-      await expect(form).toBeHidden()
-    }
+    await pasteConnections(page, `mariadb://root@${mysql.host}:${mysql.port}`, search.url)
     await button(page, 'Next: Tables').click()
     await tick(page, database)
     await button(page, 'Next: Mapping').click()

@@ -26,6 +26,17 @@ export async function addName(scope: Page | Locator, label: string, name: string
   await input(scope, label).press('Enter')
 }
 
+/** Fills in and saves both forms of the first step. */
+export async function pasteConnections(page: Page, source: string, target: string): Promise<void> {
+  for (const [role, url] of Object.entries({ source, target })) {
+    const form = page.getByRole('form', { name: `New ${role}` })
+    await form.getByLabel('Paste a URL').fill(url)
+    await page.keyboard.press('Enter')
+    await button(form, 'Save').click()
+    await expect(form).toBeHidden()
+  }
+}
+
 /** Opens the wizard on a draft, as if the earlier steps had been clicked through. */
 export async function openDraft(ui: Ui, task: DraftTask, step: WizardStep): Promise<void> {
   for (const spec of Object.values(task.sources)) await ui.engine.saveSecrets({ role: 'source', spec }, {})

@@ -10,6 +10,7 @@ import {
   goTo,
   input,
   openDraft,
+  pasteConnections,
   previewed,
   tick,
   treeItem,
@@ -33,16 +34,7 @@ test('a first run reaches agreeing counts in 12 clicks, and its draft outlasts a
   await expect(button(page, 'Next: Tables')).toBeDisabled()
   await checkScreen(page, 'wizard-connections')
   const login = `${mysql.user}:${encodeURIComponent(mysql.password ?? '')}`
-  for (const [role, url] of Object.entries({
-    source: `mariadb://${login}@${mysql.host}:${mysql.port}`,
-    target: search.url,
-  })) {
-    const form = page.getByRole('form', { name: `New ${role}` })
-    await form.getByLabel('Paste a URL').fill(url)
-    await page.keyboard.press('Enter')
-    await button(form, 'Save').click()
-    await expect(form).toBeHidden()
-  }
+  await pasteConnections(page, `mariadb://${login}@${mysql.host}:${mysql.port}`, search.url)
   await button(page, 'Next: Tables').click()
   await tick(page, database)
   await expect(treeItem(page, 'orders')).toContainText(`${database}_orders`)
