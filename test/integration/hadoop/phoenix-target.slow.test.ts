@@ -94,7 +94,7 @@ describeWith('the Phoenix target', ['phoenix'], (phoenix) => {
       [integer('id'), ...names.map((name) => field(name))],
     )
     const table = await target.prepare(index)
-    expect(table.owned).toBe(false)
+    expect(table.owned).toBe(true)
     await sql(`UPSERT INTO ${index.name} (id, theirs) VALUES (0, 'kept')`)
     const bad: [object, string][] = [
       [{ tiny: 300 }, 'document-refused'],
@@ -141,9 +141,8 @@ describeWith('the Phoenix target', ['phoenix'], (phoenix) => {
     const index = await madeByHand('(other BIGINT PRIMARY KEY, day DATE)', [integer('id'), field('added')])
     const refusal = { code: 'mapping-conflict', message: expect.stringContaining('primary key is (OTHER)') }
     await expect(target.prepare(index)).rejects.toMatchObject(refusal)
-    expect(await target.check([index], 0)).toContainEqual(
-      expect.objectContaining({ level: 'error', subject: index.name }),
-    )
+    const { fields } = await target.propose(index, (await target.inspect([index]))[0])
+    expect(fields.some(({ conflict }) => conflict)).toBe(true)
     for (const unfit of [field('day', { kind: 'double' }), field('x', {}, { type: 'INTEGER); DROP' }), field('a"b')]) {
       const attempt = target.prepare(indexOf(index.name, [integer('other'), unfit], 1))
       await expect(attempt).rejects.toMatchObject({ code: 'mapping-conflict' })
