@@ -8,7 +8,17 @@ import { targetConnector } from '../targets/registry'
 import { checkSpec } from '../task/check'
 import { sourceSchema, targetSchema } from '../task/connection-schema'
 import { inheritedSlots, isRepointed } from '../task/repointing'
-import { mapSpecs, SECRET_NAMES, type Spec, specsOf, splitSecrets, withSecrets, written } from '../task/secrets'
+import {
+  endpointsOf,
+  mapSpecs,
+  SECRET_NAMES,
+  type Spec,
+  specsOf,
+  splitSecrets,
+  withSecrets,
+  written,
+} from '../task/secrets'
+import { mapTexts } from '../task/texts'
 import type { ServiceParts } from './context'
 import { forgetUnused } from './forget'
 import { reconnect } from './resume'
@@ -163,7 +173,10 @@ export function connectionCalls(parts: ServiceParts): ConnectionCalls {
     missingSecrets: (task) => secrets.missing(task),
 
     async saveSecrets(given, typed) {
-      const spec = currentSpec(store, checked(given).spec)
+      // What an importer typed for a variable is text, even where it is a port.
+      const ends: Pick<DraftTask, 'sources' | 'target'> =
+        given.role === 'source' ? { sources: { main: given.spec } } : { sources: {}, target: given.spec }
+      const spec = currentSpec(store, checked(endpointsOf(mapTexts(ends, (text) => text))[0]!.endpoint).spec)
       await secrets.answer(spec, typed ?? {})
       announce(spec)
     },

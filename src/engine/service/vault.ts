@@ -114,9 +114,9 @@ export class Vault implements SecretFiller {
     return this.kept.expects(this.accountFor(spec, slot))
   }
 
-  /** Gives none while a variable in a connection has no value, since a secret is known by its server. */
+  /** While a variable in a connection has no value, the ends are given as they are written. */
   async missing({ name: task, sources, target, variables, folder }: DraftTask): Promise<MissingSecret[]> {
-    const ends = await this.values.expand({ sources, target, variables, folder }).catch(() => ({ sources: {} }))
+    const ends = await this.values.expand({ sources, target, variables, folder }).catch(() => ({ sources, target }))
     const missing: MissingSecret[] = []
     for (const { name, endpoint: whole } of endpointsOf(withCurrentSpecs(this.store, ends))) {
       const { spec, secrets } = splitSecrets(whole.spec)

@@ -39,3 +39,18 @@ test("an imported task's variables are asked for, used in the preview, and expor
   await goTo(page, 'Mapping')
   await expect(previewed(page)).toContainText(hashed)
 })
+
+test('an imported task asks for its password though its port is a variable', async ({ page, ui, shop }) => {
+  const { database, mysql } = shop
+  const main = { ...mysql.spec, port: '${PORT}', password: '${PASSWORD}' }
+  await ui.goto('/import')
+  await page.getByLabel('Task file text').fill(JSON.stringify({ ...shop.task, sources: { main } }))
+  await page.getByLabel('port', { exact: true }).fill(String(mysql.spec.port))
+  await page.getByLabel(`Password for ${mysql.spec.user} at ${mysql.spec.host}:${mysql.spec.port}`).fill('mine')
+  await checkScreen(page, 'import-variable-port')
+  await button(page, 'Import 1 task').click()
+  await expect(health(page)).toHaveText('Not started')
+  expect(await ui.engine.listTasks()).toMatchObject([
+    { task: { name: database, sources: { main: { port: mysql.spec.port } } }, missingSecrets: [] },
+  ])
+})

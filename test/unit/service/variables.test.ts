@@ -97,6 +97,20 @@ describe('an imported task', () => {
     expect(await calls.exportTasks(['theirs'])).not.toContain('my ')
   })
 
+  it('asks for its password though a variable stands in its connection, and takes a typed port', async () => {
+    const { calls, context } = await open()
+    const withPort = (port: string) =>
+      ({ ...task, sources: { main: { ...task.sources.main, port, password: '${PASSWORD}' } } }) as unknown as Task
+    const text = JSON.stringify(withPort('${PORT}'))
+    expect((await calls.previewImport(text)).tasks).toMatchObject([{ missingSecrets: [{ secret: 'password' }] }])
+    await calls.saveSecrets({ role: 'source', spec: withPort('3307').sources.main! }, { password: 'mine' })
+    await calls.importTasks(text, [withPort('3307')])
+    expect((await context.secrets.fill(context.task('shop'))).sources.main).toMatchObject({
+      port: 3307,
+      password: 'mine',
+    })
+  })
+
   it('cannot bring keys of its own', async () => {
     const { calls } = await open()
     const text = JSON.stringify({ ...filtered, variables: { TENANT: 'environment' } })
