@@ -7,7 +7,7 @@ import { verifyTask, type VerifyExtras } from '../engine/service/verification'
 import { History } from '../engine/verify'
 import { wrongIn } from '../engine/verify/differences'
 import { buildReport, type Report } from '../engine/verify/report'
-import { keptNoteOf, kindsOf, repairStatementOf, statementOf } from '../engine/verify/summary'
+import { keptNoteOf, kindsOf, repairStatementOf, statementOf, unsearchableLinesOf } from '../engine/verify/summary'
 import { count, EXIT, exitCodeOf, plural, print, table, worst } from './output'
 import { bar } from './progress'
 import { stopSignal, withTasks, type CommonOptions } from './session'
@@ -117,6 +117,7 @@ function notesOn(verdict: IndexVerdict): string[] {
     problem && `${problem.message} ${problem.remedy}`,
     confidence,
     keptNoteOf(verdict),
+    ...unsearchableLinesOf(verdict),
     ...ranges
       .slice(0, 5)
       .map(

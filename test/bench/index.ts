@@ -16,7 +16,7 @@ import { benchTable } from './tables'
 import { BenchTask } from './timed'
 
 const USUAL = ['load', 'backlog', 'latency', 'engine', 'link', 'shaping']
-const LONG = ['mapping', 'apart', 'app', 'many', 'memory', 'ui', 'hadoop']
+const LONG = ['mapping', 'apart', 'app', 'many', 'memory', 'recheck', 'ui', 'hadoop']
 
 const asked = process.argv.slice(2).flatMap((name) => (name === 'all' ? [...USUAL, ...LONG] : name))
 const unknown = asked.find((name) => ![...USUAL, ...LONG].includes(name))

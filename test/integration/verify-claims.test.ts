@@ -222,6 +222,16 @@ describeWith('what a verification claims', ['mariadb', 'opensearch'], (mysql, se
     expect([await search.count(index), await search.document(index, 1)]).toEqual([10, body])
   })
 
+  it('says which stored values a search can miss, and still agrees', async () => {
+    const shop = await Shop.open(mysql, search, 3)
+    await shop.sql(`ALTER TABLE items ADD more JSON; UPDATE items SET more = IF(id = 1, '{"a": 1}', '7')`)
+    const { calls, verify } = await follow(shop)
+    const { id, clean, summary } = await verify({ level: 'counts' })
+    expect([clean, summary.coverage]).toEqual([true, expect.stringContaining('A search can miss 2 stored values.')])
+    expect(await calls.renderReport(id, 'html', false)).toContain('A search can miss more in 2 documents.')
+    expect(await calls.renderReport(id, 'csv', false)).toContain(`unsearchable,${shop.index},,,,more,,2,`)
+  })
+
   it('finds no false totals in the earliest and the latest dates', async () => {
     const shop = await Shop.open(mysql, search, 1)
     const days = ['0000-01-01', '0000-02-28', '0000-02-29', '0000-02-30', '0000-03-01', '0000-00-00', '9999-12-31']

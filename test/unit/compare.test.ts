@@ -59,3 +59,10 @@ it('keeps any id on one line of a spill file', () => {
     { seed: 1 },
   )
 })
+
+it('tells long texts apart by their last character, however they are escaped', () => {
+  const body = (letter: string, end: string) => `{"text":"${letter.repeat(5000)}${end}"}`
+  expect(compareBodies(body('é', 'a'), body('\\u00e9', 'a'))).toEqual([])
+  const shown = `"${'é'.repeat(1999)}…`
+  expect(compareBodies(body('é', 'a'), body('é', 'b'))).toEqual([{ path: 'text', expected: shown, found: shown }])
+})

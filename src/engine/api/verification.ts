@@ -1,4 +1,5 @@
 import type { Problem } from '../errors'
+import type { Unsearchable } from '../targets/target'
 
 export interface VerifyOptions {
   level: 'counts' | 'sample' | 'full'
@@ -77,6 +78,8 @@ export interface IndexVerdict {
   /** Where the counts differ: the key ranges that hold the difference. */
   ranges?: { table: string; from: string; to: string; source: number; target: number }[]
   totals?: TotalsCheck[]
+  /** Fields whose stored values a search can miss. They are no difference. */
+  unsearchable?: Unsearchable[]
   /** For a sample: what it proves, as a sentence. */
   confidence?: string
   problem?: Problem

@@ -1,5 +1,6 @@
 import { isLosslessNumber, parse, splitNumber, stringify } from 'lossless-json'
 import type { Difference } from '../api/verification'
+import { digestOf } from './spill'
 
 export type FieldDifference = NonNullable<Difference['fields']>[number]
 
@@ -37,8 +38,19 @@ export function compareBodies(expected: string, found: string, ignored?: Readonl
 
 /** A key such as `__proto__` would not survive parsing, so every key gets a mark. */
 function read(body: string): unknown {
-  const marked = body.replace(STRING, (text: string, colon?: string) => (colon ? `"${MARK}${text.slice(1)}` : text))
+  const marked = body.replace(STRING, (text: string, colon?: string) =>
+    colon ? `"${MARK}${text.slice(1)}` : shortened(text),
+  )
   return parse(marked, null, { onDuplicateKey: ({ newValue }) => newValue })
+}
+
+/** The parser takes a string a character at a time, and only a long one's start is shown. A digest stands for the rest. */
+function shortened(text: string): string {
+  if (text.length <= LONGEST_VALUE) return text
+  const value = JSON.parse(text) as string
+  return JSON.stringify(
+    value.length > LONGEST_VALUE ? value.slice(0, LONGEST_VALUE) + digestOf(JSON.stringify(value)) : value,
+  )
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {

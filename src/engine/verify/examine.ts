@@ -126,6 +126,11 @@ export async function examine(examination: Examination): Promise<void> {
   if (counts?.outcome === 'differ' && wrongIn(verdict) === 0) counts = await recount(subject, bench, verdict)
   // Fails if the name has passed to another index meanwhile.
   else if (options.level !== 'counts') await destination.refresh()
+  // A remark on the result, which stands without it. Of several slices, the first makes it.
+  if (!options.slice?.index) {
+    const fields = await destination.unsearchable?.(options.level === 'full').catch(() => undefined)
+    verdict.unsearchable = fields?.length ? fields : undefined
+  }
   verdict.outcome = outcomeOf(verdict, counts, options.level)
 }
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { problem } from '../errors'
 import { chunks, readExpected, readRows, type Made } from './expected'
-import { digestOf } from './spill'
-import { keyOfRow, type Subject, type Surroundings, type Suspect, type Verdict } from './subject'
+import { Found } from './found'
+import { keyOfRow, type SourceRow, type Subject, type Surroundings, type Suspect, type Verdict } from './subject'
 
 /** Suspects to settle at once. */
 export const RECHECK_BATCH = 2000
@@ -17,7 +17,8 @@ const GRACE_MS = 3000
 
 interface Case {
   suspect: Suspect
-  expected?: string
+  expected?: Made
+  /** The digest of the stored document. */
   found?: string
   /** The rows that make the same id, and do not get it. */
   losers: Made[]
@@ -25,6 +26,8 @@ interface Case {
   steady: number
   changes: number
 }
+
+const matches = ({ fields }: Made): boolean => fields?.length === 0
 
 /** Tells real differences from writes that are still on their way. */
 export class Rechecker {
@@ -105,22 +108,25 @@ export class Rechecker {
    */
   private async look(cases: Case[], verdicts: Verdict[]): Promise<Case[]> {
     const { subject } = this
-    const stored: (string | undefined)[] = []
-    for (const part of chunks(cases)) stored.push(...(await subject.stored(part.map((one) => one.suspect.id))))
+    const ids = new Set(cases.map(({ suspect }) => suspect.id))
+    const stored = await Found.read(subject, [...ids])
     // An id can pass from one row to another, so the row that holds it now is asked too.
     const holders = cases.map(({ suspect }) => subject.suspect(suspect.id))
     const { made, rejected } = await readExpected(
       subject,
-      new Set(holders.map(({ id }) => id)),
+      stored,
+      ids,
       [...cases.flatMap(({ suspect }) => [suspect, ...(suspect.rivals ?? [])]), ...holders],
-      new Set(cases.flatMap(({ suspect }, at) => (suspect.feed || stored[at] ? subject.feedsToScan(suspect) : []))),
+      new Set(
+        cases.flatMap(({ suspect }) => (suspect.feed || stored.digest(suspect.id) ? subject.feedsToScan(suspect) : [])),
+      ),
       this.around.signal,
     )
     return cases.filter((one, at) => {
       const { suspect } = one
-      const found = stored[at]
+      const found = stored.digest(suspect.id)
       const makers = made.get(suspect.id) ?? []
-      const maker = this.winnerOf(makers, holders[at]!, found)
+      const maker = this.winnerOf(makers, holders[at]!)
       const failed = maker ? undefined : (rejected.get(keyOfRow(suspect)) ?? rejected.get(keyOfRow(holders[at]!)))
       if (failed) verdicts.push({ ...failed, id: suspect.id, stale: found !== undefined })
       else if (!maker && found !== undefined && subject.mayBeRight(suspect)) verdicts.push({ ...suspect, kind: 'kept' })
@@ -129,26 +135,25 @@ export class Rechecker {
     })
   }
 
-  private winnerOf(makers: Made[], holder: Suspect, found: string | undefined): Made | undefined {
+  private winnerOf(makers: Made[], holder: Suspect): Made | undefined {
     if (makers.length < 2) return makers[0]
     const linked = makers.find((one) => keyOfRow(one) === keyOfRow(holder))
-    return linked ?? makers.find(({ body }) => this.subject.same(body, found)) ?? makers[0]
+    return linked ?? makers.find(matches) ?? makers[0]
   }
 
   /** Notes what a look has shown, and gives whether the case is still open. */
   private stays(one: Case, maker: Made | undefined, makers: Made[], found: string | undefined): boolean {
     const { subject } = this
-    const expected = maker?.body
     const first = one.changes < 0
     one.losers = makers.filter((other) => other !== maker)
     for (const { feed } of one.losers) if (!subject.options.filledHere) subject.failing.add(feed)
     if (maker) Object.assign(one.suspect, { feed: maker.feed, slot: maker.slot, rivals: one.losers })
-    const right = subject.same(expected, found) || (!first && subject.same(one.expected, found))
+    const right = (maker ? matches(maker) : found === undefined) || (!first && one.expected?.digest === found)
     if (right && one.losers.length === 0) return false
-    const unchanged = !first && expected === one.expected && found === one.found
+    const unchanged = !first && maker?.digest === one.expected?.digest && found === one.found
     Object.assign(
       one,
-      { expected, found },
+      { expected: maker, found },
       unchanged ? { steady: one.steady + 1 } : { steady: 0, changes: one.changes + 1 },
     )
     return true
@@ -157,10 +162,14 @@ export class Rechecker {
   /** After an edit, a rejected row's last good document may have an id that today's rule would not give. */
   private async judgeAll(cases: Case[]): Promise<Verdict[]> {
     const { subject } = this
-    const named = cases.map(({ expected, found }) => (expected === undefined ? subject.rowsNamedIn(found!) : []))
-    const { rejected } = await readExpected(subject, new Set(), named.flat(), new Set(), this.around.signal)
-    return cases.flatMap((one, at) => {
-      const [failed] = named[at]!.flatMap((row) => rejected.get(keyOfRow(row)) ?? [])
+    const unmade = cases.flatMap(({ suspect, expected }) => (expected ? [] : suspect.id))
+    const stored = await Found.read(subject, unmade)
+    const named = new Map<string, SourceRow[]>()
+    for await (const [id, body] of stored.bodies(unmade)) named.set(id, subject.rowsNamedIn(body))
+    const rows = [...named.values()].flat()
+    const { rejected } = await readExpected(subject, stored, new Set(), rows, new Set(), this.around.signal)
+    return cases.flatMap((one) => {
+      const [failed] = named.get(one.suspect.id)?.flatMap((row) => rejected.get(keyOfRow(row)) ?? []) ?? []
       return failed ? { ...failed, id: one.suspect.id, stale: true } : this.judge(one)
     })
   }
@@ -180,9 +189,9 @@ export class Rechecker {
       rivals: [winner],
       reason: taken,
     }))
-    if (subject.same(expected, found)) return verdicts
-    const wrong = { ...own, digest: digestOf(expected), reason: subject.refusal(own) }
+    if (matches(expected)) return verdicts
+    const wrong = { ...own, digest: expected.digest, reason: subject.refusal(own) }
     if (found === undefined) return [{ ...wrong, kind: 'missing' }, ...verdicts]
-    return [{ ...wrong, kind: 'different', fields: subject.differences(expected, found) }, ...verdicts]
+    return [{ ...wrong, kind: 'different', fields: expected.fields }, ...verdicts]
   }
 }

@@ -2,7 +2,7 @@ import { escapeUTF8 } from 'entities'
 import type { IndexVerdict } from '../api/verification'
 import { KINDS } from './differences'
 import type { Report } from './report'
-import { keptNoteOf, repairStatementOf, titleOf } from './summary'
+import { keptNoteOf, repairStatementOf, titleOf, unsearchableLinesOf } from './summary'
 
 /** Markup that is safe as it stands. Anything else that goes into a template is escaped. */
 class Markup {
@@ -69,7 +69,7 @@ export function renderHtml(report: Report): string {
   const verdicts = indices.map((one) => [
     [
       one.standby ? [code(one.standby), ', the standby of ', code(one.index)] : code(one.index),
-      [one.tables.join(', '), one.confidence, one.problem?.message, keptNoteOf(one)].map(
+      [one.tables.join(', '), one.confidence, one.problem?.message, keptNoteOf(one), ...unsearchableLinesOf(one)].map(
         (line) => !!line && markup`<p>${line}</p>`,
       ),
     ],

@@ -75,6 +75,15 @@ function renderCsv(report: Report): string {
         ...(problem ? [{ kind: 'not checked', index, reason: problem.message }] : []),
       ],
     ),
+    ...report.indices.flatMap(({ index, unsearchable = [] }) =>
+      unsearchable.map(({ path, documents = 'all', reason }) => ({
+        kind: 'unsearchable',
+        index,
+        field: path,
+        found: documents,
+        reason,
+      })),
+    ),
     ...report.differences.flatMap(({ fields, reason, ...difference }) =>
       (fields ?? [{ path: undefined }]).map(({ path, ...values }) => ({
         ...difference,

@@ -13,6 +13,11 @@ export function digestOf(body: string | Uint8Array): string {
   return hash('sha1', body, 'base64').slice(0, DIGEST_LENGTH)
 }
 
+/** A slice of a string keeps the whole of it in memory, be that a bucket or a document. */
+export function detach<Value>(value: Value): Value {
+  return structuredClone(value)
+}
+
 export function bucketOf(id: string, buckets: number): number {
   return (fnv(id) >>> 8) % buckets
 }

@@ -5,6 +5,7 @@ import type { Entry, Feed, IndexPlan, Range, Slot } from '../plan/plan'
 import type { TaskStore } from '../store'
 import type { Destination, Stored } from '../targets/target'
 import { compareBodies, type FieldDifference } from './compare'
+import { detach } from './spill'
 
 export interface SourceRow {
   feed: Feed
@@ -54,6 +55,7 @@ export interface SubjectOptions {
   ignored?: ReadonlySet<string>
 }
 
+const READ_AT_ONCE = 500
 const ANY_BODY = '{}'
 
 export const keyOfRow = ({ feed, slot }: Partial<SourceRow>): string => `${feed?.id}\n${slot}`
@@ -89,7 +91,7 @@ export class Subject {
     const slots = new Map<number, Slot | undefined>()
     return this.feeds.flatMap((feed) => {
       if (!feed.keyed) return []
-      if (!slots.has(feed.rule)) slots.set(feed.rule, feed.stored.slotIn(body))
+      if (!slots.has(feed.rule)) slots.set(feed.rule, detach(feed.stored.slotIn(body)))
       const slot = slots.get(feed.rule)
       return slot === undefined ? [] : { feed, slot }
     })
@@ -154,15 +156,12 @@ export class Subject {
     return compareBodies(expected, found, this.options.ignored)
   }
 
-  same(expected: string | undefined, found: string | undefined): boolean {
-    if (expected === undefined || found === undefined) return expected === found
-    return this.differences(expected, found).length === 0
-  }
-
   /** Those of the rows' documents that the index lacks, or holds otherwise. */
   async mismatches(feed: Feed, docs: readonly (Stored & { slot: Slot })[]): Promise<Suspect[]> {
     const found = await this.stored(docs.map(({ id }) => id))
-    return docs.flatMap(({ id, body, slot }, at) => (this.same(body, found[at]) ? [] : { id, feed, slot }))
+    const same = (body: string, stored?: string): boolean =>
+      stored !== undefined && this.differences(body, stored).length === 0
+    return docs.flatMap(({ id, body, slot }, at) => (same(body, found[at]) ? [] : { id, feed, slot }))
   }
 
   /** Those of the stored documents that no row seems to make. */
@@ -174,7 +173,9 @@ export class Subject {
       const slots = [...new Set(own.map(({ slot }) => slot!))]
       if (feed.keyed && feed.linked) {
         // The row may be there, and give other ids now.
-        const made = new Set((await feed.read(slots)).flatMap((entry) => this.documents(entry)).map(({ id }) => id))
+        const made = new Set<string>()
+        for await (const entries of this.read(feed, slots))
+          for (const { id } of entries.flatMap((entry) => this.documents(entry))) made.add(id)
         suspects.push(...own.filter(({ id }) => !made.has(id)))
       } else {
         const absent = new Set(await feed.absent(slots))
@@ -182,6 +183,15 @@ export class Subject {
       }
     }
     return suspects
+  }
+
+  /** The entries of these rows, a few megabytes at a time. */
+  async *read(feed: Feed, slots: readonly Slot[]): AsyncIterable<Entry[]> {
+    for (let at = 0; at < slots.length;) {
+      const { entries, count } = await feed.readSome(slots.slice(at, at + READ_AT_ONCE))
+      at += count
+      yield entries
+    }
   }
 
   async *entries(feed: Feed, ranges?: Range[]): AsyncIterable<Entry[]> {

@@ -20,7 +20,7 @@ export function worded(facts: Facts): Verification {
   const summary = {
     headline: headline + (limits.length > 0 ? ` (${limits.join(', ')})` : ''),
     tone,
-    coverage: coverageOf(facts),
+    coverage: coverageOf(facts) + searchNoteOf(facts),
     repair: facts.lastRepair && repairWords(facts.lastRepair),
   }
   return { ...facts, summary, command: commandFor(facts.task, facts.options) }
@@ -39,6 +39,23 @@ export function statementOf(verification: Verification): string {
 /** Such as `1 missing, 2 extra`; empty if nothing is listed. */
 export function kindsOf(verdict: IndexVerdict): string {
   return KINDS.flatMap((kind) => (verdict[kind] > 0 ? `${count(verdict[kind])} ${kind}` : [])).join(', ')
+}
+
+export function unsearchableLinesOf({ unsearchable = [] }: IndexVerdict): string[] {
+  return unsearchable.map(({ path, reason, documents, atLeast }) => {
+    const some =
+      documents === undefined ? 'every document' : `${atLeast ? 'at least ' : ''}${plural(documents, 'document')}`
+    return `A search can miss ${path} in ${some}. ${reason}`
+  })
+}
+
+function searchNoteOf({ indices }: Facts): string {
+  const fields = indices.flatMap(({ unsearchable = [] }) => unsearchable)
+  if (fields.length === 0) return ''
+  if (fields.some(({ documents }) => documents === undefined))
+    return ` A search can miss stored values in ${plural(fields.length, 'field')}.`
+  const values = fields.reduce((sum, { documents = 0 }) => sum + documents, 0)
+  return ` A search can miss ${fields.some(({ atLeast }) => atLeast) ? 'at least ' : ''}${plural(values, 'stored value')}.`
 }
 
 export function keptNoteOf({ kept }: IndexVerdict): string | undefined {

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { inParallel } from '../pipeline/parallel'
 import type { Range } from '../plan/plan'
-import { digestOf, escape, Spill, unescape } from './spill'
+import { detach, digestOf, escape, Spill, unescape } from './spill'
 import type { SourceRow, Subject, Surroundings, Suspect, Verdict } from './subject'
 
 /** About what a bucket should hold, which bounds the memory of the join. */
@@ -167,9 +167,4 @@ function joinBucket(subject: Subject, source: Spill, target: Spill, bucket: numb
   const linksKnown = subject.options.filledHere
   const unpaired = [...stored.keys()].map((id) => ({ ...subject.suspect(detach(unescape(id))), linksKnown }))
   return [...suspects.values(), ...unpaired]
-}
-
-/** A slice of a string keeps the whole of it, a bucket here, in memory. */
-function detach(text: string): string {
-  return structuredClone(text)
 }

@@ -2,6 +2,7 @@
 import type { IndexVerdict } from '../../engine/api'
 import ProblemNote from '../components/ProblemNote.vue'
 import { formatCount, plural } from '../format'
+import UnsearchableTable from '../mapping/UnsearchableTable.vue'
 
 defineProps<{ index: IndexVerdict }>()
 const MEASURES = { present: 'Values present', sum: 'Sum', min: 'Minimum', max: 'Maximum' }
@@ -15,6 +16,7 @@ const MEASURES = { present: 'Values present', sum: 'Sum', min: 'Minimum', max: '
       read. A repair deletes none of those.
     </p>
     <p v-if="index.confidence">{{ index.confidence }}</p>
+    <div v-if="index.unsearchable" class="card"><UnsearchableTable :fields="index.unsearchable" class="small" /></div>
     <div v-if="index.ranges?.length" class="card">
       <table class="data-table small">
         <caption>

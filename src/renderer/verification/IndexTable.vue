@@ -39,13 +39,21 @@ const page = computed(() =>
 )
 
 const hasDetails = (index: IndexVerdict): boolean =>
-  Boolean(index.problem || index.kept || index.confidence || index.ranges?.length || index.totals?.length)
+  Boolean(
+    index.problem ||
+    index.kept ||
+    index.unsearchable ||
+    index.confidence ||
+    index.ranges?.length ||
+    index.totals?.length,
+  )
 const isOpen = (index: IndexVerdict): boolean =>
   hasDetails(index) &&
   (toggled.value[index.index] ??
     Boolean(
       index.problem ||
       index.kept ||
+      index.unsearchable ||
       (props.countsOnly && index.ranges?.length) ||
       (index.confidence && props.indices.length === 1),
     ))
