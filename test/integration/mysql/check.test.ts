@@ -87,7 +87,21 @@ describeWith('A server that is badly set up', ['mariadb'], () => {
     '--binlog-expire-logs-seconds=3600',
     '--max-statement-time=30',
     '--read-only',
+    '--plugin-load-add=auth_ed25519',
   ])
+
+  it.for(['', 'short', "ünï 'cödé' that is longer than thirty-two bytes"])(
+    'takes the ed25519 login %j, and no other password',
+    async (password) => {
+      // The key of the empty password is written out, since PASSWORD('') does not store it.
+      const key = password ? 'PASSWORD(?)' : "'4LH+dBF+G5W2CKTyId8xR3SyDqZoQjUNUVNxx8aWbG4'"
+      await mysql().query(`CREATE OR REPLACE USER ed@'127.0.0.1' IDENTIFIED VIA ed25519 USING ${key}`, [password])
+      const login = async (password: string) =>
+        (await connector.test({ ...mysql().spec, user: 'ed', password })).hops.find(({ id }) => id === 'login')
+      expect(await login(password)).toMatchObject({ level: 'pass' })
+      expect(await login('wrong')).toMatchObject({ level: 'error', found: expect.stringContaining('1045') })
+    },
+  )
 
   it('has each fault named, and SQL that mends those that SQL can', async () => {
     await mysql().query(`CREATE DATABASE shop; USE shop; ${TABLES}`)

@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream'
 import mysql, { type Connection } from 'mysql2'
 import { hasUsedTls, protectionOf } from '../../../net'
 import type { SourceSpecOf } from '../../../task/schema'
+import { signChallenge } from './ed25519'
 
 export type SqlSpec = Omit<SourceSpecOf<'mysql'>, 'kind' | 'serverId'> & {
   /** In place of `timeoutSeconds`, from the opening of the port to the end of the login. */
@@ -28,6 +29,7 @@ export function openWire(socket: Duplex, spec: SqlSpec & { port: number }): Wire
     password: spec.password,
     // Without TLS, MySQL 8's default login encrypts the password with a key that anyone in between could have sent.
     allowPublicKeyRetrieval: spec.allowPublicKeyRetrieval || protectionOf(socket, spec).sheltered,
+    authPlugins: { client_ed25519: () => (challenge) => signChallenge(spec.password ?? '', challenge) },
     charset: 'UTF8MB4_GENERAL_CI',
     flags: ['-LOCAL_FILES', '-IGNORE_SPACE'],
     connectAttributes: { program_name: 'millrace' },
