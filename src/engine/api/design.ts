@@ -2,8 +2,11 @@ import type { Problem } from '../errors'
 import type { Finding } from '../errors/finding'
 import type { TableRef, TableSchema, TableSummary } from '../sources/table'
 import type { ProposedField, Unsearchable } from '../targets/target'
+import type { PassedOver } from '../task/passed-over'
 import type { Embed, IndexSettings, Rule, SourceSpec, TargetSpec, Task } from '../task/schema'
 import type { IndexOutlook, PrecheckOptions } from './consent'
+
+export type { PassedOver }
 
 export interface Precheck {
   /** No finding is an error. */
@@ -58,6 +61,7 @@ export interface OutlineIndex {
 export interface Outline {
   indices: OutlineIndex[]
   problems: DesignProblem[]
+  passedOver: PassedOver[]
 }
 
 /** A change to the tables that a task takes from one source. */

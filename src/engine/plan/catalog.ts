@@ -1,5 +1,6 @@
 import { RuleError } from '../documents/rule-error'
-import { tableId, type ForeignKey, type TableRef, type TableSchema } from '../sources/table'
+import { MillraceError } from '../errors'
+import { foldedId, tableId, tableLabel, type ForeignKey, type TableRef, type TableSchema } from '../sources/table'
 import type { Source } from '../sources/source'
 import { parsePattern } from '../task/patterns'
 import type { Embed, Rule } from '../task/schema'
@@ -30,20 +31,39 @@ export function embeddedTables(embeds: readonly Embed[] = [], home: string | und
 /** The schemas of one source, each read once for a plan, in as few calls as can be. */
 export class Catalog {
   private readonly schemas = new Map<string, TableSchema | undefined>()
+  /** Those of a server that ignores case. */
+  private readonly folded = new Map<string, TableSchema>()
 
   constructor(readonly source: Source) {}
 
+  /** Also a table that cannot be opened. */
+  find(table: TableRef): TableSchema | undefined {
+    return this.schemas.get(tableId(table)) ?? this.folded.get(foldedId(table))
+  }
+
   get(table: TableRef): TableSchema | undefined {
-    return this.schemas.get(tableId(table))
+    const schema = this.find(table)
+    return schema?.fault === undefined ? schema : undefined
+  }
+
+  /** Throws if the server lists the table, but cannot open it. */
+  refuseFaulty(table: TableRef): void {
+    const { fault, view } = this.find(table) ?? {}
+    if (fault === undefined) return
+    const remedy = `${view ? 'Create the view again' : 'Repair the table'}, or take it out of the task.`
+    throw new MillraceError('table-missing', `${tableLabel(table)} cannot be read. ${fault}`, { remedy })
   }
 
   async load(tables: readonly TableRef[]): Promise<void> {
     const wanted = new Map(tables.map(({ database, name }) => [tableId({ database, name }), { database, name }]))
-    for (const id of wanted.keys()) if (this.schemas.has(id)) wanted.delete(id)
+    for (const [id, table] of wanted) if (this.schemas.has(id) || this.find(table)) wanted.delete(id)
     if (wanted.size === 0) return
     const found = await this.source.describe([...wanted.values()])
     for (const id of wanted.keys()) this.schemas.set(id, undefined)
-    for (const schema of found) this.schemas.set(tableId(schema), schema)
+    for (const schema of found) {
+      if (schema.anyCase) this.folded.set(foldedId(schema), schema)
+      else this.schemas.set(tableId(schema), schema)
+    }
   }
 
   /** Also reads every table that cascades into these, however far up. */
@@ -60,6 +80,7 @@ export class Catalog {
 
   /** The table as a rule sees it: for HBase, with only the cells that the rule selects. */
   async seenBy(table: TableRef, { cells }: Rule): Promise<TableSchema | undefined> {
+    this.refuseFaulty(table)
     return cells ? (await this.source.describe([{ ...table, cells }]))[0] : this.get(table)
   }
 }

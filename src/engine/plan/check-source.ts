@@ -30,6 +30,8 @@ export function unreadableParents(feed: Feed): Finding[] {
   }))
 }
 
+/** Whether its documents can change with no event in the log: it reads a SQL view, or its filter reads the clock. */
 export function hasUnstableFilter(feed: Feed): boolean {
-  return feed instanceof TreeFeed && feed.blueprint.trees.flatMap(nodesOf).some(({ filter }) => filter?.unstable)
+  const nodes = feed instanceof TreeFeed ? feed.blueprint.trees.flatMap(nodesOf) : []
+  return nodes.some(({ filter, table }) => filter?.unstable || table.view)
 }

@@ -7,6 +7,7 @@ import { selectorsOf } from '../task/selection'
 import { displacedFindings, zoneFindings } from './check-fields'
 import { checkFilter } from './check-filter'
 import { compareShards, findOverlap, listed, type PlannedFeed } from './check-shards'
+import { passedOverFindings, sqlViewFindings } from './check-views'
 import type { Ends } from './ends'
 import type { Plan, PlanProblem } from './plan'
 import { hides } from './stored-documents'
@@ -55,7 +56,7 @@ function selectionFindings(plan: Plan, task: Task): Finding[] {
 
 function keyFindings(feed: PlannedFeed, follows: boolean): Finding[] {
   const { label: subject, blueprint } = feed
-  if (feed.keyed) return []
+  if (feed.keyed || blueprint.trees[0]!.table.view) return []
   if (blueprint.queries) {
     const title = 'A query is loaded once, and not followed.'
     return follows
@@ -135,6 +136,7 @@ function cascadeFindings({ label: subject, cascades }: PlannedFeed): Finding[] {
 }
 
 function indexFinding(table: TableSchema, places: readonly number[], why: string): Finding[] {
+  if (table.view) return []
   const names = namesOf(table, places)
   if ([table.key, ...table.indexes.map(({ columns }) => columns)].some(([lead]) => names.includes(lead ?? '')))
     return []
@@ -235,13 +237,18 @@ async function filterFindings(
 /** What stands in a plan's way or makes it costly. It only reads, and throws only if a connection fails. */
 export async function checkPlan(plan: Plan, task: Task, ends: Pick<Ends, 'sources'>): Promise<Finding[]> {
   const follows = task.mode !== 'load'
-  const findings = [...plan.problems.map(problemFinding), ...selectionFindings(plan, task)]
+  const findings = [
+    ...plan.problems.map(problemFinding),
+    ...selectionFindings(plan, task),
+    ...passedOverFindings(plan, task),
+  ]
   for (const { spec, feeds: all } of plan.indices) {
     const feeds = all.filter((feed): feed is PlannedFeed => feed instanceof TreeFeed)
     for (const feed of feeds) {
       findings.push(
         ...keyFindings(feed, follows),
         ...viewFindings(feed),
+        ...sqlViewFindings(feed, follows),
         ...exposureFindings(feed),
         ...displacedFindings(feed),
         ...(follows ? cascadeFindings(feed) : []),

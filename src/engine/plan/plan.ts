@@ -2,6 +2,7 @@ import type { Problem } from '../errors'
 import type { KeyRange, RowChange, Selection } from '../sources/source'
 import type { Key, Row, TableRef, TableSchema } from '../sources/table'
 import type { ExistingIndex, IndexRequest } from '../targets/target'
+import type { PassedOver } from '../task/passed-over'
 
 /**
  * The exact text of a row's key, unique within its feed: `abc` and `ABC` are two slots, whatever the collation.
@@ -138,6 +139,8 @@ export interface PlanProblem extends Problem {
   label: string
   /** The index that lacks a feed because of it. */
   index?: string
+  /** In place of `index`: the one that it would go to, if another table did not have that name. */
+  contested?: string
   /** Where in the rule, such as `['fields', 'total', 'value']`, and the offset in that text. */
   path?: (string | number)[]
   offset?: number
@@ -151,7 +154,8 @@ export interface Plan {
   indexCount?: number
   /** By source, the tables that the rules take, with those that have become unreadable. */
   tables: Record<string, TableRef[]>
-  /** Whether the task names this table or has a pattern that matches it, whether or not it exists. */
+  passedOver?: PassedOver[]
+  /** Whether the task names this table or has a pattern that matches it, in any case and whether or not it exists. */
   concerns(source: string, table: TableRef): boolean
   /** The same, for any table of a database. */
   concernsDatabase(source: string, database: string): boolean

@@ -4,8 +4,9 @@ import type { Sandbox } from '../documents/sandbox'
 import { zoneOf } from '../documents/zones'
 import { problem } from '../errors'
 import { inParallel } from '../pipeline/parallel'
-import { tableId, type TableRef } from '../sources/table'
+import { foldedId, tableId, type TableRef } from '../sources/table'
 import { claimOf } from '../targets/claim'
+import { passedOver } from '../task/passed-over'
 import type { Task } from '../task/schema'
 import { memberLabel, selectorsOf, selectTables, type Group, type Member, type Selector } from '../task/selection'
 import { MemberError, queryBlueprint, tableBlueprint, viewBlueprint, type Workshop } from './blueprints'
@@ -18,7 +19,7 @@ import { ruleProblem } from './problems'
 import { sampleFields } from './sample-fields'
 import { StreamedFeed } from './streamed-feed'
 import type { Blueprint } from './tree-feed'
-import { findUnreadable } from './unreadable'
+import { findUnreadable, precedentsOf } from './unreadable'
 
 const INDICES_AT_ONCE = 4
 
@@ -46,7 +47,7 @@ async function candidates(name: string, catalog: Catalog, selectors: readonly Se
     named.length < patterns.length ? catalog.source.listTables() : [],
     catalog.load(named),
   ])
-  const tables = [...listed, ...named.filter((table) => catalog.get(table))]
+  const tables = [...listed, ...named.flatMap((table) => catalog.find(table) ?? [])]
   return [...new Map(tables.map((table) => [tableId(table), table])).values()]
 }
 
@@ -107,8 +108,8 @@ function concernsOf(
   const tables = new Set<string>()
   const databases = new Set<string>()
   const add = (source: string, table: TableRef): void => {
-    tables.add(source + tableId(table))
-    databases.add(JSON.stringify([source, table.database]))
+    tables.add(source + foldedId(table))
+    databases.add(JSON.stringify([source, table.database.toLowerCase()]))
   }
   for (const member of members) for (const table of tablesOf(task, member)) add(member.source, table)
   for (const { source, watches } of indices.flatMap(({ feeds }) => feeds))
@@ -118,10 +119,12 @@ function concernsOf(
   const wild = selectors.filter(({ pattern }) => pattern && !pattern.literal)
   return {
     concerns: (source, table) =>
-      tables.has(source + tableId(table)) ||
-      wild.some(({ sources, takes }) => sources.includes(source) && takes(table)),
+      tables.has(source + foldedId(table)) ||
+      wild.some(
+        ({ sources, takes }) => sources.includes(source) && (takes(table) || takes({ ...table, anyCase: true })),
+      ),
     concernsDatabase: (source, database) =>
-      databases.has(JSON.stringify([source, database])) ||
+      databases.has(JSON.stringify([source, database.toLowerCase()])) ||
       wild.some(({ sources, pattern }) => sources.includes(source) && pattern!.matchesDatabase(database)),
   }
 }
@@ -159,20 +162,27 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
   const only = options.only && new Set(options.only)
   const { taskId } = options
   // An index records its tables, so a new state folder knows of an unreadable shard too.
-  let selected = selectTables(task, listed)
-  const names = selected.groups.flatMap(({ index }) =>
-    only?.has(index) !== false && !ends.target.traits.refuseName(index) ? index : [],
+  const refuseName = (name: string): string | undefined => ends.target.traits.refuseName(name)
+  let selected = selectTables(task, listed, { refuseName })
+  const names = [...new Set([...selected.groups, ...selected.clashing].map(({ index }) => index))].filter(
+    (index) => only?.has(index) !== false && !refuseName(index),
   )
   const found =
     names.length === 0
       ? []
       : await ends.target.inspect(names.map((name) => ({ name, generation: generations.get(name), taskId })))
   const existing = new Map(names.map((name, at) => [name, found[at]]))
-  const recorded = found.flatMap((index) => claimOf(index?.claims ?? [], taskId, task.name)?.origins ?? [])
-  const unreadable = await findUnreadable(ends.sources, selectors, listed, options.known, recorded)
-  if (unreadable.size > 0) selected = selectTables(task, listed, unreadable)
+  const recorded = new Map(
+    [...existing].map(([name, index]) => [name, claimOf(index?.claims ?? [], taskId, task.name)?.origins ?? []]),
+  )
+  const unreadable = await findUnreadable(ends.sources, selectors, listed, options.known, [...recorded.values()].flat())
+  if (unreadable.size > 0 || selected.clashing.length > 0)
+    selected = selectTables(task, listed, { unreadable, refuseName, precedents: precedentsOf(recorded, options.known) })
 
-  const problems = selected.problems.filter(({ index }) => index === undefined || only?.has(index) !== false)
+  const problems = selected.problems.filter(({ index, contested }) => {
+    const name = index ?? contested
+    return name === undefined || only?.has(name) !== false
+  })
   const groups = legalGroups(
     selected.groups.filter(({ index }) => only?.has(index) !== false),
     ends,
@@ -241,5 +251,6 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
   ]
   const tables = Object.fromEntries([...catalogs.keys()].map((name) => [name, taken(name)]))
   const indexCount = new Set([...selected.groups, ...selected.problems].flatMap(({ index }) => index ?? [])).size
-  return { indices, problems, indexCount, tables, ...concernsOf(task, selectors, members, indices) }
+  const concerns = concernsOf(task, selectors, members, indices)
+  return { indices, problems, indexCount, tables, passedOver: passedOver(task, listed), ...concerns }
 }

@@ -102,6 +102,7 @@ function joinedNode(
 ): Node {
   const table = within(['from'], () => {
     const ref = embeddedTable(spec.from, context.home)
+    context.catalog.refuseFaulty(ref)
     const schema = context.catalog.get(ref)
     if (schema) return schema
     throw new RuleError(

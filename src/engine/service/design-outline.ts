@@ -3,7 +3,9 @@ import { RuleError } from '../documents/rule-error'
 import { toProblem } from '../errors'
 import { isLocalFault } from '../plan/problems'
 import type { Source } from '../sources/source'
-import { tableId, type TableRef } from '../sources/table'
+import { finderOf, tableId, type TableRef } from '../sources/table'
+import type { RefuseName } from '../task/naming'
+import { passedOver } from '../task/passed-over'
 import type { Task } from '../task/schema'
 import { selectorsOf, selectTables, type Member } from '../task/selection'
 
@@ -23,10 +25,10 @@ export async function listingOf(task: Task, sources: ReadonlyMap<string, Source>
   const { selectors } = selectorsOf(task)
   const list = async ([name, source]: [string, Source]): Promise<[string, TableRef[]]> => {
     const listed = await source.listTables()
-    const known = new Set(listed.map(tableId))
+    const [find, asked] = [finderOf(listed), new Set<string>()]
     const unlisted = selectors
       .flatMap(({ sources, pattern }) => (sources.includes(name) && pattern?.literal) || [])
-      .filter((table) => known.size < known.add(tableId(table)).size)
+      .filter((table) => !find(table) && asked.size < asked.add(tableId(table)).size)
     return [name, unlisted.length ? [...listed, ...(await source.describe(unlisted))] : listed]
   }
   return new Map(await Promise.all([...sources].map(list)))
@@ -43,17 +45,18 @@ function partsOf(members: readonly Member[]): OutlinePart[] {
 }
 
 /** Tables whose names clash are in it too: they are chosen, though they cannot run yet. */
-export function outlineOf(task: Task, listing: Listing, refuseName?: (name: string) => string | undefined): Outline {
+export function outlineOf(task: Task, listing: Listing, refuseName?: RefuseName): Outline {
   let selected: ReturnType<typeof selectTables>
   try {
-    selected = selectTables(task, listing)
+    selected = selectTables(task, listing, { refuseName })
   } catch (error) {
     // Only the naming and the views can fail the whole task. Without them the tables at least stay chosen.
-    const { indices } = outlineOf({ ...task, naming: undefined, views: undefined }, listing)
-    return { indices, problems: [designProblem(error)] }
+    const outline = outlineOf({ ...task, naming: undefined, views: undefined }, listing, refuseName)
+    return { ...outline, problems: [designProblem(error)] }
   }
   const problems: DesignProblem[] = [...selected.problems]
-  const indices: OutlineIndex[] = selected.groups.map(({ index, members, viewKey }) => {
+  const indices = new Map<string, OutlineIndex>()
+  for (const { index, members, viewKey } of selected.groups) {
     const reason = refuseName?.(index)
     if (reason) {
       const [message, remedy] = [
@@ -62,14 +65,12 @@ export function outlineOf(task: Task, listing: Listing, refuseName?: (name: stri
       ]
       problems.push({ code: 'bad-task', message, remedy, rule: members[0]!.rule, path: ['to'] })
     }
-    return { name: index, parts: partsOf(members), view: viewKey }
-  })
-
-  // A clash keeps its tables out of the groups, but not out of a view: so asking again with one names them.
-  const clashing = new Set(selected.problems.flatMap(({ index, path }) => (path?.[0] === 'to' && index) || []))
-  const views = [...clashing].flatMap((index) => (/[;[\]]/.test(index) ? [] : `${index}[key]`)).join(';')
-  for (const { index, members, viewKey } of views ? selectTables({ ...task, views }, listing).groups : []) {
-    if (viewKey) indices.push({ name: index, parts: partsOf(members) })
+    indices.set(index, { name: index, parts: partsOf(members), view: viewKey })
   }
-  return { indices, problems }
+  const chosen = [...selected.groups, ...selected.clashing]
+  for (const name of new Set(selected.clashing.map(({ index }) => index))) {
+    const members = chosen.flatMap(({ index, members }) => (index === name ? members : []))
+    if (members.length > 0) indices.set(name, { name, parts: partsOf(members) })
+  }
+  return { indices: [...indices.values()], problems, passedOver: passedOver(task, listing) }
 }

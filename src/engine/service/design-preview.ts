@@ -193,7 +193,7 @@ export async function previewIndex(
   generations: Record<string, number>,
 ): Promise<Preview> {
   const listing = await listingOf(task, ends.sources)
-  const outline = outlineOf(task, listing)
+  const outline = outlineOf(task, listing, (name) => ends.target.traits.refuseName(name))
   const index = indexOf(outline.indices, focus)
   const members = await Promise.all(
     drawnOf(task, index, focus, listing).map(async ({ table, ...member }): Promise<PreviewMember> => {
@@ -212,7 +212,7 @@ export async function previewIndex(
   const problems: DesignProblem[] = []
   try {
     const plan = await planTask(task, ends, { only: [index.name], generations, onLog: (line) => log.push(line) })
-    problems.push(...plan.problems.filter((problem) => problem.index === index.name))
+    problems.push(...plan.problems.filter((problem) => (problem.index ?? problem.contested) === index.name))
     for (const member of members)
       problems.push(...(await filterProblems(task, ends.sources.get(member.source)!, member)))
     const [planned] = plan.indices

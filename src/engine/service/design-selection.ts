@@ -1,7 +1,7 @@
 import type { SelectionEdit } from '../api'
-import { tableId, type TableRef } from '../sources/table'
-import { indexName } from '../task/naming'
-import { parsePattern, quoteTable } from '../task/patterns'
+import { finderOf, tableId, type TableRef } from '../sources/table'
+import { indexName, type RefuseName } from '../task/naming'
+import { parsePattern, quoteTable, whyPassedOver } from '../task/patterns'
 import type { Rule, Task } from '../task/schema'
 import { selectorsOf, type Selector } from '../task/selection'
 import { outlineOf, type Listing } from './design-outline'
@@ -36,14 +36,19 @@ export function shardPattern(
 class SelectionEditor {
   rules: Rule[]
   private readonly all: readonly TableRef[]
+  /** The listed table that a name stands for, or the name itself if there is none. */
+  readonly listed: (named: TableRef) => TableRef
 
   constructor(
     private readonly task: Task,
     private readonly listing: Listing,
     private readonly source: string,
+    private readonly refuseName?: RefuseName,
   ) {
     this.rules = task.tables
     this.all = listing.get(source) ?? []
+    const find = finderOf(this.all)
+    this.listed = (named) => find(named) ?? named
   }
 
   /** The tables of a source that each rule sends somewhere, by the rule's place. */
@@ -66,10 +71,16 @@ class SelectionEditor {
   addAll(database: string | undefined): void {
     const from = database === undefined ? '*.*' : startingWith(database)
     const inside = (name: string): boolean => database === undefined || name.startsWith(from.slice(0, -1))
-    this.rules = this.rules.filter((rule) => !(isBare(rule) && this.isOwn(rule) && rule.from && inside(rule.from)))
+    const selectors = this.selectors()
+    const replaced = (rule: Rule, place: number): boolean => {
+      const literal = selectors.get(place)?.pattern?.literal
+      if (literal && whyPassedOver(this.listed(literal))) return false
+      return isBare(rule) && this.isOwn(rule) && !!rule.from && inside(rule.from)
+    }
+    this.rules = this.rules.filter((rule, place) => !replaced(rule, place))
     this.unskip((name, rule) => rule.to === undefined && inside(name))
     const tables = this.all.filter((table) => database === undefined || table.database === database)
-    if (this.untaken(tables).length > 0) this.append([{ from }])
+    if (this.untaken(tables).some((table) => !whyPassedOver(table))) this.append([{ from }])
   }
 
   remove(tables: readonly TableRef[]): void {
@@ -81,7 +92,7 @@ class SelectionEditor {
       const { pattern, sources = [], takes } = selectors.get(place) ?? {}
       if (!pattern || !takes || !sources.includes(this.source)) return rule
       const taken = pattern.literal
-        ? [pattern.literal].filter((table) => leaving.has(tableId(table)))
+        ? [this.listed(pattern.literal)].filter((table) => leaving.has(tableId(table)))
         : tables.filter(takes)
       if (taken.length === 0) return rule
       const [elsewhere, here] = this.parted(rule)
@@ -96,7 +107,8 @@ class SelectionEditor {
   merge(shards: readonly TableRef[]): void {
     const pattern = shardPattern(shards, this.all)
     if (!pattern) return this.add(shards)
-    const to = indexName({ ...this.task, naming: { ...this.task.naming, stripDigits: true } }, this.source, shards[0]!)
+    const naming = { ...this.task.naming, stripDigits: true }
+    const to = indexName({ ...this.task, naming }, this.source, shards[0]!, this.refuseName)
     const names = new Set([...shards.map(quoteTable), pattern.from])
     const own = idsOf(shards)
     // What a pattern said about the shards, such as a masked column, goes on holding for them.
@@ -105,8 +117,14 @@ class SelectionEditor {
         ([place, held]) => this.rules[place]!.from?.includes('*') && held.some((table) => own.has(tableId(table))),
       ) ?? []
     const { source: _source, except: _except, ...options } = this.rules[wider ?? -1] ?? {}
-    this.rules = this.rules.flatMap((rule) => {
-      if (!names.has(rule.from) || !this.sourcesOf(rule).includes(this.source)) return rule
+    const selectors = this.selectors()
+    this.rules = this.rules.flatMap((rule, place) => {
+      const literal = selectors.get(place)?.pattern?.literal
+      if (
+        !names.has(literal ? quoteTable(this.listed(literal)) : rule.from) ||
+        !this.sourcesOf(rule).includes(this.source)
+      )
+        return rule
       const [elsewhere, here] = this.parted(rule)
       return isBare(rule) || rule.from === pattern.from ? elsewhere : [...elsewhere, { ...here, to }]
     })
@@ -212,8 +230,14 @@ class SelectionEditor {
 }
 
 /** The task's rules after the edit. For `isolate`, `places` are those of the rules that now take just its tables. */
-export function editedRules(task: Task, listing: Listing, edit: SelectionEdit): { tables: Rule[]; places: number[] } {
-  const editor = new SelectionEditor(task, listing, edit.source)
-  const places = edit.kind === 'add-all' ? editor.addAll(edit.database) : editor[edit.kind](edit.tables)
+export function editedRules(
+  task: Task,
+  listing: Listing,
+  edit: SelectionEdit,
+  refuseName?: RefuseName,
+): { tables: Rule[]; places: number[] } {
+  const editor = new SelectionEditor(task, listing, edit.source, refuseName)
+  const places =
+    edit.kind === 'add-all' ? editor.addAll(edit.database) : editor[edit.kind](edit.tables.map(editor.listed))
   return { tables: editor.rules, places: places ?? [] }
 }

@@ -1,6 +1,7 @@
 import type { DesignCalls, Outline } from '../api'
 import { MillraceError } from '../errors'
 import { tableId } from '../sources/table'
+import type { RefuseName } from '../task/naming'
 import type { Task } from '../task/schema'
 import { withVariablesBack } from '../task/variables'
 import type { ServiceParts } from './context'
@@ -21,10 +22,11 @@ export function designCalls(context: ServiceParts): Omit<DesignCalls, 'precheck'
   const expand = (task: Task): Promise<Task> => context.secrets.expand(task)
   const listing = async (task: Task): Promise<Listing> => listingOf(task, await servers.sources(task))
 
-  async function outline(task: Task, tables: Listing): Promise<Outline> {
+  async function nameRule(task: Task): Promise<RefuseName> {
     const { traits } = await servers.target(task.target, task.name)
-    return outlineOf(task, tables, (name) => traits.refuseName(name))
+    return (name) => traits.refuseName(name)
   }
+  const outline = async (task: Task, tables: Listing): Promise<Outline> => outlineOf(task, tables, await nameRule(task))
 
   return {
     async listTables(spec) {
@@ -43,7 +45,7 @@ export function designCalls(context: ServiceParts): Omit<DesignCalls, 'precheck'
     async editSelection(written, edit) {
       const task = await expand(written)
       const tables = await listing(task)
-      const edited = editedRules(task, tables, edit)
+      const edited = editedRules(task, tables, edit, await nameRule(task))
       const rules = withVariablesBack(edited, task, written)
       return { ...edited, tables: rules, outline: await outline({ ...task, tables: edited.tables }, tables) }
     },
@@ -58,7 +60,8 @@ export function designCalls(context: ServiceParts): Omit<DesignCalls, 'precheck'
     async proposeEmbeds(spec, table) {
       const { proposeEmbeds } = await import('../plan/propose-embeds')
       const { source } = await servers.source(spec)
-      const neighbours = (await source.listTables()).filter(({ database }) => database === table.database).map(refOf)
+      const listed = await source.listTables()
+      const neighbours = listed.filter(({ database, view }) => database === table.database && !view).map(refOf)
       const schemas = await source.describe(neighbours.length > MOST_NEIGHBOURS ? [table] : neighbours)
       const own = schemas.find((schema) => tableId(schema) === tableId(table))
       return own ? proposeEmbeds(own, schemas) : []

@@ -55,7 +55,7 @@ export interface Source {
   /** Of tables that are not listed, those that the user may not read. The server says that the others do not exist. */
   unreadable?(tables: readonly TableRef[]): Promise<TableRef[]>
   check(request: SourceCheck): Promise<Finding[]>
-  /** Every base table that the user may read, but the server's own. Sizes can take seconds, and are optional. */
+  /** Every table and view that the user may read, but the server's own. Sizes can take seconds, and are optional. */
   listTables(sizes?: boolean): Promise<TableSummary[]>
   /** Today's schemas, once any DDL under way on them has ended. A table that does not exist is left out. */
   describe(tables: readonly (TableRef & Pick<Rule, 'cells'>)[]): Promise<TableSchema[]>

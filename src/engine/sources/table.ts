@@ -72,6 +72,10 @@ export interface Column {
 export interface TableRef {
   database: string
   name: string
+  /** From a source's catalog: it is a SQL view. */
+  view?: true
+  /** From a source's catalog: the server takes its name, and its database's, in any case. */
+  anyCase?: true
 }
 
 export interface TableSummary extends TableRef {
@@ -97,6 +101,8 @@ export interface TableSchema extends TableSummary {
   foreignKeys: ForeignKey[]
   /** By the place of each virtual column, the places of the stored ones that it may be computed from. */
   derived?: Record<number, number[]>
+  /** The server's reason, if it lists the table but cannot open it. There are no columns then. */
+  fault?: string
 }
 
 /** The places of the stored columns that decide these columns' values. */
@@ -107,6 +113,26 @@ export function storedBehind(table: TableSchema, places: readonly number[]): num
 /** Identifies a table within its source, for use as a map key. */
 export function tableId(table: TableRef): string {
   return JSON.stringify([table.database, table.name])
+}
+
+/** The same for every spelling that a server which ignores case would take. */
+export function foldedId(table: TableRef): string {
+  return tableId({ database: table.database.toLowerCase(), name: table.name.toLowerCase() })
+}
+
+/** Finds the table that a name stands for on its server. */
+export function finderOf<Table extends TableRef>(tables: readonly Table[]): (named: TableRef) => Table | undefined {
+  const byId = new Map(tables.map((table) => [table.anyCase ? foldedId(table) : tableId(table), table]))
+  return (named) => {
+    const exact = byId.get(tableId(named))
+    const folded = exact ? undefined : byId.get(foldedId(named))
+    return exact ?? (folded?.anyCase && folded)
+  }
+}
+
+/** Without its sizes and its schema. */
+export function bareRef({ database, name, view, anyCase }: TableRef): TableRef {
+  return { database, name, ...(view && { view }), ...(anyCase && { anyCase }) }
 }
 
 export function tableLabel(table: TableRef): string {

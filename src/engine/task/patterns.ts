@@ -7,12 +7,23 @@ export interface TablePattern {
   literal?: TableRef
   /** The one database that it names, if that part has no wildcard. */
   database?: string
+  /** Whether the name fits. */
+  covers(table: TableRef): boolean
+  /** Whether it fits, and is not passed over. */
   matches(table: TableRef): boolean
+  /** In any case. */
   matchesDatabase(name: string): boolean
 }
 
+export type PassReason = 'view' | 'working-copy'
+
 /** The working copies of gh-ost and pt-online-schema-change. */
 const SCHEMA_CHANGE_HELPER = /^_.+_(gho|ghc|del|new|old)$/s
+
+/** Why a wildcard does not stand for this table. */
+export function whyPassedOver({ name, view }: TableRef): PassReason | undefined {
+  return view ? 'view' : SCHEMA_CHANGE_HELPER.test(name) ? 'working-copy' : undefined
+}
 
 /** The parts between dots, each as the literal stretches between its wildcards. */
 function partsOf(text: string): string[][] {
@@ -57,14 +68,20 @@ export function parsePattern(text: string, home?: string): TablePattern {
     throw new RuleError(`"${text}" is not of the form database.table.`, remedy, 0)
   }
   const oneDatabase = database.length === 1 ? database[0] : undefined
+  const literal =
+    oneDatabase !== undefined && table.length === 1 ? { database: oneDatabase, name: table[0]! } : undefined
+  const [lowerDatabase, lowerTable] = parts.map((part) => part.map((stretch) => stretch.toLowerCase()))
+  const matchesDatabase = (name: string): boolean => fitsGlob(lowerDatabase!, name.toLowerCase())
+  const covers = (ref: TableRef): boolean =>
+    ref.anyCase
+      ? matchesDatabase(ref.database) && fitsGlob(lowerTable!, ref.name.toLowerCase())
+      : fitsGlob(database, ref.database) && fitsGlob(table, ref.name)
   return {
-    literal: oneDatabase !== undefined && table.length === 1 ? { database: oneDatabase, name: table[0]! } : undefined,
+    literal,
     database: oneDatabase,
-    matchesDatabase: (name) => fitsGlob(database, name),
-    matches: (ref) =>
-      fitsGlob(database, ref.database) &&
-      fitsGlob(table, ref.name) &&
-      (table.length === 1 || !SCHEMA_CHANGE_HELPER.test(ref.name)),
+    matchesDatabase,
+    covers,
+    matches: (ref) => covers(ref) && (!!literal || (table.length === 1 ? !ref.view : !whyPassedOver(ref))),
   }
 }
 

@@ -1,10 +1,11 @@
 import type { Origin } from '../documents/expression'
 import { RuleError, within } from '../documents/rule-error'
-import { problem } from '../errors'
+import { problem, type Problem } from '../errors'
 import type { PlanProblem } from '../plan/plan'
 import { ruleProblem } from '../plan/problems'
-import { tableId, tableLabel, type TableRef } from '../sources/table'
-import { indexName, isNumberedShard, mappedTable, parseViews } from './naming'
+import { bareRef, finderOf, foldedId, tableId, tableLabel, type TableRef } from '../sources/table'
+import { partiesOf, winnerOf, type Precedents } from './clashes'
+import { indexName, isNumberedShard, parseViews, type RefuseName } from './naming'
 import { parsePattern, type TablePattern } from './patterns'
 import type { Rule, Task } from './schema'
 
@@ -32,6 +33,9 @@ export interface Selector {
   sources: string[]
   /** Absent for queries. */
   pattern?: TablePattern
+  /** Whether the name fits `from` and no entry of `except`. */
+  covers(table: TableRef): boolean
+  /** The same, if the table is not passed over. */
   takes(table: TableRef): boolean
 }
 
@@ -48,17 +52,24 @@ function selectorOf(task: Task, rule: Rule, at: number): Selector {
   }
   if (from === undefined) {
     if (rule.to === undefined) throw new RuleError('A query has no index.', 'Name one with `to`.').at('to')
-    return { rule: at, sources, takes: () => false }
+    return { rule: at, sources, covers: () => false, takes: () => false }
   }
   const pattern = within(['from'], () => parsePattern(from))
   const skipped = (rule.except ?? []).map((text, place) =>
     within(['except', place], () => parsePattern(/\./.test(text) ? text : `*.${text}`)),
   )
-  const named = new Set(skipped.flatMap(({ literal }) => (literal ? tableId(literal) : [])))
+  const literals = skipped.flatMap(({ literal }) => literal ?? [])
+  const [named, folded] = [new Set(literals.map(tableId)), new Set(literals.map(foldedId))]
   const wild = skipped.filter(({ literal }) => !literal)
-  const takes = (table: TableRef): boolean =>
-    pattern.matches(table) && !named.has(tableId(table)) && !wild.some((skip) => skip.matches(table))
-  return { rule: at, sources, pattern, takes }
+  const skips = (table: TableRef): boolean =>
+    (table.anyCase ? folded.has(foldedId(table)) : named.has(tableId(table))) || wild.some((skip) => skip.covers(table))
+  return {
+    rule: at,
+    sources,
+    pattern,
+    covers: (table) => pattern.covers(table) && !skips(table),
+    takes: (table) => pattern.matches(table) && !skips(table),
+  }
 }
 
 export function selectorsOf(task: Task): { selectors: Selector[]; problems: PlanProblem[] } {
@@ -87,47 +98,49 @@ interface Claim extends Member {
   index: string
   selector: Selector
   /** Why the table cannot be read. */
-  missing?: 'absent' | 'unreadable'
+  missing?: 'absent' | 'unreadable' | 'view'
 }
 
-type TablesBySource = ReadonlyMap<string, readonly TableRef[]>
+export type TablesBySource = ReadonlyMap<string, readonly TableRef[]>
 
-function claimsOf(task: Task, selectors: Selector[], tables: TablesBySource, unreadable: TablesBySource): Claim[] {
-  const present = new Map([...tables].map(([source, list]) => [source, new Set(list.map(tableId))]))
+function claimsOf(task: Task, selectors: Selector[], tables: TablesBySource, circumstances: Circumstances): Claim[] {
+  const { unreadable, refuseName } = circumstances
+  const finders = new Map([...tables].map(([source, list]) => [source, finderOf(list)]))
   const claimed = new Map<string, Set<string>>()
   const claims: Claim[] = []
   for (const selector of selectors.toSorted((a, b) => rankOf(task, a) - rankOf(task, b))) {
     const { rule, sources, pattern } = selector
     const { to, source: named } = task.tables[rule]!
     const literal = pattern?.literal
-    const has = (source: string): boolean =>
-      literal !== undefined && present.get(source)?.has(tableId(literal)) === true
+    const has = (source: string): boolean => !!literal && !!finders.get(source)?.(literal)
     for (const source of sources) {
       if (!pattern) {
         claims.push({ rule, source, index: to!, selector })
         continue
       }
       // Unless the rule names its sources, a table need only be on one of them.
-      const hidden = unreadable.get(source) ?? []
+      const hidden = unreadable?.get(source) ?? []
+      const [listed, findHidden] = [finders.get(source), finderOf(hidden)]
       const optional = literal && named === undefined && !hidden.some((table) => pattern.matches(table))
       if (optional && !has(source) && (sources.some(has) || source !== sources[0])) continue
-      for (const found of literal ? [literal] : [...(tables.get(source) ?? []), ...hidden]) {
+      const spelt = literal && (listed?.(literal) ?? findHidden(literal) ?? literal)
+      for (const found of spelt ? [spelt] : [...(tables.get(source) ?? []), ...hidden]) {
         if (!selector.takes(found)) continue
-        const table = { database: found.database, name: found.name }
-        const index = to ?? indexName(task, source, table)
+        const table = bareRef(found)
+        const index = to ?? indexName(task, source, table, refuseName)
         const key = source + tableId(table)
         const indices = claimed.get(key) ?? new Set()
         if (!literal && (to === undefined ? indices.size > 0 : indices.has(index))) continue
         claimed.set(key, indices.add(index))
-        const why = hidden.some((one) => tableId(one) === tableId(table)) ? 'unreadable' : 'absent'
-        claims.push({
-          rule,
-          source,
-          table,
-          index,
-          selector,
-          missing: present.get(source)?.has(tableId(table)) ? undefined : why,
-        })
+        const today = listed?.(table)
+        const missing = !today
+          ? findHidden(table)
+            ? 'unreadable'
+            : 'absent'
+          : selector.takes(today)
+            ? undefined
+            : 'view'
+        claims.push({ rule, source, table, index, selector, missing })
       }
     }
   }
@@ -142,9 +155,15 @@ function suffixOf(task: Task, claims: Claim[], feeding: Selector[]): Group['suff
     several([...claims.map(({ source }) => source), ...feeding.flatMap((selector) => selector.sources)]) ||
     (listsSources && !task.naming?.template?.includes('{source}'))
   const patterns = feeding.flatMap(({ pattern }) => pattern ?? [])
+  const spelt = (database?: string): string | undefined =>
+    claims.find(({ table }) => table?.anyCase && table.database.toLowerCase() === database?.toLowerCase())?.table
+      ?.database ?? database
   const databases =
     patterns.some(({ database }) => database === undefined) ||
-    several([...claims.flatMap(({ table }) => table?.database ?? []), ...patterns.map(({ database }) => database)])
+    several([
+      ...claims.flatMap(({ table }) => table?.database ?? []),
+      ...patterns.map(({ database }) => spelt(database)),
+    ])
   const merged =
     sources ||
     claims.length > 1 ||
@@ -155,17 +174,8 @@ function suffixOf(task: Task, claims: Claim[], feeding: Selector[]): Group['suff
   return ['table', ...(databases ? (['database'] as const) : []), ...(sources ? (['source'] as const) : [])]
 }
 
-/** Why these tables should not share an index, if nothing in the task asks for it. */
-function accidentOf(task: Task, claims: Claim[]): string | undefined {
-  const intents = new Map<string, Claim>()
-  for (const claim of claims) {
-    const { to, source } = task.tables[claim.rule]!
-    const server = source === undefined || claim.selector.sources.length === 1 ? claim.source : ''
-    intents.set(to === undefined ? server + tableId(mappedTable(task.naming, claim.table!)) : 'to', claim)
-  }
-  const several = Object.keys(task.sources).length > 1
-  const names = [...intents.values()].map((claim) => memberLabel(claim) + (several ? ` on ${claim.source}` : ''))
-  if (intents.size > 1) return `${names[0]} and ${names[1]} would both go to the index ${claims[0]!.index}.`
+/** Two rules may send one table to one index only under different ids. */
+function repetitionIn(task: Task, claims: Claim[]): string | undefined {
   const seen = new Set<string>()
   const twice = claims.find(({ rule, source, table }) => {
     const key = JSON.stringify([source, table, task.tables[rule]!.id])
@@ -174,45 +184,77 @@ function accidentOf(task: Task, claims: Claim[]): string | undefined {
   return twice && `${memberLabel(twice)} would go to the index ${twice.index} twice, with the same ids.`
 }
 
+function clashOf(task: Task, parties: Claim[][], own: Claim[], winner?: Claim[]): string {
+  const several = Object.keys(task.sources).length > 1
+  const rival = winner ?? parties.find((party) => party !== own)
+  const [one, other] = parties
+    .filter((party) => party === own || party === rival)
+    .map(([claim]) => memberLabel(claim!) + (several ? ` on ${claim!.source}` : ''))
+  return `${one} and ${other} would both go to the index ${own[0]!.index}.`
+}
+
+function missingProblem({ missing, source }: Claim, label: string): Problem {
+  if (missing === 'absent') return problem('table-missing', `The table ${label} does not exist on ${source}.`)
+  if (missing === 'view') {
+    const message = `${label} on ${source} has become a SQL view, which a pattern passes over. Its documents are kept.`
+    return problem('table-missing', message, 'Name it in a rule of its own, or under `except`.')
+  }
+  const message = `This user can no longer read ${label} on ${source}. Its documents are kept.`
+  return problem('table-missing', message, 'Grant SELECT on it again, or take it out of the task.')
+}
+
 function push<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
   if (!lists.get(key)?.push(value)) lists.set(key, [value])
+}
+
+export interface Circumstances {
+  /** By source, the tables that the task has taken, and that it now cannot take though they have not been dropped. */
+  unreadable?: TablesBySource
+  refuseName?: RefuseName
+  precedents?: Precedents
 }
 
 /** Which tables go into which index. `tables` holds, by source, those that are listed. */
 export function selectTables(
   task: Task,
   tables: TablesBySource,
-  unreadable: TablesBySource = new Map(),
-): { groups: Group[]; problems: PlanProblem[] } {
+  circumstances: Circumstances = {},
+): { groups: Group[]; problems: PlanProblem[]; clashing: Pick<Group, 'index' | 'members'>[] } {
   const { selectors, problems } = selectorsOf(task)
   const views = parseViews(task.views)
   const byIndex = new Map<string, Claim[]>()
-  for (const claim of claimsOf(task, selectors, tables, unreadable)) push(byIndex, claim.index, claim)
+  for (const claim of claimsOf(task, selectors, tables, circumstances)) push(byIndex, claim.index, claim)
   const byTarget = new Map<string | undefined, Selector[]>()
   for (const selector of selectors) push(byTarget, task.tables[selector.rule]!.to, selector)
+  const membersOf = (claims: Claim[]): Member[] =>
+    claims.filter(({ missing }) => !missing).map(({ rule, source, table }) => ({ rule, source, table }))
 
   const groups: Group[] = []
-  for (const [index, claims] of byIndex) {
+  const clashing: Pick<Group, 'index' | 'members'>[] = []
+  for (const [index, all] of byIndex) {
     const viewKey = views.get(index.toLowerCase())
-    const accident = viewKey ? undefined : accidentOf(task, claims)
-    for (const claim of claims) {
-      const place = { rule: claim.rule, label: memberLabel(claim), index }
-      if (claim.missing === 'unreadable') {
-        const message = `This user can no longer read ${place.label} on ${claim.source}. Its documents are kept.`
-        const remedy = 'Grant SELECT on it again, or take it out of the task.'
-        problems.push({ ...problem('table-missing', message, remedy), ...place, path: ['from'] })
-      } else if (claim.missing) {
-        const message = `The table ${place.label} does not exist on ${claim.source}.`
-        problems.push({ ...problem('table-missing', message), ...place, path: ['from'] })
-      } else if (accident) {
-        const remedy = 'Give each its own `to`, or the same `to` to merge them as shards.'
-        problems.push({ ...problem('bad-task', accident, remedy), ...place, path: ['to'] })
+    const parties = viewKey ? [all] : partiesOf(task, all)
+    const winner = parties.length === 1 ? all : winnerOf(task, parties, circumstances.precedents ?? [])
+    const repetition = winner && !viewKey ? repetitionIn(task, winner) : undefined
+    for (const party of parties.length === 1 ? [all] : parties) {
+      const accident = party === winner ? repetition : clashOf(task, parties, party, winner)
+      if (accident) clashing.push({ index, members: membersOf(party) })
+      // The index is whole without a table that has no right to it.
+      const where = winner && party !== winner ? { contested: index } : { index }
+      for (const claim of party) {
+        const place = { rule: claim.rule, label: memberLabel(claim), ...where }
+        const remedy = 'Give one of them its own `to`, or both the same `to` to merge them as shards.'
+        if (claim.missing) problems.push({ ...missingProblem(claim, place.label), ...place, path: ['from'] })
+        else if (accident) problems.push({ ...problem('bad-task', accident, remedy), ...place, path: ['to'] })
       }
     }
-    const members = claims.filter(({ missing }) => !missing).map(({ rule, source, table }) => ({ rule, source, table }))
+    if (!winner || repetition) continue
+    const members = membersOf(winner)
     // A view that lacks a member would strip that member's fields from every document.
-    if (accident || members.length === 0 || (viewKey && members.length < claims.length)) continue
-    groups.push({ index, members, viewKey, suffix: viewKey ? [] : suffixOf(task, claims, byTarget.get(index) ?? []) })
+    if (members.length === 0 || (viewKey && members.length < winner.length)) continue
+    const outvoted = parties.length > 1 && task.tables[winner[0]!.rule]!.to === undefined
+    const feeding = outvoted ? [] : (byTarget.get(index) ?? [])
+    groups.push({ index, members, viewKey, suffix: viewKey ? [] : suffixOf(task, winner, feeding) })
   }
-  return { groups, problems }
+  return { groups, problems, clashing }
 }

@@ -136,7 +136,7 @@ function menuOf(table: TableStatus): MenuItem[] {
           }}</span>
           <span role="cell" class="row"
             ><ActionMenu
-              v-if="!isGeneration(summary, item.index)"
+              v-if="item.index && !isGeneration(summary, item.index)"
               :items="menuOf(item)"
               :label="`Actions for ${item.label}`"
           /></span>

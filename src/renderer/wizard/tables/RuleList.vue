@@ -7,7 +7,7 @@ import ActionMenu from '../../components/ActionMenu.vue'
 import EmptyState from '../../components/EmptyState.vue'
 import IconButton from '../../components/IconButton.vue'
 import VirtualRows from '../../components/VirtualRows.vue'
-import { plural } from '../../format'
+import { formatCount, plural } from '../../format'
 import { indexNoun } from '../../mapping/vocabulary'
 import { useWizard } from '../context'
 import NamingDialog from './NamingDialog.vue'
@@ -49,7 +49,9 @@ function outcome(rule: Rule, place: number): string {
   const { indices, tables = 0 } = outcomes.value.get(place) ?? {}
   if (!indices) return selection.outline.value ? 'Takes no table today' : ''
   const target = indices.size === 1 ? [...indices][0] : plural(indices.size, ...noun.value)
+  const passed = selection.outline.value?.passedOver.filter((one) => one.rule === place).length
   const notes = [
+    passed && `${formatCount(passed)} passed over`,
     rule.where && 'filter',
     rule.id && 'id',
     rule.embed && plural(rule.embed.length, 'join'),

@@ -4,6 +4,7 @@ import type { SelectionEdit } from '../../../engine/api'
 import VirtualRows from '../../components/VirtualRows.vue'
 import { useWizard } from '../context'
 import { tableKey } from '../selection'
+import { passedOverIn } from './passed-over'
 import { linesOf, type TreeNode } from './tree'
 import TreeRow from './TreeRow.vue'
 
@@ -50,9 +51,12 @@ function toggle(node: TreeNode): void {
   void selection.edit((): SelectionEdit => {
     const refs = tables.map(({ database, name }) => ({ database, name }))
     const taken = tables.filter((table) => selection.placements.value.has(tableKey(source, table))).length
-    if (taken === tables.length) return { kind: 'remove', source, tables: refs }
+    const passedOver = passedOverIn(selection.outline.value)
+    const passed = narrowed ? 0 : tables.filter((table) => passedOver.has(tableKey(source, table))).length
+    if (taken > 0 && taken + passed === tables.length) return { kind: 'remove', source, tables: refs }
     if (kind === 'shards' && taken === 0) return { kind: 'merge', source, tables: refs }
-    if (kind === 'table' || kind === 'shards' || narrowed) return { kind: 'add', source, tables: refs }
+    if (kind === 'table' || kind === 'shards' || narrowed || tables.every(({ view }) => view))
+      return { kind: 'add', source, tables: refs }
     return { kind: 'add-all', source, database: kind === 'database' ? label : undefined }
   })
   if (kind === 'database' && tables.length <= 50 && !turned.value.has(node.key)) expand(node, true)

@@ -1,11 +1,24 @@
 <script setup lang="ts">
-import { ArrowRight, Check, ChevronRight, Database, Funnel, Hash, Layers, Minus, Server, Table2 } from '@lucide/vue'
+import {
+  ArrowRight,
+  Check,
+  ChevronRight,
+  Database,
+  Eye,
+  Funnel,
+  Hash,
+  Layers,
+  Minus,
+  Server,
+  Table2,
+} from '@lucide/vue'
 import { computed } from 'vue'
 import { addressOf } from '../../connections/presets'
 import { formatBytes, formatCompact, formatCount, plural } from '../../format'
 import { indexNoun } from '../../mapping/vocabulary'
 import { useWizard } from '../context'
 import { tableKey } from '../selection'
+import { PASS_REASONS, passedOverIn } from './passed-over'
 import type { TreeLine } from './tree'
 
 const props = defineProps<{ line: TreeLine; active: boolean }>()
@@ -19,9 +32,20 @@ const placed = computed(() => {
   const placements = selection.placements.value
   return tables.map((table) => placements.get(tableKey(source, table))).filter((one) => !!one)
 })
+const passed = computed(() => {
+  const passedOver = passedOverIn(selection.outline.value)
+  return node.value.tables.flatMap((table) => passedOver.get(tableKey(node.value.source, table)) ?? [])
+})
 const state = computed(() =>
-  placed.value.length === 0 ? false : placed.value.length === node.value.tables.length || 'mixed',
+  placed.value.length === 0 ? false : placed.value.length + passed.value.length === node.value.tables.length || 'mixed',
 )
+const isView = computed(() => node.value.kind === 'table' && node.value.tables[0]!.view)
+const sized = computed(() => selection.measured.value && !isView.value)
+const tally = computed(() => {
+  const [taken, all] = [placed.value.length, node.value.tables.length]
+  const share = `${taken > 0 && taken < all ? `${formatCount(taken)} of ` : ''}${plural(all, 'table')}`
+  return passed.value.length > 0 ? `${share} · ${formatCount(passed.value.length)} passed over` : share
+})
 const isLeaf = computed(() => node.value.kind === 'table' || node.value.kind === 'shards')
 const indices = computed(() => (isLeaf.value ? [...new Set(placed.value.flat().map(({ index }) => index))] : []))
 const rule = computed(() => {
@@ -66,11 +90,12 @@ function regroup(): void {
           <component :is="state === true ? Check : Minus" v-if="state" :size="11" :stroke-width="3.5" />
         </span>
       </span>
-      <component :is="ICONS[node.kind]" :size="14" class="muted icon" />
+      <component :is="isView ? Eye : ICONS[node.kind]" :size="14" class="muted icon" />
       <span class="truncate" :class="{ parent: !isLeaf }" :title="label">{{ label }}</span>
       <span v-if="node.kind === 'shards'" class="small muted nowrap count">{{
         plural(node.tables.length, 'table')
       }}</span>
+      <span v-else-if="isView" class="small muted nowrap count">view</span>
     </span>
 
     <span class="row goes small">
@@ -96,12 +121,13 @@ function regroup(): void {
           {{ indices.length > 1 ? 'Merge into one' : 'Split' }}
         </button>
       </template>
-      <span v-else-if="!isLeaf" class="muted nowrap">
-        {{ state === 'mixed' ? `${formatCount(placed.length)} of ` : '' }}{{ plural(node.tables.length, 'table') }}
+      <span v-else-if="!isLeaf" class="muted truncate">{{ tally }}</span>
+      <span v-else-if="passed[0]" class="muted truncate" :title="PASS_REASONS[passed[0].reason].long">
+        Passed over: {{ PASS_REASONS[passed[0].reason].short }}
       </span>
     </span>
-    <span class="amount muted small num">{{ selection.measured.value && formatCompact(node.rows) }}</span>
-    <span class="amount muted small num">{{ selection.measured.value && formatBytes(node.bytes) }}</span>
+    <span class="amount muted small num">{{ sized ? formatCompact(node.rows) : '' }}</span>
+    <span class="amount muted small num">{{ sized ? formatBytes(node.bytes) : '' }}</span>
   </div>
 </template>
 

@@ -46,7 +46,7 @@ function remembered<Rest extends unknown[], Value>(
 }
 
 const leafOf = remembered((table, source: string) => nodeOf('table', table.name, source, [table]))
-const stemOf = remembered(({ name }) => name.replace(/(?<=._)\d+$/, '\0'))
+const stemOf = remembered(({ name, view }) => (view ? name : name.replace(/(?<=._)\d+$/, '\0')))
 const searchedIn = remembered(({ database, name }) => `${database}.${name}`.toLowerCase())
 
 /** `tables` must be sorted. */

@@ -152,7 +152,7 @@ async function filterFindings(
   selections: SourceCheck['selections'],
 ): Promise<ServerFinding[]> {
   if (!only.length && !ignored.length) return []
-  const databases = [...new Set(selections.map(({ table }) => table.database))]
+  const databases = [...new Set(selections.flatMap(({ table }) => (table.view ? [] : table.database)))]
   const unlogged = databases.filter((database) => (only.length ? !only.includes(database) : ignored.includes(database)))
   const finding = {
     id: 'binlog-filter',

@@ -1,7 +1,8 @@
-import { tableId, type TableRef, type TableSummary } from '../../table'
+import { MillraceError, retryOf } from '../../../errors'
+import { foldedId, tableId, type TableRef, type TableSummary } from '../../table'
 import { among, groupBy, refOf, sortBy, type CatalogRow } from './catalog-rows'
 import { columnOf, constantDefaultOf, derivedOf, type SqlTable } from './columns'
-import { errnoOf } from './errors'
+import { errnoOf, isGone } from './errors'
 import { addForeignKeys } from './foreign-keys'
 import type { Pool } from './pool'
 import { quoteTable, quoteText } from './quote'
@@ -16,23 +17,35 @@ export const SYSTEM_DATABASES = [
   'metrics_schema',
   '__recycle_bin__',
 ]
-const BASE_TABLE = "TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')"
-const NAMES = 'TABLE_SCHEMA, TABLE_NAME'
+const READABLE = "TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED', 'VIEW')"
+const NAMES = 'TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE'
 const SUMMARY = `${NAMES}, TABLE_ROWS, DATA_LENGTH`
 const TABLES_A_BATCH = 2000
 const TABLES_A_TOUCH = 250
 
-function summaryOf(row: CatalogRow): TableSummary {
-  return { ...refOf(row), rows: Number(row.TABLE_ROWS ?? 0), bytes: Number(row.DATA_LENGTH ?? 0) }
+const ignoresCase = (server: Server): boolean => Number(server.variables.lower_case_table_names ?? 0) !== 0
+
+function summaryOf(server: Server, row: CatalogRow): TableSummary {
+  const summary: TableSummary = {
+    ...refOf(row),
+    rows: Number(row.TABLE_ROWS ?? 0),
+    bytes: Number(row.DATA_LENGTH ?? 0),
+  }
+  if (row.TABLE_TYPE === 'VIEW') summary.view = true
+  if (ignoresCase(server)) summary.anyCase = true
+  return summary
 }
 
 export async function listTables(pool: Pool, sizes: boolean): Promise<TableSummary[]> {
   const rows = await pool.records(
     `SELECT ${sizes ? SUMMARY : NAMES} FROM information_schema.TABLES
-     WHERE ${BASE_TABLE} AND LOWER(TABLE_SCHEMA) NOT IN (${SYSTEM_DATABASES.map(quoteText).join(', ')})`,
+     WHERE ${READABLE} AND LOWER(TABLE_SCHEMA) NOT IN (${SYSTEM_DATABASES.map(quoteText).join(', ')})`,
   )
   const order = (a: string, b: string): number => (a < b ? -1 : Number(a > b))
-  return rows.map(summaryOf).sort((a, b) => order(a.database, b.database) || order(a.name, b.name))
+  const server = await pool.server()
+  return rows
+    .map((row) => summaryOf(server, row))
+    .sort((a, b) => order(a.database, b.database) || order(a.name, b.name))
 }
 
 export async function describeTables(pool: Pool, wanted: readonly TableRef[]): Promise<SqlTable[]> {
@@ -46,15 +59,16 @@ export async function describeTables(pool: Pool, wanted: readonly TableRef[]): P
 }
 
 async function describeBatch(pool: Pool, server: Server, wanted: readonly TableRef[]): Promise<SqlTable[]> {
-  const folds = Number(server.variables.lower_case_table_names ?? 0) !== 0
-  const idOf = (table: TableRef): string => (folds ? tableId(table).toLowerCase() : tableId(table))
+  const idOf = ignoresCase(server) ? foldedId : tableId
   const from = (view: string): string => `FROM information_schema.${view} WHERE ${among(wanted)}`
 
-  const listed = await pool.records(`SELECT ${SUMMARY}, TABLE_TYPE, ENGINE ${from('TABLES')} AND ${BASE_TABLE}`)
+  const listed = await pool.records(`SELECT ${SUMMARY}, ENGINE ${from('TABLES')} AND ${READABLE}`)
   const found = new Map(listed.map((row) => [idOf(refOf(row)), row]))
   const summaries = [...new Set(wanted.map(idOf))].filter((id) => found.has(id)).map((id) => found.get(id)!)
   if (!summaries.length) return []
-  await awaitDdl(pool, summaries.map(refOf))
+  const faults = new Map<string, string>()
+  for (let i = 0; i < summaries.length; i += TABLES_A_TOUCH)
+    await touch(pool, summaries.slice(i, i + TABLES_A_TOUCH).map(refOf), faults)
 
   const hasSrid = !server.mariadb && server.product !== 'TiDB' && atLeast(server, '8.0')
   const generated = server.mariadb || atLeast(server, '5.7.6') ? ', GENERATION_EXPRESSION' : ''
@@ -81,19 +95,27 @@ async function describeBatch(pool: Pool, server: Server, wanted: readonly TableR
   const tables = summaries.flatMap((summary) => {
     const id = idOf(refOf(summary))
     const own = columns.get(id)
-    return own ? [tableOf(server, summary, own, indexes.get(id) ?? [], checks?.get(id) ?? [])] : []
+    if (own) return tableOf(server, summary, own, indexes.get(id) ?? [], checks?.get(id) ?? [])
+    const fault = faults.get(tableId(refOf(summary)))
+    return fault ? { ...summaryOf(server, summary), columns: [], key: [], indexes: [], foreignKeys: [], fault } : []
   })
   await addForeignKeys(pool, tables)
   return tables
 }
 
-/** Opening a table waits for the DDL that holds it. A table that has gone meanwhile is left to the next query. */
-async function awaitDdl(pool: Pool, tables: TableRef[]): Promise<void> {
-  for (let i = 0; i < tables.length; i += TABLES_A_TOUCH) {
-    const touches = tables.slice(i, i + TABLES_A_TOUCH).map((table) => `SELECT 1 FROM ${quoteTable(table)} WHERE 0`)
-    await pool.query(touches.join(' UNION ALL ')).catch((error: unknown) => {
-      if (errnoOf(error) === undefined) throw error
-    })
+/**
+ * Opening a table waits for the DDL that holds it. One that cannot be opened fails the query for all, so the others
+ * are opened without it, and `faults` gets the reason. A table that has gone meanwhile is left to the next query.
+ */
+async function touch(pool: Pool, tables: TableRef[], faults: Map<string, string>): Promise<void> {
+  try {
+    await pool.query(tables.map((table) => `SELECT 1 FROM ${quoteTable(table)} WHERE 0`).join(' UNION ALL '))
+  } catch (error) {
+    if (!(error instanceof MillraceError) || errnoOf(error) === undefined) throw error
+    if (retryOf(error) === 'backoff') return
+    const half = tables.length >> 1
+    if (half > 0) for (const some of [tables.slice(0, half), tables.slice(half)]) await touch(pool, some, faults)
+    else if (!isGone(error)) faults.set(tableId(tables[0]!), error.message)
   }
 }
 
@@ -114,7 +136,7 @@ function tableOf(
   // MariaDB's JSON is text with this check on it.
   const validated = new Set(checks.map(({ CHECK_CLAUSE }) => validatedAsJson(CHECK_CLAUSE ?? '')))
   for (const column of columns) if (column.kind === 'text' && validated.has(column.name)) column.kind = 'json'
-  const table: SqlTable = { ...summaryOf(summary), columns, key: [], indexes: [], foreignKeys: [] }
+  const table: SqlTable = { ...summaryOf(server, summary), columns, key: [], indexes: [], foreignKeys: [] }
   table.derived = derivedOf(columnRows, columns)
   if (server.mariadb) table.defaults = columnRows.map(constantDefaultOf)
 

@@ -3,12 +3,12 @@ import { connectError, type Address, type RouteSpec } from '../../../net'
 
 const ERRNOS: Partial<Record<ErrorCode, number[]>> = {
   'login-failed': [1045, 1130, 1251, 1698, 1820, 1862, 3118, 3955, 4151],
-  forbidden: [1227, 1370],
+  forbidden: [1227],
   'table-missing': [1044, 1049, 1051, 1109, 1142, 1143, 1146, 1932],
   'schema-changed': [1054, 1176, 1412],
   'source-busy': [1040, 1129, 1203, 1205, 1213, 1226, 1317, 1969, 3024, 8175, 9001, 9002, 9003, 9004, 9005, 9006, 9007],
   disconnected: [1053, 1152, 1158, 1159, 1160, 1161, 1927, 3169, 4031],
-  'source-failed': [1021, 1030, 1037, 1041, 1047, 1105, 1114, 1135, 1236],
+  'source-failed': [1021, 1037, 1041, 1047, 1105, 1114, 1135, 1236],
   'log-off': [1381],
   'tls-failed': [3159],
 }
@@ -20,12 +20,17 @@ const CODES = new Map(
 const SWITCH_OFF = 'switch TLS off for this connection (`tls: false`).'
 const LIMITED = "Raise this user's limit, or close its other connections. A load needs one, and following needs two."
 
+/** The files of one table are damaged or missing. Like any error without a code above, that pauses only the table. */
+const DAMAGED = [29, 126, 127, 130, 144, 145, 1016, 1017, 1030, 1034, 1168, 1194, 1195, 1712, 1812, 1814, 1877]
+
 const REMEDIES: Record<number, string> = {
+  ...Object.fromEntries(DAMAGED.map((errno) => [errno, "See the server's log, and repair or restore the table."])),
   1040: 'The server has no connection to spare. Raise max_connections, or close others.',
   1203: LIMITED,
   1226: LIMITED,
   1129: 'The server has blocked this host after failed connections. Run FLUSH HOSTS there.',
   1130: 'Create the user for this host.',
+  1370: 'Grant EXECUTE on the routine.',
   1820: 'The password has expired. Set a new one.',
   1862: 'The password has expired. Set a new one.',
   3159: 'The server accepts only encrypted connections. Switch TLS on.',
@@ -34,8 +39,14 @@ const REMEDIES: Record<number, string> = {
 /** The server's error number, if the server sent this error. */
 export function errnoOf(error: unknown): number | undefined {
   const cause = error instanceof MillraceError ? error.cause : error
-  const errno = (cause as { errno?: unknown } | undefined)?.errno
-  return typeof errno === 'number' && errno >= 1000 ? errno : undefined
+  const { errno, sqlState } = (cause ?? {}) as { errno?: unknown; sqlState?: unknown }
+  // A storage engine's errors, such as that of a damaged table, have lower numbers.
+  return typeof errno === 'number' && (errno >= 1000 || sqlState !== undefined) ? errno : undefined
+}
+
+/** The table or its database does not exist. The server says so only to a user who could read it if it did. */
+export function isGone(error: unknown): boolean {
+  return [1049, 1146].includes(errnoOf(error) ?? 0)
 }
 
 /** A server that ends an idle connection says why, and the driver gives that number as the code. */
