@@ -36,7 +36,7 @@ describeWith('what a verification claims', ['mariadb', 'opensearch'], (mysql, se
     const { name, index } = shop
     const { task, service, calls, verify, found } = await follow(shop)
     await expect(verify({ ...FULL, standby: true })).rejects.toThrow('is rebuilding no index')
-    const reshaped = { ...task, tables: [{ from: `${name}.items`, exclude: ['stock'] }] }
+    const reshaped = { ...task, tables: [{ from: `${name}.items`, fields: { stock: { name: 'left' } } }] }
     await calls.startRebuild(name, index, reshaped)
     await calls.saveTask(reshaped, { replace: true })
     await expect.poll(async () => (await calls.listTasks())[0]!.rebuilds[0]!.blockers).toEqual([])
@@ -51,7 +51,7 @@ describeWith('what a verification claims', ['mariadb', 'opensearch'], (mysql, se
     ])
     expect(await inspect(true)).toMatchObject({
       standby: `${index}-000002`,
-      documents: [{ stored: '{"id":2,"name":"item2"}' }],
+      documents: [{ stored: '{"id":2,"name":"item2","left":1}' }],
     })
 
     await search.request('DELETE', `${index}-000002/_doc/9`)

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { MillraceError } from '../errors'
 import type { Records, Store } from '../store'
+import { concealedRules } from '../task/concealment'
 import type { Task } from '../task/schema'
 import { namesIn } from '../task/variable-syntax'
 
@@ -30,6 +31,10 @@ export interface RebuildRecord {
   otherTask: Shape
   /** The generation that the alias names. */
   serving: number
+  /** The own name of the older index, where that is no generation's. */
+  original?: string
+  /** The newer one has today's default mapping. */
+  newMapping?: boolean
 }
 
 /** The keys of a task that decide what its documents and mappings are. */
@@ -46,6 +51,12 @@ export function shapeOf({ tables, naming, views, timeZone, settings, variables }
 export function reshaped(task: Task, shape: Shape): Task {
   const { variables, ...keys } = shapeOf(shape)
   return { ...task, ...keys, ...(variables && { variables: { ...task.variables, ...variables } }) }
+}
+
+/** The shape without what an edit removes or masks. A mask that is new to it brings its salt along. */
+export function concealed(own: Shape, before: Shape, after: Shape, index: string): Shape {
+  const tables = concealedRules(own.tables, before.tables, after.tables, index)
+  return shapeOf({ ...own, tables, variables: { ...after.variables, ...shapeOf(own).variables } })
 }
 
 /** Equality as JSON, where an undefined key is an absent one. */
@@ -129,13 +140,18 @@ export class Catalog {
     })
   }
 
-  /** Saving the definition that a rebuild is building leaves the older generation with the older definition. */
+  /**
+   * Saving the definition that a rebuild is building leaves the older generation with the older definition. Whatever
+   * the edit removes or masks leaves both.
+   */
   rebuildsUnder(task: Task, before = this.find(task.name)): RebuildRecord[] {
-    return this.rebuilds(task.name).map((rebuild) =>
-      before && rebuild.main < rebuild.other && same(shapeOf(task), rebuild.otherTask)
-        ? { ...rebuild, main: rebuild.other, other: rebuild.main, otherTask: shapeOf(before) }
-        : rebuild,
-    )
+    if (!before || same(shapeOf(before), shapeOf(task))) return this.rebuilds(task.name)
+    return this.rebuilds(task.name).map((rebuild) => {
+      const { index, main, other, otherTask } = rebuild
+      return main < other && same(shapeOf(task), otherTask)
+        ? { ...rebuild, main: other, other: main, otherTask: concealed(before, before, task, index) }
+        : { ...rebuild, otherTask: concealed(otherTask, before, task, index) }
+    })
   }
 
   remove(name: string): void {
