@@ -1,7 +1,7 @@
 import type { Ends } from '../plan/ends'
 import type { Plan } from '../plan/plan'
 import { planTask, type PlanOptions } from '../plan/planner'
-import { generationName } from '../targets/generation-name'
+import { generationName, ORIGINAL } from '../targets/generation-name'
 import type { Task } from '../task/schema'
 
 /** An index in a rebuild: two generations, both kept current whichever one the alias names. */
@@ -12,6 +12,8 @@ export interface Standby {
   /** The other generation, and the task that shapes it. Only its rules for this index count. */
   standby: number
   task: Task
+  /** Readers see the newer of the two. */
+  swapped?: boolean
 }
 
 /** All that a run keeps in step. */
@@ -30,6 +32,9 @@ export async function planDefinition(
   const plans = [await planTask(task, ends, { ...options, generations })]
   for (const { index, standby, task: shaping } of standbys) {
     const plan = await planTask(shaping, ends, { ...options, only: [index], generations: { [index]: standby } })
+    // The swap has deleted an index that had the alias's name, and the rebuild is about to end.
+    const gone = standby === ORIGINAL && !plan.indices[0]?.existing
+    if (gone && (await ends.target.generations?.list(index))?.some(({ live }) => live)) continue
     const label = generationName(index, standby)
     plans.push({
       ...plan,

@@ -6,7 +6,7 @@ import { claimOf } from '../targets/claim'
 import type { Task } from '../task/schema'
 import { essence } from './rebuild-shape'
 
-/** How an edit changes each index of a saved task. Only an index behind an alias, made by this task, can be rebuilt. */
+/** How an edit changes each index of a saved task. Only a search index that this task owns can be rebuilt. */
 export async function indexChanges(
   saved: Task,
   edited: Task,
@@ -33,7 +33,7 @@ export async function indexChanges(
   for (const [at, [index, plan]] of [...after.plans].entries()) {
     const [old, live] = [before.get(index), existing[at]]
     const needsRebuild: string[] = []
-    if (live?.generation !== undefined && claimOf(live.claims, undefined, saved.name)) {
+    if (target.generations && live && claimOf(live.claims, undefined, saved.name)?.owns) {
       const { fields } = await target.propose(plan.spec, live)
       needsRebuild.push(...fields.flatMap(({ path, conflict }) => (conflict ? `${path}: ${conflict}` : [])))
       const { shards } = plan.spec.settings

@@ -1,6 +1,7 @@
 import type { DesignCalls, UnsearchableIn } from '../api'
 import { inParallel } from '../pipeline/parallel'
 import { withEnds } from '../plan/ends'
+import { claimOf } from '../targets/claim'
 import type { ServiceParts } from './context'
 import type { DesignServers } from './design-servers'
 
@@ -24,6 +25,7 @@ export function searchCalls(context: ServiceParts, servers: DesignServers): Call
     async findUnsearchable(name) {
       const { planTask } = await import('../plan/planner')
       const task = await context.secrets.fill(context.task(name))
+      const { id } = context.store.task(name)
       return withEnds(task, async (ends) => {
         // Without generations, an index that is being rebuilt is the one that readers search.
         const { indices } = await planTask(task, ends)
@@ -32,7 +34,7 @@ export function searchCalls(context: ServiceParts, servers: DesignServers): Call
           INDICES_AT_ONCE,
           async ({ spec, existing }): Promise<UnsearchableIn> => {
             const fields = (existing && (await (await ends.target.attach(spec))?.unsearchable?.())) ?? []
-            return { index: spec.name, fields, rebuildable: existing?.generation !== undefined }
+            return { index: spec.name, fields, rebuildable: claimOf(existing?.claims ?? [], id, name)?.owns === true }
           },
         )
         return found.filter(({ fields }) => fields.length > 0)

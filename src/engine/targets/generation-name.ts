@@ -1,3 +1,6 @@
+/** The generation of a live index that has no number. During a rebuild, that generation's name is an alias of it. */
+export const ORIGINAL = 0
+
 /** The numbered index behind the alias `name`. */
 export function generationName(name: string, generation: number): string {
   return `${name}-${String(generation).padStart(6, '0')}`

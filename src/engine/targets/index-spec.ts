@@ -60,6 +60,8 @@ export interface ProposedField {
   existingType?: string
   /** Why the existing type cannot take its values. */
   conflict?: string
+  /** The existing index would take its values for others, so it must not be given any. */
+  misread?: boolean
   /** What searches miss in the existing index, and would not after a rebuild with today's default mapping. */
   outdated?: string
   /** Where only the data can decide the type: what `holds` may say, and what the first rows do. */

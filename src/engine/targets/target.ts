@@ -14,6 +14,8 @@ export interface IndexRequest extends IndexSpec {
   taskId?: string
   /** A new index will take the place of the one that has the name now, whose mapping therefore has no say. */
   replaces?: boolean
+  /** In a new generation, the fields that Millrace mapped get today's default in place of the live index's mapping. */
+  newMapping?: boolean
 }
 
 export type IndexAddress = Pick<IndexRequest, 'name' | 'generation' | 'taskId'>
@@ -26,6 +28,8 @@ export interface Entry {
   destroy?: 'empty' | 'recreate'
   /** What the index is to record from now on. */
   claims: Claim[]
+  /** The task has been filling the index, so a mapping that no longer fits need not keep it out. */
+  resumes?: boolean
 }
 
 export interface ExistingIndex {
@@ -34,7 +38,6 @@ export interface ExistingIndex {
   /** It holds no documents, or only those that this process wrote after the real index had gone. */
   empty: boolean
   claims: Claim[]
-  generation?: number
   /** The first date pattern of each field that names one, by dotted path. */
   dateFormats: Record<string, string>
   /** The mapping or table definition, as the server gives it. */
@@ -64,6 +67,8 @@ export interface Destination {
   readonly owned: boolean
   /** It held no documents when it was opened. */
   readonly empty: boolean
+  /** Why its mapping does not fit the task. It takes the documents that fit all the same. */
+  readonly misfit?: Problem
   /** Present while it is loaded beside the index that it will replace. */
   readonly replacement?: {
     generation: number
@@ -129,12 +134,44 @@ export interface LeaseRegistry {
   write(task: string, record: LeaseRecord, stamp: string | undefined): Promise<string | undefined>
 }
 
-/** The numbered indices behind an alias. */
+/** The index that readers of a name see. */
+export interface Serving {
+  generation: number
+  /** Its own name. */
+  concrete: string
+}
+
+/** Something that a new generation has, lacks or has otherwise than the live index. */
+export interface Difference {
+  kind: 'field' | 'mapping' | 'setting'
+  name: string
+  from?: string
+  to?: string
+}
+
+export interface Succession {
+  differences: Difference[]
+  /** The swap moves these. */
+  aliases: string[]
+  /** Today's default mapping would make a difference. */
+  renewable: boolean
+  /** The fields in which searches miss values unless the new generation gets today's default mapping. */
+  outdated: string[]
+}
+
+/** The numbered indices behind an alias. A new one is created like the live one, as far as the task allows. */
 export interface Generations {
   list(name: string): Promise<{ generation: number; live: boolean }[]>
-  /** Points the alias at one generation, atomically. */
+  /** Throws `not-found`. */
+  serving(name: string): Promise<Serving>
+  /** What the generation of this request would be like. It changes nothing. */
+  preview(index: IndexRequest): Promise<Succession>
+  /** Makes a live index that has no number answer to a generation's name, until `unnumber`. */
+  number(name: string): Promise<void>
+  unnumber(name: string): Promise<void>
+  /** Moves every alias of the live index to one generation, atomically. An index that has the name itself is deleted. */
   swap(name: string, generation: number): Promise<void>
-  /** Refuses one that the task with this id does not own. */
+  /** Refuses one that the task with this id does not own. Any alias that it has goes to the live index. */
   drop(name: string, generation: number, taskId: string): Promise<void>
 }
 
@@ -173,7 +210,8 @@ export interface Target {
   templateDateFormats?(index: IndexRequest): Promise<Record<string, string>>
   /**
    * Creates the index, or extends its mapping, and records the claims. Throws `mapping-conflict` with nothing changed,
-   * and `target-busy` if the name no longer stands for the index that the entry was decided for.
+   * unless the destination can carry the conflict. Throws `target-busy` if the name no longer stands for the index that
+   * the entry was decided for.
    */
   prepare(index: IndexRequest, entry: Entry): Promise<Destination>
   /** Opens the index to read it, changing nothing; undefined if there is none. */

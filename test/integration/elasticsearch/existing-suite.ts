@@ -178,8 +178,8 @@ export function existingSuite(search: SearchServer): void {
     const target = bench.open()
     const specs = Array.from({ length: 1000 }, () => indexSpec(`${bench.name()}é%`))
     await target.prepare(specs[777]!)
-    expect(
-      (await target.inspect(specs)).flatMap((found, at) => (found ? [[at, found.generation, found.empty]] : [])),
-    ).toEqual([[777, 1, true]])
+    expect((await target.inspect(specs)).flatMap((found, at) => (found ? [[at, found.empty]] : []))).toEqual([
+      [777, true],
+    ])
   })
 }

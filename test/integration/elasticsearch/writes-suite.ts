@@ -89,6 +89,29 @@ export function writesSuite(search: SearchServer): void {
     expect(await search.document(spec.name, 't0')).toEqual({ n: 5 })
   })
 
+  it('makes a generation like a plain index, and gives it the name and the aliases of that', async () => {
+    const target = bench.open()
+    const generations = target.generations!
+    const [name, alias] = [bench.name(), bench.name()]
+    const analysis = { analyzer: { mine: { tokenizer: 'standard', filter: ['lowercase'] } } }
+    const properties = { n: { type: 'short' }, s: { type: 'text', analyzer: 'mine' } }
+    await bench.plant(name, { properties }, [], { number_of_shards: 2, analysis })
+    await search.request('PUT', `${name}/_alias/${alias}`, { filter: { term: { n: 1 } }, search_routing: '1' })
+    const spec = indexSpec(name, undefined, { settings: {} })
+    await target.prepare(spec)
+    const before = Object.values(await search.request<object>('GET', `${name}/_alias`))[0].aliases
+    expect(await generations.preview({ ...spec, generation: 1 })).toMatchObject({ differences: [], aliases: [alias] })
+
+    await generations.number(name)
+    await put(target, await target.prepare({ ...spec, generation: 1 }), { a: '{"n":1}' })
+    expect((await generations.list(name)).map(({ live }) => live)).toEqual([true, false])
+    await generations.swap(name, 1)
+    expect(await search.request('GET', `${name}?flat_settings=true`)).toMatchObject({
+      [`${name}-000001`]: { aliases: { ...before, [name]: {} }, settings: { 'index.number_of_shards': '2' } },
+    })
+    expect((await target.inspect([{ name }]))[0]!.definition).toMatchObject({ properties })
+  })
+
   it('keeps writing to a pinned generation across a swap', async () => {
     const target = bench.open()
     const { generations } = target

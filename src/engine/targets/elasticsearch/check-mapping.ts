@@ -17,6 +17,7 @@ import type { Mapping } from './property'
 
 /** No server knows this query. */
 const DRY_RUN = 'millrace_dry_run'
+const UNUSED_GENERATION = 999_999
 
 const optionsOf = (fields: readonly FieldSpec[] = []): unknown[] =>
   fields.flatMap(({ options: { type, analyzer, format }, children }) => [
@@ -44,7 +45,7 @@ function sayOf({
 export async function refusalOf(cluster: Cluster, spec: IndexSpec, found?: FoundIndex): Promise<Problem | undefined> {
   const { index, analysis } = spec.settings
   if (!sayOf(spec)) return undefined
-  const name = found ? generationName(spec.name, 0) : concreteNameOf(cluster, spec)
+  const name = found ? generationName(spec.name, UNUSED_GENERATION) : concreteNameOf(cluster, spec)
   const base = found ?? (await templateBaseOf(cluster, spec))
   // The task may name the analyzers of an index that exists.
   const held = Object.entries(found?.settings ?? {}).filter(([key]) =>
@@ -136,7 +137,7 @@ async function checkKept(cluster: Cluster, spec: IndexSpec, found: FoundIndex): 
       level: 'warning',
       title: 'The index keeps its mapping, under which searches miss some values',
       found: [...outdated].map(([reason, paths]) => `${listed(paths)}: ${reason}`).join(' '),
-      remedy: "Rebuild the index to give it today's default mapping.",
+      remedy: 'Rebuild the index with the new mapping: in the app, or with `millrace rebuild start --new-mapping`.',
     })
   }
   const fixed = Object.keys(ownSettings(spec.settings, found.settings).fixed)

@@ -1,6 +1,7 @@
 import { changedMeanwhile } from '../entry'
 import { generationName } from '../generation-name'
-import type { FieldSpec, IndexSpec } from '../target'
+import type { FieldSpec, IndexRequest, IndexSpec } from '../target'
+import { successorOf } from './carry-over'
 import { findIndex, type FoundIndex } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
@@ -22,9 +23,11 @@ function requestOf(
   { settings, mappings }: IndexDefinition,
   aliases?: Aliases,
   mark: Mark = {},
+  made = true,
 ): object {
   const { _meta, ...rest } = mappings
-  const marked = { ...rest, _meta: { ..._meta, millrace: { ...mark, mapped: analysisDigest(index.settings) } } }
+  const mapped = made ? analysisDigest(index.settings) : undefined
+  const marked = { ...rest, _meta: { ..._meta, millrace: { ...mark, mapped } } }
   return { mappings: dialect.typeName ? { [dialect.typeName]: marked } : marked, settings, aliases }
 }
 
@@ -62,19 +65,28 @@ export function concreteNameOf(cluster: Cluster, { name, generation }: IndexSpec
   return cluster.spec.plainIndex && generation === undefined ? name : generationName(name, generation ?? 1)
 }
 
+/** The live index that a new generation is to be like. */
+export async function predecessorOf(cluster: Cluster, spec: IndexSpec): Promise<FoundIndex | undefined> {
+  const live = spec.generation === undefined ? undefined : await findIndex(cluster, spec.name)
+  return live?.unfit ? undefined : live
+}
+
 /** Gives false if there is an index of that name. */
 export async function createIndex(
   cluster: Cluster,
-  spec: IndexSpec,
+  spec: IndexRequest,
   name: string,
   mark: Mark,
   aliases?: Aliases,
+  live?: FoundIndex,
 ): Promise<boolean> {
   const templates = await templatesFor(cluster, name)
   const base = await baseOf(templates)
   const created = await cluster.withMapping(spec, async (dialect) => {
-    const definition = definitionOf(spec, dialect, base)
-    const body = requestOf(spec, dialect, templates ? definition : bare(spec, definition), aliases, mark)
+    const definition = live ? successorOf(spec, dialect, live, base) : definitionOf(spec, dialect, base)
+    // The successor of an index that the user mapped is the user's mapping too.
+    const made = !live || live.mark.mapped !== undefined
+    const body = requestOf(spec, dialect, templates || live ? definition : bare(spec, definition), aliases, mark, made)
     try {
       await cluster.client.bytes({
         method: 'PUT',
@@ -89,7 +101,7 @@ export async function createIndex(
       throw error instanceof Refusal ? explain(error, name) : error
     }
   })
-  const found = created && !templates && (await findIndex(cluster, name))
+  const found = created && !templates && !live && (await findIndex(cluster, name))
   if (found) await extend(cluster, { found, address: name }, spec)
   return created
 }

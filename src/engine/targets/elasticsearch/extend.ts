@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
-import { MillraceError } from '../../errors'
+import { MillraceError, type Problem, toProblem } from '../../errors'
 import { propertyAt, type Tree } from '../../task/mapping'
-import type { IndexSpec } from '../target'
+import type { IndexSpec, ProposedField } from '../target'
 import type { FoundIndex } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
+import { Refusal } from './failures'
 import { compare, type Comparison, IDLE_IN_LOAD, keptTombstoneSeconds, limitsOf, liveSettingsOf } from './mapping'
 import { type Settings, tombstoneSeconds } from './mapping'
 import { agrees, ownSettings } from './own-mapping'
@@ -12,22 +13,53 @@ import { childOf, type FieldRecord, type Mapping, type Mark, type Property, walk
 import { joinTemplates } from './proposal'
 import { ASIDE } from './stand-ins'
 
+export interface Extension {
+  changed: boolean
+  conflict?: Problem
+}
+
+type Opened = { found: FoundIndex; address: string }
+
+function conflictOf(name: string, fields: readonly ProposedField[]): MillraceError | undefined {
+  const conflicts = fields.flatMap(({ path, conflict }) => (conflict ? `${path}: ${conflict}` : []))
+  if (conflicts.length === 0) return undefined
+  const more = conflicts.length > 3 ? ` ${conflicts.length - 3} more fields differ.` : ''
+  const message = `The mapping of ${name} does not fit. ${conflicts.slice(0, 3).join(' ')}${more}`
+  return new MillraceError('mapping-conflict', message)
+}
+
+/**
+ * As `extend`, but a field that conflicts is left as it is, and the server judges each document. Dates in another
+ * format still throw: the server might read them as other dates.
+ */
+export async function extendAround(cluster: Cluster, index: Opened, spec: IndexSpec): Promise<Extension> {
+  const { fields } = compare(spec, await cluster.dialectFor(spec), index.found.mapping)
+  const misread = fields.filter((field) => field.misread)
+  const fatal = conflictOf(index.address, misread)
+  if (fatal) throw fatal
+  const conflict = conflictOf(index.address, fields)
+  try {
+    return { changed: await extend(cluster, index, spec, true), conflict: conflict && toProblem(conflict) }
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.code !== 'mapping-conflict') throw error
+    // A field that could not be added would be stored without a word, or be given a type by its first value.
+    const unmapped = fields.some(({ existingType, type }) => !existingType && type !== 'automatic')
+    if (unmapped) throw error
+    return { changed: true, conflict: toProblem(conflict ?? error) }
+  }
+}
+
 /** Adds the missing fields and the settings that they or the task need. Says whether anything changed. */
 export async function extend(
   cluster: Cluster,
-  { found, address }: { found: FoundIndex; address: string },
+  { found, address }: Opened,
   spec: IndexSpec,
+  despiteConflicts = false,
 ): Promise<boolean> {
   return cluster.withMapping(spec, async (dialect) => {
     const comparison = compare(spec, dialect, found.mapping)
-    const conflicts = comparison.fields.flatMap(({ path, conflict }) => (conflict ? `${path}: ${conflict}` : []))
-    if (conflicts.length) {
-      const more = conflicts.length > 3 ? ` ${conflicts.length - 3} more fields differ.` : ''
-      throw new MillraceError(
-        'mapping-conflict',
-        `The mapping of ${address} does not fit. ${conflicts.slice(0, 3).join(' ')}${more}`,
-      )
-    }
+    const conflict = !despiteConflicts && conflictOf(address, comparison.fields)
+    if (conflict) throw conflict
     const change = mappingChange(spec, found, comparison)
     // An added object may repeat a name, so the additions are counted apart.
     const whole = { dynamic: spec.open || change?.dynamic, properties: { old: found.mapping, added: { ...change } } }

@@ -154,15 +154,13 @@ export function unmetOption(field: FieldSpec, wanted: Property, found: Property,
   if (options.keyword !== undefined && found.type === 'text' && hasKeyword(found) !== options.keyword) {
     if (options.keyword || ours) return `It has ${options.keyword ? 'no' : 'a'} keyword sub-field in the index.`
   }
+  return lacksFormat(wanted, found) ? `The index does not read dates as ${wanted.format}.` : undefined
+}
+
+export function lacksFormat(wanted: Property, found: Property): boolean {
   const formats = (found.format ?? 'strict_date_optional_time||epoch_millis').split('||')
-  if (
-    wanted.format &&
-    DATE_TYPES.includes(typeOf(found)) &&
-    !wanted.format.split('||').every((f) => formats.includes(f))
-  ) {
-    return `The index does not read dates as ${wanted.format}.`
-  }
-  return undefined
+  const lacking = wanted.format?.split('||').some((format) => !formats.includes(format)) ?? false
+  return lacking && DATE_TYPES.includes(typeOf(found))
 }
 
 /** What searches miss in a field that Millrace mapped, and would not under `ideal`, today's proposal for it. */

@@ -5,7 +5,7 @@ import { choicesOf } from '../index-spec'
 import type { FieldSpec, IndexSpec, ProposedField } from '../target'
 import { type Dialect, without } from './dialect'
 import { JSON_DEPTH, membersOf, OVERFLOWING } from './field-types'
-import { fitOf, hasKeyword, shortfallOf, unmetOption } from './fit'
+import { fitOf, hasKeyword, lacksFormat, shortfallOf, unmetOption } from './fit'
 import { ORDERING } from './ordering'
 import { ownChange } from './own-mapping'
 import { childOf, countFields, INTEGER_BITS, isObject, type Mapping, type Property, typeOf } from './property'
@@ -77,7 +77,7 @@ export function keptTombstoneSeconds({ settings }: { settings: Settings }): numb
 }
 
 export function definitionOf(index: IndexSpec, dialect: Dialect, base?: Base): IndexDefinition {
-  const { mapping: mappings, lenient } = propose(index, dialect, base)
+  const { mapping: mappings, lenient } = propose(index, dialect, base, base?.live?.made)
   const { shards } = index.settings
   const given = base?.settings ?? {}
   const analysis = mergeMappings(mappings._meta?.millrace_fields?.ordered ? ORDERING : {}, index.settings.analysis)
@@ -170,6 +170,7 @@ export function compare(index: IndexSpec, dialect: Dialect, existing?: Mapping, 
       lossy: conflict ? undefined : (fit.narrows ?? fit.loses),
       existingType: found && typeOf(found),
       conflict,
+      ...(found && wanted && lacksFormat(wanted, found) && { misread: true }),
       ...(free && { outdated: shortfallOf(field, ideal, kept, isLoose) }),
       ...(among.length > 0 && !planned.given?.includes(path) && { choice: { among, seen: field.sample?.holds } }),
     }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { MillraceError } from '../../errors'
 import { changedMeanwhile, requireFound } from '../entry'
-import { generationName } from '../generation-name'
+import { generationName, ORIGINAL } from '../generation-name'
 import type { Entry, IndexRequest } from '../target'
 import {
   addressOf,
@@ -10,14 +10,15 @@ import {
   findIndex,
   findIndices,
   type FoundIndex,
+  generationOf,
   identityOf,
   refuseName,
 } from './catalog'
 import type { Cluster } from './cluster'
-import { concreteNameOf, createIndex } from './create'
+import { concreteNameOf, createIndex, predecessorOf } from './create'
 import { indexGone, SearchIndex } from './destination'
-import { extend, putMapping } from './extend'
-import { changeAliases, SearchGenerations } from './generations'
+import { extend, extendAround, type Extension, putMapping } from './extend'
+import { changeAliases, SearchGenerations, withholdAliases } from './generations'
 import { deleteDocuments, holdsOnlyOurWrites, isGuessed, unfitIndex } from './occupancy'
 
 export async function attach(cluster: Cluster, spec: IndexRequest, empty?: boolean): Promise<SearchIndex | undefined> {
@@ -54,7 +55,10 @@ export async function prepare(cluster: Cluster, spec: IndexRequest, entry: Entry
 async function enter(cluster: Cluster, spec: IndexRequest, index: SearchIndex, entry: Entry): Promise<SearchIndex> {
   const { found } = index
   const { owner, guests, ...mark } = { ...found.mark, claims: entry.claims }
-  let changed = await extend(cluster, index, spec)
+  const extension: Extension = entry.resumes
+    ? await extendAround(cluster, index, spec)
+    : { changed: await extend(cluster, index, spec) }
+  let { changed } = extension
   if (entry.destroy === 'empty') {
     await deleteDocuments(cluster, index)
     mark.emptied = Date.now()
@@ -62,7 +66,8 @@ async function enter(cluster: Cluster, spec: IndexRequest, index: SearchIndex, e
   // The mark comes last: after a crash, the choice is applied again.
   const recorded = isDeepStrictEqual(JSON.parse(JSON.stringify(mark)), found.mark)
   if (!recorded) changed = await putMapping(cluster, found, { mark })
-  return changed ? reopen(cluster, spec, index.empty || entry.destroy === 'empty') : index
+  const entered = changed ? await reopen(cluster, spec, index.empty || entry.destroy === 'empty') : index
+  return Object.assign(entered, { misfit: extension.conflict })
 }
 
 async function reopen(cluster: Cluster, spec: IndexRequest, empty?: boolean): Promise<SearchIndex> {
@@ -81,16 +86,24 @@ async function create(
 ): Promise<SearchIndex> {
   const first = concreteNameOf(cluster, spec)
   const fixed = first === addressOf(spec)
+  const live = await predecessorOf(cluster, spec)
+  if (live && spec.generation === ORIGINAL && generationOf(spec.name, live.concrete) === undefined) {
+    // The index is still there, and only its number was taken away.
+    await new SearchGenerations(cluster).number(spec.name)
+    throw changedMeanwhile(first)
+  }
   // The alias went with a live generation that was deleted.
-  const named = !fixed || (first !== spec.name && !(await findIndex(cluster, spec.name)))
+  const named = !fixed || (first !== spec.name && !live && !(await findIndex(cluster, spec.name)))
+  const { [first]: _itself, ...others } = aliases
   const put = (name: string): Promise<boolean> =>
-    createIndex(cluster, spec, name, { claims }, named ? { [spec.name]: {}, ...aliases } : aliases)
+    createIndex(cluster, spec, name, { claims }, named ? { [spec.name]: {}, ...others } : others, live)
 
   if (!(await put(first))) {
     const generations = fixed ? [] : await new SearchGenerations(cluster).list(spec.name)
     const next = generationName(spec.name, (generations.at(-1)?.generation ?? 1) + 1)
     if (fixed || generations.some(({ live }) => live) || !(await put(next))) throw changedMeanwhile(addressOf(spec))
   }
+  if (live) await withholdAliases(cluster, first, live)
   return reopen(cluster, spec, true)
 }
 

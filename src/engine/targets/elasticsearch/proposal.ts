@@ -17,6 +17,8 @@ export interface Base {
   mapping: Mapping
   /** Flat. The server applies a template's by itself, so they are only read here. */
   settings: Tree
+  /** Of a live index: whether Millrace made its mapping, and what it recorded of each field that is carried over. */
+  live?: { made: boolean; ours(path: string): boolean; loose(path: string): boolean }
 }
 
 export interface Proposed {
@@ -66,7 +68,7 @@ export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers 
     lean: index.settings.lean ?? false,
     defers: defers && String(dynamic ?? true) === 'true',
   }
-  const given: string[] = base?.mapping.dynamic === undefined ? [] : ['']
+  const given: string[] = base?.mapping.dynamic === undefined || base.live?.ours('') ? [] : ['']
   const [loose, overruled, deferred, objects]: [string[], string[], string[], Tree[]] = [[], [], [], []]
   const typed: Property[] = []
   let lenient = false
@@ -78,8 +80,10 @@ export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers 
     mine: Property | undefined,
   ): Property | undefined {
     const field = typedBy(plain, mine)
-    if (theirs) (suits(field, theirs) ? given : overruled).push(path)
-    const followed = given.at(-1) === path ? theirs : undefined
+    const followed = theirs && suits(field, theirs) ? theirs : undefined
+    const foreign = followed && !base?.live?.ours(path)
+    if (foreign) given.push(path)
+    if (theirs && !followed) overruled.push(path)
     // A type in the task's mapping that is the proposal's own keeps the rest of the proposal.
     const usual = propertyOf(plain, mine ? { ...style, defers: false } : style, followed)
     const retyped = field !== plain && (usual!.enabled === false || typeOf(usual!) !== field.options.type)
@@ -87,10 +91,11 @@ export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers 
       ? { ...chosen(field.options.type!, field), ...(mine!.properties && !field.children && { dynamic: false }) }
       : usual
     const { kind } = field.column
-    const free = !followed && !field.options.type && property?.enabled !== false && property?.index !== false
+    const open = !followed || base?.live?.loose(path)
+    const free = open && !field.options.type && property?.enabled !== false && property?.index !== false
     const huge = kind === 'binary' && property?.type === 'keyword' && longestTextOf(field.column) > LONGEST_STRING
     if (free && (kind === 'json' || field.untyped || huge || property?.type === 'geo_shape')) loose.push(path)
-    if (free && kind === 'json') lenient = dialect.has('lenientIndex')
+    if (free && kind === 'json' && base?.live?.made !== false) lenient = dialect.has('lenientIndex')
     if (!property) {
       deferred.push(path)
       const template = { path_match: path, match_mapping_type: 'object', mapping: wholeJson(dialect) }
@@ -99,7 +104,7 @@ export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers 
     }
     const members = isObject(property) && property.enabled !== false ? membersOf(field) : undefined
     const whole = members ? { ...property, properties: visit(members, `${path}.`, followed, mine) } : property
-    if (followed || field.options.type) typed.push(whole)
+    if (foreign || field.options.type) typed.push(whole)
     return whole
   }
 

@@ -9,6 +9,7 @@ import type { LeaseRegistry, Proposal } from '../target'
 import type { Target, TargetTraits, Write, WriteFailure } from '../target'
 import { analyze } from './analyze'
 import { MAX_ID_BYTES } from './bulk'
+import { successorOf } from './carry-over'
 import {
   addressOf,
   claimsOf,
@@ -16,7 +17,6 @@ import {
   findIndex,
   findIndices,
   type FoundIndex,
-  generationOf,
   identityOf,
   refuseName,
 } from './catalog'
@@ -25,7 +25,7 @@ import { checkIndex } from './check-indices'
 import { checkMappings, refusalOf } from './check-mapping'
 import { checkTemplates } from './check-templates'
 import type { Cluster } from './cluster'
-import { concreteNameOf, creationOf, templateBaseOf } from './create'
+import { concreteNameOf, creationOf, predecessorOf, templateBaseOf } from './create'
 import { dateFormatsOf } from './date-formats'
 import { SearchGenerations } from './generations'
 import { SearchLeases } from './leases'
@@ -39,14 +39,14 @@ import { writeFitted } from './write-fitted'
 export class SearchTarget implements Target {
   readonly traits: TargetTraits
   readonly leases: LeaseRegistry
-  readonly generations?: Generations
+  readonly generations: Generations
   /** Two generations of one name must not both find the alias missing and take it. */
   private readonly preparing = new Map<string, Turns>()
 
   constructor(private readonly cluster: Cluster) {
     const { plainIndex } = cluster.spec
     this.leases = new SearchLeases(cluster)
-    this.generations = plainIndex ? undefined : new SearchGenerations(cluster)
+    this.generations = new SearchGenerations(cluster)
     this.traits = {
       fenced: true,
       versionsPerMs: 1000,
@@ -95,7 +95,6 @@ export class SearchTarget implements Target {
         identity: identityOf(found),
         empty: empty.has(addressOf(index)),
         claims: claimsOf(found),
-        generation: generationOf(index.name, found.concrete),
         dateFormats: dateFormatsOf(found.mapping, dialect),
         definition: found.mapping,
       }
@@ -131,6 +130,8 @@ export class SearchTarget implements Target {
   async templateDateFormats(index: IndexRequest): Promise<Record<string, string>> {
     const base = await templateBaseOf(this.cluster, index)
     const dialect = await this.cluster.dialect()
+    const live = await predecessorOf(this.cluster, index)
+    if (live) return dateFormatsOf(successorOf(index, dialect, live, base).mappings, dialect)
     return base ? dateFormatsOf(propose(index, dialect, base).mapping, dialect) : {}
   }
 
