@@ -9,7 +9,9 @@ function describe(name: string, result: Precheck): string {
   const rows = indices.map((index) => [index.name, index.action, sources(index.tables)])
   const verdict = result.ok
     ? `${name} is ready: about ${count(estimatedRows)} rows, in about ${duration(Math.max(1, estimatedSeconds))}.`
-    : `${name} cannot start: ${plural(errorsOf(result).length, 'error')}.`
+    : findings.some(({ stopsSave }) => stopsSave)
+      ? `${name} cannot take this edit: ${plural(errorsOf(result).length, 'error')}.`
+      : `${name} cannot start: ${plural(errorsOf(result).length, 'error')}.`
   const plan = rows.length > 0 ? [table([['Index', 'Action', 'From'], ...rows])] : []
   return [...plan, describeFindings(findings), verdict].join('\n\n')
 }

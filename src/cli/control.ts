@@ -2,12 +2,14 @@ import type { LogPoint } from '../engine/api'
 import { MillraceError } from '../engine/errors'
 import { isHealthy } from '../engine/run/health'
 import type { Service } from '../engine/service'
+import { same, shapeOf } from '../engine/service/catalog'
+import { checkChange } from '../engine/service/precheck-gate'
 import { carryOut } from '../engine/service/requests'
 import { checkIndices } from '../engine/service/tasks'
 import type { RunRequest } from '../engine/store'
 import type { Task } from '../engine/task/schema'
 import { describeStatus } from './describe-status'
-import { count, plural, table, worst } from './output'
+import { count, plural, table, tell, worst } from './output'
 import { type CommonOptions, EXIT, print, stopSignal, withService, withTask, withTasks } from './session'
 
 const iso = (time: number): string => new Date(time).toISOString().replace('.000', '')
@@ -71,8 +73,15 @@ async function request(service: Service, task: Task, asked: RunRequest, options:
 }
 
 export function reload(reference: string, options: CommonOptions & { index?: string[] }): Promise<number> {
-  return withTask(reference, options, (service, task) => {
+  return withTask(reference, options, async (service, task) => {
     checkIndices(service.context, task.name, options.index ?? [])
+    const saved = service.context.catalog.saved(task.name)
+    if (!same(shapeOf(task), shapeOf(saved))) {
+      await checkChange(service.context, task, saved, stopSignal())
+      tell(
+        `The file differs from the saved task, which is the one to be reloaded. To apply it: millrace run ${reference}`,
+      )
+    }
     return request(service, task, { kind: 'reload', indices: options.index }, options)
   })
 }

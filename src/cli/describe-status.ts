@@ -42,6 +42,7 @@ export function describeStatus(status: TaskStatus): string {
   const { name, state, tables, sources } = status
   const lines = [`${name}: ${stateWords(state)}${state.kind === 'new' ? '' : `; ${figures(status)}`}`]
   if ('problem' in state) lines.push(`  ${state.problem.message} ${state.problem.remedy}`)
+  if (status.editWaits) lines.push('  An edit waits for the next start. Until then, the documents stay as they are.')
   for (const { name: source, position, expiresAt } of sources) {
     const left = expiresAt === undefined ? undefined : (expiresAt - Date.now()) / 1000
     const expiry =

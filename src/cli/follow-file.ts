@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { toProblem } from '../engine/errors'
 import type { ServiceParts } from '../engine/service'
 import { same } from '../engine/service/catalog'
-import { checkChange } from '../engine/service/precheck-gate'
+import { checkChange, logTrial } from '../engine/service/precheck-gate'
 import { type FileTask, loadTaskFile } from './task-file'
 
 const POLL_MS = 500
@@ -22,8 +22,9 @@ async function takeUp(
   const { catalog, supervisor, log } = parts
   // Even a change that is refused now may come back as a rebuild, which this process then has to fill.
   parts.secrets.values.lendSalts(salts)
-  await checkChange(parts, filled, catalog.saved(task.name), signal)
+  const findings = await checkChange(parts, filled, catalog.saved(task.name), signal)
   if (signal.aborted) return
+  logTrial(parts, task.name, findings)
   lendTo(parts)
   catalog.save(task)
   catalog.touch(task.name)

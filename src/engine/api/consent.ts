@@ -1,8 +1,9 @@
 import type { Problem } from '../errors'
 import type { Choice, Consent } from '../store/identity'
 import type { Task } from '../task/schema'
+import type { Impact } from './impact'
 
-export type { Choice, Consent }
+export type { Choice, Consent, Impact }
 
 export interface PrecheckOptions {
   /** The choice to assume for every index that needs one, in place of the task's `existing` and `own`. */
@@ -33,6 +34,8 @@ export interface IndexOutlook {
   consent?: Consent
   /** For an action that deletes documents. */
   loss?: Loss
+  /** For an edit that changes the index, of a task that has run. Absent too where it could not be estimated. */
+  impact?: Impact
 }
 
 export interface ConsentReview {

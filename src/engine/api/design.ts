@@ -92,7 +92,7 @@ export interface PreviewMember {
   /** Its embedded and link tables, by their `from`. */
   related: Record<string, TableSchema>
   /** Where its rule is a pattern that feeds other indices too: what makes a copy of the rule take only this one's. */
-  own?: Pick<Rule, 'from' | 'except' | 'to' | 'source'>
+  own?: Pick<Rule, 'from' | 'only' | 'except' | 'to' | 'source'>
 }
 
 export interface PreviewField extends ProposedField {

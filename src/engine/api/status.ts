@@ -62,6 +62,8 @@ export interface TaskStatus {
   /** Follows from the rest. */
   health: Health
   concerns: Concern[]
+  /** The task does not run, and its rules were edited since it did. */
+  editWaits?: true
   /** When this was true. A live state older than a few seconds proves nothing. */
   at: number
   tables: TableStatus[]

@@ -38,3 +38,6 @@ export function within<T>(path: RulePath, compile: () => T): T {
     throw error instanceof RuleError ? error.at(...path) : error
   }
 }
+
+/** Why a row fails on which custom code used up its time. */
+export const CODE_OVERDUE = 'The code ran for too long on this row.'

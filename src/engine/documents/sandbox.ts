@@ -10,7 +10,7 @@ import {
 } from 'quickjs-emscripten-core'
 import { MillraceError } from '../errors'
 import type { Origin } from './expression'
-import { RuleError } from './rule-error'
+import { CODE_OVERDUE, RuleError } from './rule-error'
 import { PRELUDE } from './sandbox-prelude'
 
 declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => never }
@@ -130,7 +130,7 @@ class Machine {
     const thrown: Thrown = typeof value === 'object' && value !== null ? value : { message: String(value) }
     const line = lineOf(thrown)
     let message = `The code failed${line ? ` at line ${line}` : ''}: ${thrown.message ?? JSON.stringify(value)}`
-    if (this.ticks > MAX_TICKS) message = 'The code ran for too long on this row'
+    if (this.ticks > MAX_TICKS) message = CODE_OVERDUE
     // Without memory for an error object, QuickJS throws null.
     else if (value === null || thrown.message === 'out of memory') message = `The code used over ${MAX_MEMORY_MB} MB`
     return new MillraceError('transform-failed', `${message.slice(0, MAX_LOG_LINE).replace(/\.$/, '')}.`)

@@ -11,6 +11,8 @@ export interface Finding {
   remedy?: string
   /** SQL or an HTTP request that applies the remedy, ready to copy. */
   fix?: string
+  /** An edit of a task that has run brings this error, and cannot be saved with it. */
+  stopsSave?: true
 }
 
 /** One hop of a connection test. Hops after a failed one are `skipped`. */

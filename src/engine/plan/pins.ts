@@ -45,7 +45,7 @@ export function withPins(task: Task, { indices }: Pick<Plan, 'indices'>, written
       [...entries.keys()].some((entry) => seen.get(shape)!.get(entry)!.size > 1),
     )
     if (!disputed) return []
-    const { except: _except, ...copy } = pinned(rule, written.tables[feed.rule]!, own)
+    const { except: _except, only: _only, ...copy } = pinned(rule, written.tables[feed.rule]!, own)
     const source = Object.keys(task.sources).length > 1 && { source: feed.source }
     return [{ ...copy, ...source, from: quoteTable(feed.blueprint.trees[0]!.table) }]
   })

@@ -58,14 +58,14 @@ export class StreamedFeed extends TreeFeed implements Feed {
     return this.blueprint.trees.map((_, part) => ({ part }))
   }
 
-  async *scan(range: Range): AsyncIterableIterator<Page> {
+  async *scan(range: Range, firstRows = FIRST_PAGE_ROWS): AsyncIterableIterator<Page> {
     const { part } = range
     const tally = createTally()
     this.tallies.add(tally)
     this.scanning.add(tally)
     this.latest.set(part, tally)
     try {
-      let limit = FIRST_PAGE_ROWS
+      let limit = firstRows
       let at = 0
       const nextPage = async (chunk: Row[]): Promise<Page> => {
         const rows = chunk.slice(at, at + limit)

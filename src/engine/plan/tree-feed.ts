@@ -5,7 +5,7 @@ import type { TableSchema } from '../sources/table'
 import { watchCascades, type Cascade } from './cascades'
 import type { Catalog } from './catalog'
 import type { Identity } from './entries'
-import type { Effects, Entry, StoredDocuments } from './plan'
+import type { Effects, Entry, Page, Range, StoredDocuments } from './plan'
 import { Reactions, type Reaction } from './reactions'
 import { storedDocumentsOf } from './stored-documents'
 import { nodesOf, selectionOf, signatureOf, type Node } from './tree'
@@ -78,6 +78,9 @@ export abstract class TreeFeed {
     const code = codeText && [codeText, separator]
     this.fingerprint = sha256(JSON.stringify([DOCUMENT_FORMAT, trees.map(signatureOf), queries, naming, code]))
   }
+
+  /** `firstRows` is the size of the first page. */
+  abstract scan(range: Range, firstRows?: number): AsyncIterableIterator<Page>
 
   get impossibleDates(): number {
     return this.blueprint.counters.impossibleDates

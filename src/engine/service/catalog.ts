@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { sha256 } from '../documents/ids'
 import { MillraceError } from '../errors'
 import type { Records, Store } from '../store'
 import { concealedRules } from '../task/concealment'
@@ -15,6 +16,8 @@ export interface Control {
   revision: number
   /** The revision that the run has taken up. */
   applied?: number
+  /** While no run has taken up an edit of the rules: a digest of the rules that the documents were made by. */
+  editedFrom?: string
   /** When each schedule last ran, or was first seen. */
   scheduled?: Record<string, number>
   /** How long each source keeps its log, in seconds. */
@@ -136,6 +139,7 @@ export class Catalog {
     this.store.db.transaction(() => {
       this.tasks.put(task.name, task)
       this.setRebuilds(task.name, before ? this.rebuildsUnder(task, before) : [])
+      if (before) this.noteEdit(before, task)
       if (before) this.store.task(task.name).timeline.add('info', `Edited: ${editedParts(before, task).join(', ')}.`)
     })
   }
@@ -152,6 +156,13 @@ export class Catalog {
         ? { ...rebuild, main: other, other: main, otherTask: concealed(before, before, task, index) }
         : { ...rebuild, otherTask: concealed(otherTask, before, task, index) }
     })
+  }
+
+  private noteEdit(before: Task, task: Task): void {
+    if (same(shapeOf(before), shapeOf(task))) return
+    const digest = (one: Task): string => sha256(JSON.stringify(shapeOf(one)))
+    const from = this.control(task.name).editedFrom ?? digest(before)
+    this.steer(task.name, { editedFrom: from === digest(task) ? undefined : from })
   }
 
   remove(name: string): void {

@@ -30,13 +30,13 @@ export function consentCalls(parts: ServiceParts): ConsentCalls {
   return {
     async reviewConsent(given, choice, names) {
       const task = checkTask(given)
-      const today = await precheck(parts, task)
+      const today = await precheck(parts, task, { trial: 'none' })
       if (!today.ok && today.indices.length === 0) throw new PrecheckRefusal(task.name, today)
       const unknown = names?.find((name) => !today.indices.some((index) => index.name === name))
       if (unknown !== undefined) throw new MillraceError('not-found', `Task "${task.name}" has no index ${unknown}.`)
       const waiting = today.indices.filter(({ action }) => action === 'refuse').map(({ name }) => name)
       const only = names ?? (waiting.length > 0 ? waiting : undefined)
-      const result = choice ? await precheck(parts, task, { choice }) : today
+      const result = choice ? await precheck(parts, task, { choice, trial: 'none' }) : today
       const indices = result.indices.filter(({ name, question }) => question && (only?.includes(name) ?? true))
       const errors = choice ? errorsOf(result) : []
       const obstacle = obstacleOf(errors.find(({ subject }) => indices.some(({ name }) => name === subject)))

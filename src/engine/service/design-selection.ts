@@ -13,7 +13,8 @@ const oneOrList = (names: string[]): Rule['source'] => (names.length === 1 ? nam
 const startingWith = (database: string, stem = ''): string => `${quoteTable({ database, name: stem })}*`
 
 /** It says which tables to take, and nothing about what becomes of them. */
-const isBare = (rule: Rule): boolean => Object.keys(rule).every((key) => ['from', 'source', 'except'].includes(key))
+const isBare = (rule: Rule): boolean =>
+  Object.keys(rule).every((key) => ['from', 'source', 'only', 'except'].includes(key))
 
 function withExcept({ except: _before, ...rule }: Rule, except: string[]): Rule {
   return except.length ? { ...rule, except: [...new Set(except)] } : rule
@@ -23,13 +24,19 @@ function withExcept({ except: _before, ...rule }: Rule, except: string[]): Rule 
 export function shardPattern(
   shards: readonly TableRef[],
   all: readonly TableRef[],
-): Pick<Rule, 'from' | 'except'> | undefined {
+): Pick<Rule, 'from' | 'only' | 'except'> | undefined {
   const [from, other] = new Set(
     shards.map(({ database, name }) => startingWith(database, name.replace(/(?<=._)\d+$/s, ''))),
   )
   if (!from || other) return undefined
+  const only = [...'0123456789'].map((digit) => `${from.slice(0, -1)}${digit}*`)
+  return withExcept({ from, only }, strangersTo(from, shards, all))
+}
+
+/** The other tables that the pattern of these shards matches. */
+function strangersTo(from: string, shards: readonly TableRef[], all: readonly TableRef[]): string[] {
   const [pattern, own] = [parsePattern(from), idsOf(shards)]
-  return withExcept({ from }, all.filter((table) => pattern.matches(table) && !own.has(tableId(table))).map(quoteTable))
+  return all.filter((table) => pattern.matches(table) && !own.has(tableId(table))).map(quoteTable)
 }
 
 /** Changes the rules of a task so that they take, or leave, some tables of one source. No other table is affected. */
@@ -104,31 +111,35 @@ class SelectionEditor {
     })
   }
 
-  merge(shards: readonly TableRef[]): void {
-    const pattern = shardPattern(shards, this.all)
-    if (!pattern) return this.add(shards)
-    const naming = { ...this.task.naming, stripDigits: true }
-    const to = indexName({ ...this.task, naming }, this.source, shards[0]!, this.refuseName)
-    const names = new Set([...shards.map(quoteTable), pattern.from])
+  /** The merged rule lists its tables, unless it takes the place of a pattern that the user wrote. */
+  merge(ticked: readonly TableRef[]): void {
+    const from = shardPattern(ticked, this.all)?.from
+    if (!from) return this.add(ticked)
+    const holdings = this.holdings()
+    const [merged, mergedTables = []] =
+      [...holdings].find(([place]) => this.rules[place]!.from === from && this.rules[place]!.to !== undefined) ?? []
+    const shards = [...new Map([...mergedTables, ...ticked].map((table) => [tableId(table), table])).values()]
     const own = idsOf(shards)
+    const isShard = (table: TableRef): boolean => own.has(tableId(table))
+    const naming = { ...this.task.naming, stripDigits: true }
+    const to =
+      this.rules[merged ?? -1]?.to ?? indexName({ ...this.task, naming }, this.source, ticked[0]!, this.refuseName)
     // What a pattern said about the shards, such as a masked column, goes on holding for them.
     const [wider] =
-      [...this.holdings()].find(
-        ([place, held]) => this.rules[place]!.from?.includes('*') && held.some((table) => own.has(tableId(table))),
-      ) ?? []
-    const { source: _source, except: _except, ...options } = this.rules[wider ?? -1] ?? {}
+      [...holdings].find(([place, held]) => this.rules[place]!.from?.includes('*') && held.some(isShard)) ?? []
+    const { source: _source, except: _except, only: _only, ...options } = this.rules[merged ?? wider ?? -1] ?? {}
     const selectors = this.selectors()
+    let choice: Rule = { only: shards.map(quoteTable) }
     this.rules = this.rules.flatMap((rule, place) => {
       const literal = selectors.get(place)?.pattern?.literal
-      if (
-        !names.has(literal ? quoteTable(this.listed(literal)) : rule.from) ||
-        !this.sourcesOf(rule).includes(this.source)
-      )
+      const replaced = rule.from === from && (holdings.get(place) ?? []).every(isShard)
+      if (!(literal ? isShard(this.listed(literal)) : replaced) || !this.sourcesOf(rule).includes(this.source))
         return rule
+      if (replaced && !rule.only) choice = withExcept({}, strangersTo(from, shards, this.all))
       const [elsewhere, here] = this.parted(rule)
-      return isBare(rule) || rule.from === pattern.from ? elsewhere : [...elsewhere, { ...here, to }]
+      return isBare(rule) || replaced ? elsewhere : [...elsewhere, { ...here, to }]
     })
-    this.append([{ ...options, ...pattern, to }])
+    this.append([{ ...options, from, ...choice, to }])
   }
 
   split(shards: readonly TableRef[]): void {
@@ -160,10 +171,11 @@ class SelectionEditor {
         source,
         ids: idsOf(everywhere.get(source)?.get(place) ?? []),
       }))
+      const { only: _only, except: _except, ...options } = rule
       for (const table of own) {
         const sources = readers.filter(({ ids }) => ids.has(tableId(table))).map(({ source }) => source)
         const copy = {
-          ...withExcept(rule, []),
+          ...options,
           from: quoteTable(table),
           ...(readers.length > 1 && { source: oneOrList(sources) }),
         }
@@ -213,7 +225,7 @@ class SelectionEditor {
   /** The same choice on a second server joins the first one's rule: such tables are shards of each other. */
   private append(added: Rule[]): void {
     const several = Object.keys(this.task.sources).length > 1
-    const choice = ({ from, to, except }: Rule): string => JSON.stringify([from, to, except])
+    const choice = ({ from, to, only, except }: Rule): string => JSON.stringify([from, to, only, except])
     const elsewhere = new Map(
       this.rules.flatMap((rule, place) =>
         this.sourcesOf(rule).includes(this.source) ? [] : [[choice(rule), place] as const],

@@ -12,7 +12,7 @@ import type { Keychain, ServiceParts } from './context'
 import { designCalls } from './design'
 import { diagnostics } from './diagnostics'
 import { createLog, logFailure, logFile } from './log'
-import { precheck } from './precheck'
+import { reviewTask } from './precheck-gate'
 import { rebuildCalls } from './rebuild'
 import { resetCalls } from './reset'
 import { resumeTask } from './resume'
@@ -85,7 +85,7 @@ export async function createService(host: ServiceHost): Promise<Service> {
     calls: {
       appInfo: async () => ({ version, keychain, now: Date.now() }),
       diagnostics: async () => diagnostics(parts, keychain),
-      precheck: async (task, options) => precheck(parts, checkTask(task), options ?? {}),
+      precheck: async (task, options) => reviewTask(parts, checkTask(task), options ?? {}),
       ...consentCalls(parts),
       ...connectionCalls(parts),
       ...variableCalls(parts),

@@ -1,20 +1,20 @@
-import type { Finding, Precheck } from '../api'
+import type { Finding, Precheck, PrecheckOptions } from '../api'
 import { ERRORS, type ErrorCode, MillraceError } from '../errors'
-import type { Store } from '../store'
 import type { Task } from '../task/schema'
-import { same } from './catalog'
+import { same, shapeOf } from './catalog'
 import type { ServiceParts } from './context'
-import { precheck } from './precheck'
+import { isResumed, precheck } from './precheck'
+
+export { isResumed }
 
 type Parts = Pick<ServiceParts, 'secrets' | 'catalog' | 'store'>
 
 export const errorsOf = (result: Precheck): Finding[] => result.findings.filter(({ level }) => level === 'error')
 
-/** Whether the task has written before, so that a start carries on from a checkpoint. */
-export function isResumed(store: Store, name: string): boolean {
-  const checkpoint = store.task(name).checkpoint.get()
-  return checkpoint?.dropped === true || Object.keys(checkpoint?.indices ?? {}).length > 0
-}
+/** The findings that mean a fault in the task's rules. A server that is away, or an index to rebuild, is none. */
+const RULE_FAULTS = ['rule-fails', 'code-input', 'mapping-refused', 'bad-task', 'query-failed']
+
+const isRuleFault = ({ id }: Finding): boolean => RULE_FAULTS.includes(id)
 
 /** The code of a failed pre-check: `bad-task` only if the task file alone is at fault. */
 export function codeOf(errors: readonly Finding[]): ErrorCode {
@@ -39,15 +39,52 @@ export class PrecheckRefusal extends MillraceError {
   }
 }
 
+/** Those of the errors that the saved task does not have. Its own failures on rows are no errors of an edit. */
+async function brought(parts: Parts, errors: Finding[], saved: Task, signal?: AbortSignal): Promise<Finding[]> {
+  if (errors.length === 0) return []
+  const mark = ({ id, subject, title }: Finding): string => JSON.stringify([id, subject, title])
+  const old = new Set(errorsOf(await precheck(parts, saved, { trial: 'none' }, signal)).map(mark))
+  return errors.filter((finding) => !old.has(mark(finding)))
+}
+
 /** Refuses a changed task for the errors that the change brings. Those that the saved task has too are the run's. */
 export async function checkChange(parts: Parts, task: Task, saved: Task, signal?: AbortSignal): Promise<Finding[]> {
-  const result = await precheck(parts, task, {}, signal)
-  if (result.ok) return result.findings
-  const mark = ({ id, subject, title }: Finding): string => JSON.stringify([id, subject, title])
-  const old = new Set(errorsOf(await precheck(parts, saved, {}, signal)).map(mark))
-  const findings = errorsOf(result).filter((finding) => !old.has(mark(finding)))
+  const result = await precheck(parts, task, { trial: 'edit' }, signal)
+  const findings = await brought(parts, errorsOf(result), saved, signal)
   if (findings.length > 0) throw new PrecheckRefusal(task.name, { ...result, findings })
   return result.findings
+}
+
+/** Logs what the trial of the rules found, for a start or an edit that nobody reviews on a screen. */
+export function logTrial({ log }: Pick<ServiceParts, 'log'>, task: string, findings: readonly Finding[]): void {
+  for (const { id, level, subject, title } of findings) {
+    if (id === 'rule-fails' || id === 'edit-impact')
+      log[level === 'info' ? 'info' : 'warn']({ task }, `${subject}: ${title}`)
+  }
+}
+
+/** The saved task, if it has run and `task` changes its rules. */
+function editedTask({ catalog, store }: Parts, task: Task): Task | undefined {
+  const saved = catalog.find(task.name)
+  const hasRun = isResumed(store, task.name) || store.locked(task.name)
+  return saved && hasRun && !same(shapeOf(saved), shapeOf(task)) ? saved : undefined
+}
+
+/** The pre-check, with a mark on each error that `checkEdit` would refuse the task for. */
+export async function reviewTask(parts: Parts, task: Task, options: PrecheckOptions = {}): Promise<Precheck> {
+  const saved = options.isNew ? undefined : editedTask(parts, task)
+  const result = await precheck(parts, task, { ...options, trial: saved && 'edit' })
+  const faults = saved ? await brought(parts, errorsOf(result).filter(isRuleFault), saved) : []
+  for (const finding of faults) finding.stopsSave = true
+  return result
+}
+
+/** Refuses to save an edit that breaks the rules of a task that has run, since its run would take that up unchecked. */
+export async function checkEdit(parts: Parts, task: Task): Promise<void> {
+  if (!editedTask(parts, task)) return
+  const result = await reviewTask(parts, task)
+  const findings = result.findings.filter(({ stopsSave }) => stopsSave)
+  if (findings.length > 0) throw new PrecheckRefusal(task.name, { ...result, findings })
 }
 
 /**

@@ -1,16 +1,19 @@
 import type { Finding, Precheck, PrecheckOptions } from '../api'
 import { toProblem } from '../errors'
-import { Ownership } from '../ownership'
+import { Ownership, planOptionsOf } from '../ownership'
 import { placeOf } from '../ownership/address'
 import type { Decision } from '../ownership/admission'
 import { systemClock } from '../pipeline/clock'
 import { inParallel } from '../pipeline/parallel'
+import type { Ends } from '../plan/ends'
 import type { IndexPlan } from '../plan/plan'
 import { sourceConnector } from '../sources/registry'
 import type { Source } from '../sources/source'
+import type { Store } from '../store'
 import { targetConnector } from '../targets/registry'
 import type { Target } from '../targets/target'
 import type { Task } from '../task/schema'
+import { same, shapeOf } from './catalog'
 import type { ServiceParts } from './context'
 import { examineIndex } from './precheck-index'
 
@@ -19,6 +22,17 @@ type Parts = Pick<ServiceParts, 'secrets' | 'catalog' | 'store'>
 /** A cautious pace for estimates: a small cluster across a network. */
 const ROWS_PER_SECOND = 10_000
 const INDICES_AT_ONCE = 8
+
+export interface ExaminationOptions extends PrecheckOptions {
+  /** `none` tries no rule on rows. `edit` tries them against the saved task's, even if they look the same. */
+  trial?: 'none' | 'edit'
+}
+
+/** Whether the task has written before, so that a start carries on from a checkpoint. */
+export function isResumed(store: Store, name: string): boolean {
+  const checkpoint = store.task(name).checkpoint.get()
+  return checkpoint?.dropped === true || Object.keys(checkpoint?.indices ?? {}).length > 0
+}
 
 /** The task without the sources that did not answer, so that the rest can still be planned. */
 function narrowed(task: Task, sources: ReadonlyMap<string, Source>): Task {
@@ -43,12 +57,14 @@ function offline(target: Target): Target {
 class Examination {
   private readonly findings: Finding[] = []
   private decisions: Decision[] = []
+  /** What the plan was made with. */
+  private ends?: Ends
   private readonly opened: (Source | Target)[] = []
 
   constructor(
     private readonly parts: Parts,
     private readonly task: Task,
-    private readonly options: PrecheckOptions,
+    private readonly options: ExaminationOptions,
     private readonly generations: Record<string, number>,
     private readonly signal?: AbortSignal,
   ) {}
@@ -72,6 +88,8 @@ class Examination {
     }
     const indices = (await examined) ?? []
     for (const finding of beside.findings) findings.push(finding)
+    if (plans.length > 0 && this.options.trial !== 'none')
+      await this.attempt(task.name, () => this.tryRules(planned, plans, target, indices))
     const ok = findings.every(({ level }) => level !== 'error')
     return { ok, findings, cluster: placeOf(task.target), indices, estimatedRows, estimatedSeconds }
   }
@@ -114,7 +132,7 @@ class Examination {
     const { kind, url } = task.target
     const target = answering ?? offline((await targetConnector(kind)).open({ kind, url } as Task['target'], task.name))
     if (!answering) this.opened.push(target)
-    const ends = { sources, target, close: () => this.close() }
+    const ends = (this.ends = { sources, target, close: () => this.close() })
     const { store } = this.parts
     const { generations } = this
     const ownership = new Ownership({
@@ -146,6 +164,35 @@ class Examination {
     })
   }
 
+  /** The plan of the saved task, if it has run and this one is an edit of its rules. */
+  private async savedPlan(): Promise<IndexPlan[] | undefined> {
+    const { task, options, ends } = this
+    const { catalog, secrets, store } = this.parts
+    const written = options.isNew || !isResumed(store, task.name) ? undefined : catalog.find(task.name)
+    if (!written) return undefined
+    const saved = await secrets.expand(written)
+    if (options.trial !== 'edit' && same(shapeOf(saved), shapeOf(task))) return undefined
+    const { planTask } = await import('../plan/planner')
+    const generations = catalog.generations(written)
+    const sourced = narrowed({ ...saved, sources: task.sources }, ends!.sources)
+    return (await planTask(sourced, ends!, { ...planOptionsOf(store.task(task.name)), generations })).indices
+  }
+
+  private async tryRules(task: Task, plans: IndexPlan[], target: Target | undefined, outlooks: Precheck['indices']) {
+    const [{ tryRules }, { impactFinding }] = await Promise.all([
+      import('./precheck-rules'),
+      import('../plan/trial-findings'),
+    ])
+    // The edit may be the answer to whatever keeps the saved task from being planned.
+    const saved = await this.savedPlan().catch(() => undefined)
+    const { findings, impacts } = await tryRules(task, plans, target, saved)
+    for (const finding of findings) this.findings.push(finding)
+    for (const outlook of outlooks) {
+      outlook.impact = outlook.action === 'resume' ? impacts.get(outlook.name) : undefined
+      if (outlook.impact) this.findings.push(impactFinding(outlook.name, outlook.impact))
+    }
+  }
+
   private async collect(subject: string, find: () => Promise<Finding[]>): Promise<void> {
     for (const finding of (await this.attempt(subject, find)) ?? []) this.findings.push(finding)
   }
@@ -166,7 +213,7 @@ class Examination {
 export async function precheck(
   parts: Parts,
   written: Task,
-  options: PrecheckOptions = {},
+  options: ExaminationOptions = {},
   signal?: AbortSignal,
 ): Promise<Precheck> {
   let task: Task

@@ -7,7 +7,7 @@ import type { Store } from '../store'
 import type { Task } from '../task/schema'
 import { type Control, reshaped } from './catalog'
 import type { ServiceParts } from './context'
-import { checkStart } from './precheck-gate'
+import { checkStart, logTrial } from './precheck-gate'
 import { logFailure, taskLog } from './log'
 import { standing, storedStatus } from './task-status'
 
@@ -159,9 +159,10 @@ export class Supervisor {
     const { name } = task
     lockOut(store, name)()
     await secrets.fill(task)
-    await checkStart(this.parts, task, signal).catch((error: unknown) => {
+    const findings = await checkStart(this.parts, task, signal).catch((error: unknown) => {
       if (!signal.aborted) throw error
     })
+    if (keeper === 'command') logTrial(this.parts, name, findings ?? [])
     const { startRun } = await import('../run')
     // A command's task is saved only now, so that a refused file leaves nothing behind. The app's is saved already.
     if (keeper === 'command' && !signal.aborted) catalog.save(task)
@@ -184,7 +185,7 @@ export class Supervisor {
       .catch(logFailure(log, name))
       .then(() => run.ended)
     this.held.set(name, { run, revision, ended })
-    catalog.steer(name, { wanted: 'running', keeper, applied: revision })
+    catalog.steer(name, { wanted: 'running', keeper, applied: revision, editedFrom: undefined })
   }
 
   private async definition(name: string): Promise<Definition> {
@@ -207,7 +208,7 @@ export class Supervisor {
       const definition = await this.definition(name)
       // Updates do not queue: one may be waiting for a server that the next corrects.
       if (held.revision === revision) await held.run.update(definition)
-      if (held.revision === revision) catalog.steer(name, { applied: revision })
+      if (held.revision === revision) catalog.steer(name, { applied: revision, editedFrom: undefined })
     } catch (error) {
       if (this.held.get(name) !== held) return
       const { message, remedy } = toProblem(error)

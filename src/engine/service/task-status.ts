@@ -52,5 +52,6 @@ export function storedStatus(store: Store, name: string, control: Control): Task
     const [since, seconds] = [checkpoint?.sources[source.name]?.time, control.retention?.[source.name]]
     return since && seconds && state.kind !== 'done' ? { ...source, expiresAt: since + seconds * 1000 } : source
   })
-  return withHealth({ ...status, sources, rejects: kept.rejects.count() })
+  const editWaits = control.editedFrom !== undefined && checkpoint !== undefined
+  return withHealth({ ...status, sources, rejects: kept.rejects.count(), ...(editWaits && { editWaits }) })
 }

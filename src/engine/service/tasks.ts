@@ -11,6 +11,7 @@ import { giveConsents } from './consent'
 import type { ServiceParts } from './context'
 import { refuseTakenName, renameTask, saveNew } from './identity'
 import { forgetUnused } from './forget'
+import { checkEdit } from './precheck-gate'
 import { describeRebuilds } from './rebuild'
 import { post } from './requests'
 import { isProduction, withCurrentSpecs } from './saved-connections'
@@ -79,6 +80,7 @@ export function taskCalls(parts: ServiceParts): Calls {
       const task = await secrets.values.keepSalts(withCurrentSpecs(store, checkTask(given)))
       for (const spec of specsOf(task)) await secrets.save(spec, {})
       if (!replace) refuseTakenName(parts, task.name)
+      await checkEdit(parts, task)
       const before = catalog.find(task.name)
       store.db.transaction(() => {
         if (before) catalog.save(withoutSecrets(task))

@@ -1,6 +1,7 @@
 import type { Finding } from '../errors/finding'
 import type { Rule } from '../task/schema'
 import type { Allowance } from './allowance'
+import type { Spread } from './spread'
 import type { Column, Key, Row, TableRef, TableSchema, TableSummary } from './table'
 
 export interface ServerInfo {
@@ -61,6 +62,8 @@ export interface Source {
   describe(tables: readonly (TableRef & Pick<Rule, 'cells'>)[]): Promise<TableSchema[]>
   /** Up to `parts - 1` ascending keys that cut the table into roughly equal ranges. */
   split(table: TableSchema, parts: number): Promise<Key[]>
+  /** Up to `parts` ranges of `width` rows each, from all over the table, at a cost that does not grow with it. */
+  spread?(table: TableSchema, parts: number, width: number): Promise<Spread>
   /**
    * The range's first rows in key order: at most `limit`, and fewer if they are large. It spends nothing of
    * `allowance`, but may stop with `TooMuch` if the first row alone is beyond it.

@@ -5,6 +5,7 @@ import type { IndexSettings } from '../task/schema'
 import type { Audit } from './audit'
 import type { Claim } from './claim'
 import type { IndexSpec, Proposal, Unsearchable } from './index-spec'
+import type { Judge } from './judge'
 
 export type * from './index-spec'
 
@@ -206,6 +207,8 @@ export interface Target {
   propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal>
   /** Has the server judge the task's types, analyzers, mapping and settings. It creates nothing. */
   validate?(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Problem | undefined>
+  /** Tells the documents that the index would refuse, without sending any. */
+  judge?(index: IndexRequest): Promise<Judge>
   /** As in `ExistingIndex`, for an index that is yet to be created, where the server's templates have a say in it. */
   templateDateFormats?(index: IndexRequest): Promise<Record<string, string>>
   /**

@@ -77,6 +77,7 @@ export const ruleSchema = z.strictObject({
     .union([text, names.min(1)])
     .optional()
     .describe('Which of the sources to read. Default: all of them.'),
+  only: names.min(1).optional().describe('Of the tables that `from` matches, the only ones to take.'),
   except: names.optional().describe('Tables or patterns that `from` should skip.'),
   to: text.optional().describe('The index. Several tables with one index are merged as shards.'),
   key: names.min(1).optional().describe("The columns that identify a query's row, or a Phoenix table's primary key."),

@@ -33,10 +33,22 @@ export interface Selector {
   sources: string[]
   /** Absent for queries. */
   pattern?: TablePattern
-  /** Whether the name fits `from` and no entry of `except`. */
+  /** Whether the name fits `from` and `only`, and no entry of `except`. */
   covers(table: TableRef): boolean
   /** The same, if the table is not passed over. */
   takes(table: TableRef): boolean
+}
+
+/** Whether a table is one of a list of tables and patterns. An entry without a database holds in every one. */
+function listOf(key: 'only' | 'except', entries: readonly string[]): (table: TableRef) => boolean {
+  const patterns = entries.map((text, place) =>
+    within([key, place], () => parsePattern(/\./.test(text) ? text : `*.${text}`)),
+  )
+  const literals = patterns.flatMap(({ literal }) => literal ?? [])
+  const [named, folded] = [new Set(literals.map(tableId)), new Set(literals.map(foldedId))]
+  const wild = patterns.filter(({ literal }) => !literal)
+  return (table) =>
+    (table.anyCase ? folded.has(foldedId(table)) : named.has(tableId(table))) || wild.some((one) => one.covers(table))
 }
 
 function selectorOf(task: Task, rule: Rule, at: number): Selector {
@@ -55,14 +67,8 @@ function selectorOf(task: Task, rule: Rule, at: number): Selector {
     return { rule: at, sources, covers: () => false, takes: () => false }
   }
   const pattern = within(['from'], () => parsePattern(from))
-  const skipped = (rule.except ?? []).map((text, place) =>
-    within(['except', place], () => parsePattern(/\./.test(text) ? text : `*.${text}`)),
-  )
-  const literals = skipped.flatMap(({ literal }) => literal ?? [])
-  const [named, folded] = [new Set(literals.map(tableId)), new Set(literals.map(foldedId))]
-  const wild = skipped.filter(({ literal }) => !literal)
-  const skips = (table: TableRef): boolean =>
-    (table.anyCase ? folded.has(foldedId(table)) : named.has(tableId(table))) || wild.some((skip) => skip.covers(table))
+  const [chosen, skipped] = [rule.only && listOf('only', rule.only), listOf('except', rule.except ?? [])]
+  const skips = (table: TableRef): boolean => chosen?.(table) === false || skipped(table)
   return {
     rule: at,
     sources,

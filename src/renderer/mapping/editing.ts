@@ -22,7 +22,7 @@ export function withChanges(task: Task, block: Block, changes: [Path, unknown][]
   const { member, at } = block
   const shared = member.own && !wholePattern && placeOf(task, member) === member.rule
   let rule = task.tables[placeOf(task, member)]!
-  if (shared) rule = { ...rule, except: undefined, ...member.own }
+  if (shared) rule = { ...rule, except: undefined, only: undefined, ...member.own }
   for (const [path, value] of changes) rule = setIn(rule, [...at, ...path], value)
   return setIn(task, ['tables', shared ? task.tables.length : placeOf(task, member)], rule)
 }

@@ -35,7 +35,15 @@ export interface Selection {
 
 /** All that decides which table goes into which index. */
 function outlineInputs({ name, naming, views, sources, target, tables }: DraftTask): string {
-  const rules = tables.map(({ from, source, except, to, id, querySql }) => [from, source, except, to, id, !querySql])
+  const rules = tables.map(({ from, source, only, except, to, id, querySql }) => [
+    from,
+    source,
+    only,
+    except,
+    to,
+    id,
+    !querySql,
+  ])
   return JSON.stringify([name, naming, views, sources, target?.kind, rules])
 }
 

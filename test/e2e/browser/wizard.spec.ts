@@ -73,7 +73,11 @@ test('the tree folds shards, takes the keyboard, edits in bulk, and adds queries
   for (const key of ['ArrowDown', 'ArrowDown', 'ArrowDown', 'Space', 'ArrowDown', 'Space', 'End', 'Space']) {
     await page.keyboard.press(key)
   }
-  const merged = { from: `${database}.events_*`, except: [`${database}.events_archive`], to: `${database}_events` }
+  const merged = {
+    from: `${database}.events_*`,
+    only: shards.map((name) => `${database}.${name}`),
+    to: `${database}_events`,
+  }
   await expectDraft(ui, { tables: [{ from: `${database}.customers` }, merged, { from: `${database}.orders` }] })
 
   await search.fill(`${database}.orders`)

@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { SelectionEdit, TableRef } from '../../../src/engine/api'
 import { outlineOf } from '../../../src/engine/service/design-outline'
-import { editedRules } from '../../../src/engine/service/design-selection'
+import { editedRules, shardPattern } from '../../../src/engine/service/design-selection'
 import { taskSchema, type Rule, type Task } from '../../../src/engine/task/schema'
 
 const NAMES = ['orders_00', 'orders_01', 'orders_02', 'orders_old', 'users', 'a.b', 'x*']
@@ -83,6 +83,39 @@ describe('editing a selection', () => {
     expect(task().tables).toEqual([{ from: 'shop.*', except: ['shop.`a.b`'] }])
     edit({ kind: 'add', source: 'main', tables })
     expect(task().tables).toEqual([{ from: 'shop.*' }])
+  })
+
+  it('takes no later table, whatever was ticked, unless that was a whole database or server', () => {
+    const later = ['orders_03', 'orders_archive', 'users_2'].map((name) => ({ database: 'shop', name }))
+    const property = fc.property(edits(['east', 'west']), (steps) => {
+      const { edit, task, outline } = world(['east', 'west'])
+      for (const step of steps) if (step.kind !== 'add-all') edit(step)
+      const grown = new Map(['east', 'west'].map((source) => [source, [...TABLES, ...later]]))
+      expect(outlineOf(task(), grown).indices).toEqual(outline().indices)
+    })
+    fc.assert(property, { seed: 7, numRuns: 200 })
+  })
+
+  it('adds shards to those that are merged already, and leaves a typed pattern a pattern', () => {
+    const [first, ...others] = shardsOf('shop')
+    const ticked = world(
+      ['main'],
+      [{ from: 'shop.orders_*', only: ['shop.orders_00'], to: 'sales', exclude: ['card'] }],
+    )
+    ticked.edit({ kind: 'merge', source: 'main', tables: others })
+    const only = [first!, ...others].map(({ name }) => `shop.${name}`)
+    expect(ticked.task().tables).toEqual([{ from: 'shop.orders_*', only, to: 'sales', exclude: ['card'] }])
+
+    const typed = world(['main'], [{ from: 'shop.orders_*', except: ['shop.orders_old'] }])
+    typed.edit({ kind: 'merge', source: 'main', tables: shardsOf('shop') })
+    expect(typed.task().tables).toEqual([{ from: 'shop.orders_*', except: ['shop.orders_old'], to: 'shop_orders' }])
+  })
+
+  it('gives shards that came by the naming a rule that takes later shards, and no other table', () => {
+    const own = { ...shardPattern(shardsOf('shop'), TABLES), to: 'shop_orders' }
+    const later = ['orders_03', 'orders_archive'].map((name) => ({ database: 'shop', name }))
+    const { indices } = outlineOf(world(['main'], [own]).task(), new Map([['main', [...TABLES, ...later]]]))
+    expect(indices[0]!.parts[0]!.tables).toEqual([...shardsOf('shop'), later[0]])
   })
 
   it('keeps what a pattern left out when its shards are merged and split again', () => {

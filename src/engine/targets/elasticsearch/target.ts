@@ -4,6 +4,7 @@ import { Turns } from '../../pipeline/parallel'
 import type { ServerInfo } from '../../sources/source'
 import type { IndexSettings } from '../../task/schema'
 import { generationName } from '../generation-name'
+import type { Judge } from '../judge'
 import type { Destination, Entry, ExistingIndex, Generations, IndexAddress, IndexRequest } from '../target'
 import type { LeaseRegistry, Proposal } from '../target'
 import type { Target, TargetTraits, Write, WriteFailure } from '../target'
@@ -28,6 +29,7 @@ import type { Cluster } from './cluster'
 import { concreteNameOf, creationOf, predecessorOf, templateBaseOf } from './create'
 import { dateFormatsOf } from './date-formats'
 import { SearchGenerations } from './generations'
+import { judgeFor } from './judge'
 import { SearchLeases } from './leases'
 import { compare } from './mapping'
 import { holdsOnlyOurWrites } from './occupancy'
@@ -125,6 +127,10 @@ export class SearchTarget implements Target {
   async validate(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Problem | undefined> {
     const kept = existing && !index.replaces ? await findIndex(this.cluster, addressOf(index)) : undefined
     return refusalOf(this.cluster, index, kept)
+  }
+
+  judge(index: IndexRequest): Promise<Judge> {
+    return judgeFor(this.cluster, index)
   }
 
   async templateDateFormats(index: IndexRequest): Promise<Record<string, string>> {

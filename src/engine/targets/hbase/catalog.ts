@@ -9,7 +9,7 @@ import { Ledger } from '../tabular/ledger'
 import type { Access, Catalog, TableDestination, TableState } from '../tabular/tabular-target'
 import type { IndexSpec, Proposal, TargetTraits } from '../target'
 import { DELETES_AT_ONCE, HbaseDestination, UNADDRESSABLE } from './destination'
-import { familiesFor, proposeCells } from './layout'
+import { familiesFor, Layout, proposeCells } from './layout'
 import { HbaseShelf, LEDGER_TABLE } from './shelf'
 import { WriteHistory } from './write-history'
 
@@ -72,6 +72,11 @@ export class HbaseCatalog implements Catalog<HbaseTable> {
     )
     const body = JSON.stringify(definitionOf(index.name, familiesFor(index)), null, 2)
     return { fields, definition: `POST ${tablePath(index.name)}/schema\n${body}` }
+  }
+
+  encoder(index: IndexSpec, table: HbaseTable | undefined): (body: string) => unknown {
+    const layout = new Layout(index, [...familiesFor(index), ...(table?.parts ?? [])])
+    return (body) => layout.cellsOf(body)
   }
 
   partsOf(index: IndexSpec): string[] {

@@ -2,9 +2,11 @@ import { MillraceError } from '../../errors'
 import type { GatewaySpec } from '../../gateways/http'
 import type { ServerInfo } from '../../sources/source'
 import { Ledger } from '../tabular/ledger'
+import { cellText, forEachMember } from '../tabular/members'
 import type { Access, Catalog, TableDestination } from '../tabular/tabular-target'
 import type { IndexSpec, Proposal, TargetTraits } from '../target'
 import { PhoenixClient, PhoenixError } from './client'
+import { columnOfField } from './columns'
 import { createSql, designOf, extendSql, proposedFields, type PhoenixTable } from './design'
 import { PhoenixDestination } from './destination'
 import { tableName, type TableName } from './names'
@@ -70,6 +72,19 @@ export class PhoenixCatalog implements Catalog<PhoenixTable> {
     const design = designOf(index, table)
     const name = tableName(index.name)?.sql ?? index.name
     return { fields: proposedFields(design), definition: (table && extendSql(name, design)) ?? createSql(name, design) }
+  }
+
+  encoder(index: IndexSpec, table: PhoenixTable | undefined): (body: string) => unknown {
+    const columns = new Map(
+      designOf(index, table).placements.flatMap(({ field, column, type, conflict }) =>
+        type && !conflict ? [[field.name, columnOfField(field, column, type)] as const] : [],
+      ),
+    )
+    return (body) =>
+      forEachMember(body, (field, json) => {
+        const column = columns.get(field)
+        column?.store(cellText(json, column.source?.kind))
+      })
   }
 
   partsOf(index: IndexSpec, table: PhoenixTable): string[] {

@@ -1,7 +1,8 @@
 import { parseInstant } from '../../gateways/numerals'
 import type { Column, Value } from '../../sources/table'
-import { excerpt } from '../tabular/members'
+import { excerpt, kindIn } from '../tabular/members'
 import { Refusal } from '../tabular/refusals'
+import type { FieldSpec } from '../target'
 import type { TextRow } from './client'
 import { columnSql, type TableColumn } from './design'
 import type { SqlType } from './sql-types'
@@ -74,6 +75,10 @@ export class BoundColumn {
         return family === 'instant' ? instantAs(text, this.source) : text
     }
   }
+}
+
+export function columnOfField(field: FieldSpec, column: TableColumn, type: SqlType): BoundColumn {
+  return new BoundColumn(field.name, column, type, { ...field.column, kind: kindIn(field) })
 }
 
 function instantAs(stored: string, { kind, scale = 0 }: Column): string {

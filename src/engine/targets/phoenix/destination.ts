@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { problem, type Problem } from '../../errors'
-import { cellText, forEachMember, kindIn } from '../tabular/members'
+import { cellText, forEachMember } from '../tabular/members'
 import { encodeEach, Refusal, sendIsolating, storedOrSame, type NumberedWrite } from '../tabular/refusals'
 import type { Access, TableDestination } from '../tabular/tabular-target'
 import type { IndexSpec, ScanOptions, Stored, WriteFailure } from '../target'
 import { PhoenixError, type PhoenixClient } from './client'
-import { BoundColumn, readColumns } from './columns'
+import { BoundColumn, columnOfField, readColumns } from './columns'
 import { designOf, findColumn, type PhoenixTable } from './design'
 import { PrimaryKey, type StoredKey } from './primary-key'
 import { sqlType } from './sql-types'
@@ -46,12 +46,7 @@ export class PhoenixDestination implements TableDestination {
       const { field } = placements.find((placement) => placement.column === column) ?? {}
       const type = sqlType(column.ddl)
       if (!type || !(field || column === idColumn || access.parts.includes(column.name))) continue
-      const one = new BoundColumn(
-        field?.name ?? column.name,
-        column,
-        type,
-        field && { ...field.column, kind: kindIn(field) },
-      )
+      const one = field ? columnOfField(field, column, type) : new BoundColumn(column.name, column, type)
       bound.set(column.name, one)
       if (field) this.places.set(field.name, table.key.includes(column.name) ? IN_KEY : this.values.length)
       if (!table.key.includes(column.name)) this.values.push(one)

@@ -1,4 +1,5 @@
 import { MillraceError, problem, type Problem } from '../../errors'
+import type { Judge } from '../judge'
 import type { Write, WriteFailure } from '../target'
 
 /** A write, with its place in the batch. */
@@ -39,6 +40,17 @@ export async function sendIsolating<Row extends { at: number }>(
   if (rows.length === 1) return [{ ...refusal, at: rows[0]!.at }]
   const half = rows.length >> 1
   return [...(await sendIsolating(rows.slice(0, half), send)), ...(await sendIsolating(rows.slice(half), send))]
+}
+
+export function judgeBy(encode: (body: string) => unknown): Judge {
+  return (body) => {
+    try {
+      return void encode(body)
+    } catch (error) {
+      if (error instanceof Refusal) return error.message
+      throw error
+    }
+  }
 }
 
 /** What a document is stored as. One that would be refused is stored as nothing, and so differs from any row. */

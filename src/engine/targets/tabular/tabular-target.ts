@@ -4,10 +4,11 @@ import { inParallel } from '../../pipeline/parallel'
 import type { ServerInfo } from '../../sources/source'
 import { claimOf } from '../claim'
 import { requireFound } from '../entry'
+import type { Judge } from '../judge'
 import type { Destination, Entry, ExistingIndex, IndexAddress, IndexRequest, IndexSpec, Proposal } from '../target'
 import type { Target, TargetTraits, Write, WriteFailure } from '../target'
 import type { Ledger, TableClaim } from './ledger'
-import type { NumberedWrite } from './refusals'
+import { judgeBy, type NumberedWrite } from './refusals'
 
 export interface TableState {
   /** The name on the server. */
@@ -37,6 +38,8 @@ export interface Catalog<Table extends TableState> {
   isEmpty(table: Table): Promise<boolean>
   /** `owned` tables may be altered more freely. */
   propose(index: IndexSpec, table: Table | undefined, owned: boolean): Proposal
+  /** Encodes documents as a write would, and so throws a `Refusal` for a value that its place cannot hold. */
+  encoder(index: IndexSpec, table: Table | undefined): (body: string) => unknown
   /** The parts that the index's fields go to. */
   partsOf(index: IndexSpec, table: Table): string[]
   create(index: IndexSpec): Promise<void>
@@ -88,6 +91,10 @@ export class TabularTarget<Table extends TableState> implements Target {
   async propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal> {
     const table = index.replaces ? undefined : (existing?.definition as Table | undefined)
     return this.catalog.propose(index, table, claimOf(existing?.claims ?? [], index.taskId, this.task)?.owns === true)
+  }
+
+  async judge(index: IndexRequest): Promise<Judge> {
+    return judgeBy(this.catalog.encoder(index, index.replaces ? undefined : await this.catalog.describe(index.name)))
   }
 
   async prepare(index: IndexRequest, entry: Entry): Promise<Destination> {

@@ -16,7 +16,7 @@ import { useTasks } from '../../stores/tasks'
 import { startTask } from '../../tasks/start'
 import { useWizard } from '../context'
 import { rebased, same } from '../draft'
-import { errorsOf, rebuildsOf } from './verdict'
+import { errorsOf, rebuildsOf, stopperOf } from './verdict'
 
 const { task, base, check, choice, forget } = useWizard()
 const router = useRouter()
@@ -32,6 +32,7 @@ const checked = computed(() =>
 )
 const checking = computed(() => !checked.value && !check.problem)
 const clean = computed(() => !!checked.value && errorsOf(checked.value).length === 0)
+const stopped = computed(() => !!stopperOf(checked.value))
 const rebuilds = computed(() => rebuildsOf(checked.value))
 const listed = computed(() => consenting(checked.value?.indices))
 const chosen = computed(() => listed.value[0]?.consent?.choice)
@@ -70,11 +71,13 @@ function finish(start: boolean, click: MouseEvent): void {
   <NButton
     v-if="base"
     :type="clean || checking ? 'primary' : 'default'"
-    :disabled="checking || (same(task, base) && !rebuilds.length && !listed.length)"
+    :disabled="checking || stopped || (same(task, base) && !rebuilds.length && !listed.length)"
     :loading="saving.busy"
     @click="finish(false, $event)"
   >
-    {{ rebuilds.length ? 'Save and rebuild' : clean || checking ? 'Save changes' : 'Save anyway' }}
+    {{
+      rebuilds.length && !stopped ? 'Save and rebuild' : clean || checking || stopped ? 'Save changes' : 'Save anyway'
+    }}
   </NButton>
   <template v-else>
     <NButton :disabled="checking || saving.busy" :loading="saving.busy && !starting" @click="finish(false, $event)"

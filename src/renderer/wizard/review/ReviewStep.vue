@@ -8,29 +8,41 @@ import { addressOf } from '../../connections/presets'
 import { formatCompact, formatCount, formatDuration, plural } from '../../format'
 import { indexNoun } from '../../mapping/vocabulary'
 import { useConnections } from '../../stores/connections'
+import { useTasks } from '../../stores/tasks'
 import { useWizard } from '../context'
+import EditImpact from './EditImpact.vue'
+import FigureRow from './FigureRow.vue'
 import IndexList from './IndexList.vue'
 import TaskOptions from './TaskOptions.vue'
-import { errorsOf, rebuildsOf } from './verdict'
+import { errorsOf, findingsOf, rebuildsOf, stopperOf } from './verdict'
 
 const { task, base, step, check } = useWizard()
 const connections = useConnections()
+const tasks = useTasks()
 
 const target = computed(() => task.value.target!)
 const errors = computed(() => errorsOf(check.value))
+const stopper = computed(() => stopperOf(check.value))
+const failing = computed(() =>
+  findingsOf(check.value).filter(({ id, level }) => id === 'rule-fails' && level === 'warning'),
+)
+const halted = computed(() => {
+  const kind = base && tasks.named(base.name)?.status.state.kind
+  return kind === 'paused' || kind === 'stopped' || kind === 'failed' ? kind : undefined
+})
 const production = computed(() => connections.matching({ role: 'target', spec: target.value })?.production)
 
 const figures = computed(() => {
   const { indices, estimatedRows = 0, estimatedSeconds = 0 } = check.value ?? {}
   const shown = (text: string): string => (indices ? text : '…')
-  return {
+  return Object.entries({
     Tables: shown(formatCount(indices?.reduce((sum, { tables }) => sum + tables.length, 0) ?? 0)),
     [indexNoun(target.value.kind)[1]]: shown(formatCount(indices?.length ?? 0)),
     'Rows, estimated': shown(formatCompact(estimatedRows)),
     [base ? 'A full load, estimated' : 'Load, estimated']: shown(
       task.value.mode === 'follow' ? 'None' : formatDuration(Math.max(1, estimatedSeconds)),
     ),
-  }
+  }).map(([label, value]) => ({ label, value }))
 })
 </script>
 
@@ -44,13 +56,21 @@ const figures = computed(() => {
         v-else-if="errors.length"
         tone="danger"
         role="alert"
-        :title="`The pre-check found ${plural(errors.length, 'problem')}`"
+        :title="stopper ? 'This edit cannot be saved' : `The pre-check found ${plural(errors.length, 'problem')}`"
       >
-        {{ errors[0]!.title }}
+        {{ stopper ? `${stopper.subject}: ${stopper.title}` : errors[0]!.title }}
         <template #actions><NButton size="small" @click="step = 'precheck'">Show</NButton></template>
       </NoticeBox>
       <NoticeBox
-        v-for="{ index, needsRebuild } in rebuildsOf(check.value).slice(0, 5)"
+        v-if="failing.length && !stopper"
+        tone="warn"
+        :title="`Rows of ${failing.length > 1 ? plural(failing.length, 'table') : failing[0]!.subject} will be rejects`"
+      >
+        {{ failing[0]!.title }}
+        <template #actions><NButton size="small" @click="step = 'precheck'">Show</NButton></template>
+      </NoticeBox>
+      <NoticeBox
+        v-for="{ index, needsRebuild } in stopper ? [] : rebuildsOf(check.value).slice(0, 5)"
         :key="index"
         tone="retry"
         :title="`${index} needs a new index`"
@@ -58,14 +78,13 @@ const figures = computed(() => {
         {{ needsRebuild.slice(0, 3).join(' ') }} Saving loads one beside the live index and keeps both current. You swap
         them on the task's page.
       </NoticeBox>
+      <NoticeBox v-if="halted && !stopper" :title="`The task ${halted === 'failed' ? 'has' : 'is'} ${halted}`">
+        The edit waits until you start it. The documents stay as they are until then.
+      </NoticeBox>
       <NoticeBox v-if="production" tone="production" title="The target is marked as production" />
 
-      <dl class="card figures">
-        <div v-for="(value, label) in figures" :key="label">
-          <dt class="small muted">{{ label }}</dt>
-          <dd class="num">{{ value }}</dd>
-        </div>
-      </dl>
+      <EditImpact v-if="check.value" :checked="check.value" />
+      <FigureRow class="card" :figures="figures" />
 
       <section class="card" aria-labelledby="wizard-touched">
         <div class="card-head">
@@ -109,24 +128,6 @@ const figures = computed(() => {
   align-items: start;
   padding-top: 0;
   padding-bottom: 14px;
-}
-.figures {
-  display: flex;
-}
-.figures > div {
-  flex: auto;
-  padding: 12px 16px;
-}
-.figures > div + div {
-  border-left: 1px solid var(--border);
-}
-dt::first-letter {
-  text-transform: uppercase;
-}
-dd {
-  font-size: 20px;
-  font-weight: 600;
-  letter-spacing: -0.015em;
 }
 .also {
   margin-top: -1px;

@@ -17,4 +17,8 @@ export function findingsOf(checked?: Checked): Finding[] {
     )
 }
 
+/** An error that keeps an edit from being saved. */
+export const stopperOf = (checked?: Checked): Finding | undefined =>
+  checked?.findings.find(({ stopsSave }) => stopsSave)
+
 export const errorsOf = (checked?: Checked): Finding[] => findingsOf(checked).filter(({ level }) => level === 'error')

@@ -50,6 +50,9 @@ const hint = computed(() => {
   const mapr = read.value.some((name) => task.value.sources[name]?.kind === 'hbase')
   if (!from?.includes('*') || !preview.value)
     return `database.table, with * for any characters${mapr ? ', or a MapR path such as /mapr/cluster/customers' : ''}.`
+  const [first, ...others] = edited.value.only ?? []
+  if (first)
+    return `Of the tables that match, it takes only ${first}${others.length ? ` and ${others.length} more` : ''}.`
   return schema.value
     ? `Takes ${labelOf(schema.value)}, and any other table that matches, now or later.`
     : 'It takes no table today.'
@@ -86,9 +89,15 @@ function save(): void {
         <TextInput
           :model-value="edited.from"
           placeholder="shop.orders_*"
-          @update:model-value="change('from', $event)"
+          @update:model-value="(change('from', $event), change('only', $event === rule.from ? rule.only : undefined))"
         />
       </FormField>
+      <NCheckbox
+        v-if="rule.only && edited.from === rule.from"
+        :checked="!edited.only"
+        @update:checked="change('only', $event ? undefined : rule.only)"
+        >Take every table that matches, now or later</NCheckbox
+      >
       <NameList
         v-if="edited.from?.includes('*') || edited.except"
         :model-value="edited.except"

@@ -84,6 +84,7 @@ function outcome(rule: Rule, place: number): string {
             <span v-if="item.source" class="muted">{{ `${[item.source].flat().join(', ')}: ` }}</span>{{
               item.from ?? item.querySql?.[0]
             }}
+            <span v-if="item.only" class="muted">only {{ item.only.length }}</span>
             <span v-if="item.except" class="muted">except {{ item.except.length }}</span>
           </span>
           <span v-if="faults.has(index)" class="small truncate toned tone-danger" :title="faults.get(index)!.message">

@@ -7,7 +7,7 @@ import type { Pool } from './pool'
 import { quoteName, quoteTable } from './quote'
 
 /** Above this many rows the estimate is good enough, and a count would hold up the first row. */
-const TRUSTED_ESTIMATE = 100_000
+export const TRUSTED_ESTIMATE = 100_000
 
 /** Cuts by arithmetic where integer keys are dense, and otherwise by stepping through the index. */
 export async function splitTable(pool: Pool, table: SqlTable, parts: number): Promise<Key[]> {

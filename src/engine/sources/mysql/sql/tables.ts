@@ -1,5 +1,6 @@
 import { TooMuch, weightOf, type Allowance } from '../../allowance'
 import type { ColumnTotals, KeyRange, Selection, ServerInfo, Source } from '../../source'
+import type { Spread } from '../../spread'
 import { tableId, type Key, type Row, type TableRef, type TableSchema, type TableSummary } from '../../table'
 import { describeTables, listTables } from './catalog'
 import type { SqlTable } from './columns'
@@ -12,6 +13,7 @@ import { filterOf, projectionOf, readSelection } from './selection'
 import { fingerprintOf } from './server'
 import type { Enough } from './session'
 import { keyAhead, splitTable } from './split'
+import { spreadOver } from './spread'
 import { serverTimeZone } from './time-zone'
 import { columnTotals } from './totals'
 import { unreadableTables } from './unreadable'
@@ -64,6 +66,10 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
 
   split(table: TableSchema, parts: number): Promise<Key[]> {
     return splitTable(this.pool, table, parts)
+  }
+
+  spread(table: TableSchema, parts: number, width: number): Promise<Spread> {
+    return spreadOver(this.pool, table, parts, width)
   }
 
   async page(
