@@ -65,6 +65,18 @@ export function commands(exitWith: (code: number) => void): Command {
     .option('--mask', 'keep values out of the result')
     .option('--resume <id>', 'carry on with an unfinished verification')
     .action(act(async () => (await import('./verify')).verify))
+  onTask(program, 'search', 'search an index of the task, and show the hits')
+    .argument('[words...]', 'words, a query string or JSON; put -- before a word that starts with -')
+    .option('--index <name>', 'which index, if there are several')
+    .option('--limit <count>', 'how many hits', whole(1, 100), 10)
+    .option('--offset <count>', 'how many to skip', whole(0), 0)
+    .action(act(async () => (await import('./search')).search))
+  onTask(program, 'preview', 'print the document that a row gives, writing nothing')
+    .requiredOption('--key <value>', "the row's key; repeat it for each column of a composite key", several)
+    .option('--table <name>', 'which table, if there are several')
+    .option('--index <name>', 'which index, if there are several')
+    .option('--source <name>', 'which source, if several have the table')
+    .action(act(async () => (await import('./preview')).preview))
 
   onTask(program, 'status', 'show one task, or all in the state folder', '[task]').action(
     act(async () => (await control()).status),

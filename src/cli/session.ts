@@ -1,5 +1,6 @@
-import { existsSync, statSync } from 'node:fs'
-import { resolve } from 'node:path'
+import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
 import type { DestinationStream } from 'pino'
 import { MillraceError } from '../engine/errors'
 import type { Keychain, Service } from '../engine/service'
@@ -120,4 +121,15 @@ export function withTask(
     const remedy = `Choose one with --task: ${tasks.map(({ name }) => name).join(', ')}.`
     throw new MillraceError('bad-request', `${reference} holds ${tasks.length} tasks.`, { remedy })
   })
+}
+
+/** For a command that only reads. It leaves no state folder behind where there was none. */
+export async function withTaskToRead(...[reference, options, use]: Parameters<typeof withTask>): Promise<number> {
+  if (existsSync(stateFolder(options))) return withTask(reference, options, use)
+  const state = mkdtempSync(join(tmpdir(), 'millrace-'))
+  try {
+    return await withTask(reference, { ...options, state }, use)
+  } finally {
+    rmSync(state, { recursive: true, force: true })
+  }
 }

@@ -9,6 +9,7 @@ import type { ConnectionCalls } from './connections'
 import type { ConsentCalls } from './consent'
 import type { DemoCalls, DemoState } from './demo'
 import type { DesignCalls } from './design'
+import type { SearchCalls } from './search'
 import type { TaskStatus } from './status'
 import type { TaskCalls } from './tasks'
 import type { VariableCalls } from './variables'
@@ -19,6 +20,7 @@ export type * from './connections'
 export type * from './consent'
 export type * from './demo'
 export type * from './design'
+export type * from './search'
 export type * from './shell'
 export type * from './status'
 export type * from './tasks'
@@ -36,6 +38,7 @@ export type EngineCalls = AppCalls &
   ConsentCalls &
   DemoCalls &
   DesignCalls &
+  SearchCalls &
   TaskCalls &
   VariableCalls &
   VerificationCalls

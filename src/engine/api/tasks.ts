@@ -28,6 +28,8 @@ export interface TaskSummary {
   status: TaskStatus
   /** Whether either end is a connection marked as production. */
   production: boolean
+  /** Whether its target takes `search`. */
+  searchable: boolean
   /** To ask for before it can start. */
   missingSecrets: MissingSecret[]
   rebuilds: Rebuild[]

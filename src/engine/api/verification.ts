@@ -147,6 +147,10 @@ export interface RepairPreview {
 }
 
 export interface RowInspection {
+  /** Absent for a document whose row cannot be told. */
+  row?: { table: string; key: string }
+  /** Why it cannot, as a sentence. */
+  untraced?: string
   /** The numbered index that was read, if it is a rebuild's standby. */
   standby?: string
   rows: { table: string; cells: { column: string; value: string | null }[] }[]
@@ -172,4 +176,6 @@ export interface VerificationCalls {
   renderReport(id: string, format: ReportFormat, mask: boolean): Promise<string>
   /** `table` is a label from the task's status; `key` is the key's text, as in a reject. */
   inspectRow(task: string, index: string, table: string, key: string, standby?: boolean): Promise<RowInspection>
+  /** The same for the row behind a document of the index that readers use. */
+  inspectDocument(task: string, index: string, id: string): Promise<RowInspection>
 }

@@ -4,7 +4,7 @@ import { problem } from '../errors'
 import { LARGE_BYTES } from '../garbage'
 import type { Allowance } from '../sources/allowance'
 import type { Selection } from '../sources/source'
-import { tableLabel, type Key, type Row, type TableSchema } from '../sources/table'
+import { tableLabel, type Column, type Key, type Row, type TableSchema } from '../sources/table'
 import { braced, joinTexts, lookUp, membersOf, objectsOf, ownMembers, type Reader, type Text } from './assembly'
 import { Entries } from './entries'
 import type { Entry, Feed, Page, Probe, Range, Sample, Slot } from './plan'
@@ -32,6 +32,8 @@ interface Cursor {
 export class KeyedFeed extends TreeFeed implements Feed {
   readonly keyed = true
   readonly linked: boolean
+  /** The columns whose values make a slot. */
+  readonly keyColumns: readonly Column[]
   private readonly members: Node[]
   private readonly entries: Entries
   /** Each slot is one row of one table. */
@@ -45,6 +47,7 @@ export class KeyedFeed extends TreeFeed implements Feed {
     const first = this.members[0]!
     const { table, link, fields } = first
     this.entries = new Entries(table.columns, link, { ...blueprint, ids: blueprint.ids![0]!, shared })
+    this.keyColumns = link.map((at) => table.columns[at]!)
     this.linked = !this.entries.reversible
     this.plain =
       this.members.length === 1 &&

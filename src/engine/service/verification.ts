@@ -1,7 +1,7 @@
 import type { RepairRequest, Verification, VerificationCalls, VerifyOptions } from '../api'
 import { MillraceError } from '../errors'
 import { History, verifyTask as verify, type Site, type VerifyRequest } from '../verify'
-import { inspectRow } from '../verify/inspect'
+import { inspectDocument, inspectRow } from '../verify/inspect'
 import { previewRepair, repair } from '../verify/repair'
 import { renderReport } from '../verify/report'
 import { unrepairedOf } from '../verify/self-check/places'
@@ -122,5 +122,6 @@ export function verificationCalls(context: ServiceParts): VerificationCalls {
       if (standby) requireRebuilds(site, [index])
       return inspectRow(site, index, table, key, standby === true)
     },
+    inspectDocument: async (task, index, id) => inspectDocument(await siteOf(context, task), index, id),
   }
 }

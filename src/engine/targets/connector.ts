@@ -1,4 +1,5 @@
 import type { ConnectionTest } from '../api/connections'
+import type { SearchRequest, SearchResult } from '../api/search'
 import type { Target } from './target'
 
 /** What a folder under `targets/` gives the registry. Specs arrive with their secrets filled in. */
@@ -6,4 +7,6 @@ export interface TargetConnector<Spec> {
   /** Does no I/O. `task` is the task's name. */
   open(spec: Spec, task: string): Target
   test(spec: Spec): Promise<ConnectionTest>
+  /** Searches an index as its readers do. Present for the kinds that the registry says can search. */
+  search?(spec: Spec, task: string, index: string, request: Required<SearchRequest>): Promise<SearchResult>
 }

@@ -12,3 +12,6 @@ const connectors: { [Kind in TargetSpec['kind']]: () => Promise<{ connector: Tar
 export async function targetConnector(kind: TargetSpec['kind']): Promise<TargetConnector<TargetSpec>> {
   return (await connectors[kind]()).connector
 }
+
+/** Whether the connector has `search`. A list of tasks asks this, and should not load a driver for it. */
+export const canSearch = (kind: TargetSpec['kind']): boolean => kind === 'elasticsearch'

@@ -1,6 +1,8 @@
 import type { RowInspection } from '../api/verification'
 import { MillraceError } from '../errors'
+import type { IndexPlan } from '../plan/plan'
 import { tableLabel } from '../sources/table'
+import type { SourceRow, Subject } from './subject'
 import { standbyNameOf, Workbench, type Site } from './workbench'
 
 /** One row as the source holds it, the documents that it should give, and those that the index holds. */
@@ -22,24 +24,62 @@ export function inspectRow(
         remedy: 'Run a full verification.',
       })
     }
-    const [subject, entries, rows] = await Promise.all([bench.subject(plan), feed.read([key]), feed.rows(key)])
-    const expected = new Map<string, string | undefined>()
-    for (const entry of entries) {
-      for (const id of subject?.idsOf(feed, entry) ?? []) expected.set(id, undefined)
-      for (const { id, body } of subject?.documents(entry) ?? entry.docs) expected.set(id, body ?? undefined)
-    }
-    const stored = (await subject?.stored([...expected.keys()])) ?? []
-    return {
-      standby: standbyNameOf(plan),
-      rows: rows.map(({ table: schema, row }) => ({
-        table: tableLabel(schema),
-        cells: schema.columns.map(({ name }, at) => ({ column: name, value: row[at]?.toString() ?? null })),
-      })),
-      documents: [...expected].map(([id, body], at) => {
-        const found = stored[at]
-        return { id, expected: body, stored: found, fields: body && found ? subject!.differences(body, found) : [] }
-      }),
-      problem: entries.find((entry) => entry.problem)?.problem,
-    }
+    return inspect(plan, await bench.subject(plan), { feed, slot: key })
   })
+}
+
+/** The same for the row behind a stored document, or else the document alone. */
+export function inspectDocument(site: Site, index: string, id: string): Promise<RowInspection> {
+  return Workbench.open(site, { indices: [index] }, async (bench) => {
+    const plan = bench.plan.indices.find(({ spec }) => spec.name === index)
+    const [unread] = bench.problemsOf(index)
+    if (!plan && unread) throw MillraceError.from(unread)
+    if (!plan)
+      throw new MillraceError('not-found', `The task copies nothing to ${index} any more.`, {
+        remedy: 'Choose another index.',
+      })
+    const subject = await bench.subject(plan)
+    const [stored] = (await subject?.stored([id])) ?? []
+    if (!subject || stored === undefined)
+      throw new MillraceError('not-found', `${index} has no document ${id} now.`, { remedy: 'Search again.' })
+
+    const { feed, slot } = subject.suspect(id)
+    if (feed?.keyed) return inspect(plan, subject, { feed, slot: slot! })
+    // Without this state folder's links, the document's own fields may still name its row.
+    for (const row of subject.rowsNamedIn(stored)) {
+      const entries = await row.feed.read([row.slot])
+      if (entries.some(({ docs }) => docs.some((doc) => doc.id === id))) return inspect(plan, subject, row)
+    }
+    const untraced = plan.feeds.every(({ keyed }) => !keyed)
+      ? 'It comes from a query or from a table without a key, so its row cannot be looked up.'
+      : 'Neither its id nor its fields name a row that gives it. A full verification tells whether any row does.'
+    return { untraced, rows: [], documents: [{ id, stored, fields: [] }] }
+  })
+}
+
+async function inspect(
+  plan: IndexPlan,
+  subject: Subject | undefined,
+  { feed, slot }: SourceRow,
+): Promise<RowInspection> {
+  const [entries, rows] = await Promise.all([feed.read([slot]), feed.rows(slot)])
+  const expected = new Map<string, string | undefined>()
+  for (const entry of entries) {
+    for (const id of subject?.idsOf(feed, entry) ?? []) expected.set(id, undefined)
+    for (const { id, body } of subject?.documents(entry) ?? entry.docs) expected.set(id, body ?? undefined)
+  }
+  const stored = (await subject?.stored([...expected.keys()])) ?? []
+  return {
+    row: { table: feed.label, key: slot },
+    standby: standbyNameOf(plan),
+    rows: rows.map(({ table: schema, row }) => ({
+      table: tableLabel(schema),
+      cells: schema.columns.map(({ name }, at) => ({ column: name, value: row[at]?.toString() ?? null })),
+    })),
+    documents: [...expected].map(([id, body], at) => {
+      const found = stored[at]
+      return { id, expected: body, stored: found, fields: body && found ? subject!.differences(body, found) : [] }
+    }),
+    problem: entries.find((entry) => entry.problem)?.problem,
+  }
 }

@@ -14,7 +14,11 @@ export const router = createRouter({
     { path: '/tasks', component: TasksScreen },
     { path: '/tasks/new', component: WizardScreen },
     { path: '/tasks/:name/edit', component: WizardScreen, props: true },
-    { path: '/tasks/:name/:tab(overview|rejects|verification|timeline|settings)', component: TaskScreen, props: true },
+    {
+      path: '/tasks/:name/:tab(overview|search|rejects|verification|timeline|settings)',
+      component: TaskScreen,
+      props: true,
+    },
     { path: '/tasks/:name', redirect: ({ params }) => taskRoute(String(params.name)) },
     { path: '/connections', component: ConnectionsScreen },
     { path: '/import', component: ImportScreen },

@@ -1,7 +1,9 @@
 <script setup lang="ts">
-import { Layers, RotateCw, ScanSearch } from '@lucide/vue'
+import { Layers, RotateCw, ScanSearch, Search } from '@lucide/vue'
 import { computed, reactive, ref, shallowRef } from 'vue'
+import { useRouter } from 'vue-router'
 import type { TableStatus, TaskSummary } from '../../engine/api'
+import { taskRoute } from '../app/routes'
 import ActionMenu, { type MenuItem } from '../components/ActionMenu.vue'
 import ProgressBar from '../components/ProgressBar.vue'
 import SearchInput from '../components/SearchInput.vue'
@@ -35,6 +37,7 @@ const VIEWS = [
 ]
 
 const app = useApp()
+const router = useRouter()
 const health = useHealth(() => props.summary.status)
 const current = computed(() => health.value.current)
 const standbys = computed(() => standbyLabels(props.summary))
@@ -64,7 +67,10 @@ const dialogs = reactive({ inspect: false, reload: false, rebuild: false })
 
 function menuOf(table: TableStatus): MenuItem[] {
   const opens = (dialog: keyof typeof dialogs) => () => ((chosen.value = table), (dialogs[dialog] = true))
+  const search = () =>
+    router.push({ path: taskRoute(props.summary.task.name, 'search'), query: { index: table.index } })
   return [
+    ...(props.summary.searchable ? [{ label: 'Search this index', icon: Search, run: search }] : []),
     { label: 'Inspect a row', icon: ScanSearch, run: opens('inspect') },
     { label: 'Reload this index', icon: RotateCw, run: opens('reload') },
     {

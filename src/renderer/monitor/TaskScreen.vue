@@ -10,6 +10,7 @@ import PageHeader from '../components/PageHeader.vue'
 import ToneBadge from '../components/ToneBadge.vue'
 import { link } from '../engine-client/client'
 import { formatCompact } from '../format'
+import SearchTab from '../search/SearchTab.vue'
 import { useTasks } from '../stores/tasks'
 import HealthMark from '../tasks/HealthMark.vue'
 import RunButton from '../tasks/RunButton.vue'
@@ -27,6 +28,7 @@ const props = defineProps<{ name: string; tab: TaskTab }>()
 
 const TABS = {
   overview: { label: 'Overview', view: OverviewTab },
+  search: { label: 'Search', view: SearchTab },
   rejects: { label: 'Rejects', view: RejectsTab },
   verification: { label: 'Verification', view: VerificationTab },
   timeline: { label: 'Timeline', view: TimelineTab },
@@ -37,6 +39,10 @@ const router = useRouter()
 const tasks = useTasks()
 const attempt = useAttempt()
 const summary = computed(() => tasks.named(props.name))
+const tabs = computed(() =>
+  (Object.keys(TABS) as TaskTab[]).filter((key) => key !== 'search' || summary.value?.searchable),
+)
+const shown = computed(() => (tabs.value.includes(props.tab) ? props.tab : 'overview'))
 const verifications = provideVerifications(props.name)
 
 async function compareCounts(): Promise<void> {
@@ -60,16 +66,16 @@ async function compareCounts(): Promise<void> {
       <TaskMenu :summary="summary" size="medium" />
     </PageHeader>
     <nav class="row tabs" aria-label="Views of this task">
-      <RouterLink v-for="({ label }, key) in TABS" :key="key" :to="taskRoute(name, key)" class="row">
-        {{ label }}
+      <RouterLink v-for="key in tabs" :key="key" :to="taskRoute(name, key)" class="row">
+        {{ TABS[key].label }}
         <ToneBadge v-if="key === 'rejects' && summary.status.rejects" tone="warn">{{
           formatCompact(summary.status.rejects)
         }}</ToneBadge>
       </RouterLink>
     </nav>
-    <div class="page-body" tabindex="0" role="region" :aria-label="TABS[tab].label">
-      <StateNotice :summary="summary" :tab="tab" />
-      <KeepAlive include="OverviewTab"><component :is="TABS[tab].view" :summary="summary" /></KeepAlive>
+    <div class="page-body" tabindex="0" role="region" :aria-label="TABS[shown].label">
+      <StateNotice :summary="summary" :tab="shown" />
+      <KeepAlive include="OverviewTab"><component :is="TABS[shown].view" :summary="summary" /></KeepAlive>
     </div>
   </div>
   <div v-else-if="tasks.loaded" class="page">

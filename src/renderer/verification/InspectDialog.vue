@@ -17,6 +17,8 @@ import InspectedRow from './InspectedRow.vue'
 const props = defineProps<{
   status: TaskStatus
   row?: { index: string; table?: string; key?: string; standby?: boolean }
+  /** Opens with the row behind this document. */
+  document?: { index: string; id: string }
 }>()
 const show = defineModel<boolean>('show', { required: true })
 
@@ -39,12 +41,28 @@ const options = computed(() =>
 )
 const ready = computed(() => key.value !== undefined && tables.value.length > 0)
 
-const inspection = useRequest(async () => {
+const inspection = useRequest(async (document?: typeof props.document) => {
+  const { name } = props.status
+  if (!(await unlockTask(name))) return undefined
+  if (document) return engine.inspectDocument(name, document.index, document.id)
   const { index, table, standby } = tables.value[chosen.value]!
-  return (await unlockTask(props.status.name))
-    ? engine.inspectRow(props.status.name, index, table, key.value!, standby)
-    : undefined
+  return engine.inspectRow(name, index, table, key.value!, standby)
 })
+
+function choose(wanted: Place | undefined): void {
+  const at = tables.value.findIndex((one) => JSON.stringify(one) === JSON.stringify(wanted))
+  if (at < 0 && wanted) tables.value = [wanted, ...tables.value]
+  chosen.value = Math.max(0, at)
+}
+
+async function trace(document: NonNullable<typeof props.document>): Promise<void> {
+  const { index } = document
+  choose(tables.value.find((one) => one.index === index))
+  const row = (await inspection.run(document))?.row
+  if (!row) return
+  choose({ index, table: row.table, standby: false })
+  key.value = row.key
+}
 
 /** Turns the names that a status gives the two copies of a rebuilt index into the index, and which copy it is. */
 function placer(): (label: string, table: string) => Place {
@@ -60,19 +78,17 @@ function placer(): (label: string, table: string) => Place {
 
 watch(show, (shown) => {
   if (!shown) return
-  const { row, status } = props
+  const { row, document, status } = props
   const placeOf = placer()
-  const known = status.tables
+  tables.value = status.tables
     .map(({ index, label }) => placeOf(index, label))
     .sort((one, other) => +one.standby - +other.standby)
   const named = row?.table === undefined ? undefined : placeOf(row.index, row.table)
-  const wanted = named && { ...named, standby: row?.standby ?? named.standby }
-  const at = known.findIndex((one) => JSON.stringify(one) === JSON.stringify(wanted))
-  tables.value = at < 0 && wanted ? [wanted, ...known] : known
-  chosen.value = Math.max(0, at)
+  choose(named && { ...named, standby: row?.standby ?? named.standby })
   key.value = row?.key
   inspection.reset()
-  if (ready.value) void inspection.run()
+  if (document) void trace(document)
+  else if (ready.value) void inspection.run()
 })
 </script>
 
@@ -94,7 +110,7 @@ watch(show, (shown) => {
     <InspectedRow v-else-if="inspection.value" :inspection="inspection.value" />
     <p v-else class="muted">
       {{
-        tables.length
+        tables.length || document
           ? 'Shows the source row, the document that it should give, and the one that is stored.'
           : 'Start the task once, so that its tables are known.'
       }}

@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { computed } from 'vue'
+import { prettyJson } from '../../common/pretty-json'
 import type { RowInspection } from '../../engine/api'
 import CodeBlock from '../components/CodeBlock.vue'
 import NoticeBox from '../components/NoticeBox.vue'
@@ -7,7 +8,6 @@ import ProblemNote from '../components/ProblemNote.vue'
 import { plural } from '../format'
 import type { Tone } from '../theme/tokens'
 import FieldDifferences from './FieldDifferences.vue'
-import { prettyJson } from './pretty-json'
 
 const props = defineProps<{ inspection: RowInspection }>()
 const SIDES = [
@@ -19,6 +19,8 @@ function verdictOf({ id, expected, stored, fields }: RowInspection['documents'][
   tone: Tone
   title: string
 } {
+  const { untraced } = props.inspection
+  if (untraced) return { tone: 'neutral', title: `The row of document ${id} is not known. ${untraced}` }
   if (props.inspection.problem && stored !== undefined)
     return { tone: 'warn', title: `Document ${id} is the last good one of this row.` }
   if (expected === undefined && stored === undefined)
@@ -63,6 +65,7 @@ const documents = computed(() =>
           </template>
         </dl>
       </div>
+      <p v-else-if="inspection.untraced" class="muted">Not known.</p>
       <p v-else class="muted">No row has this key, or the task's filter leaves it out.</p>
     </section>
     <section v-for="side in SIDES" :key="side.key" class="stack" :aria-label="side.title">
@@ -74,7 +77,7 @@ const documents = computed(() =>
           :label="`the ${side.key} document`"
           :max-height="400"
         />
-        <p v-else class="muted">None.</p>
+        <p v-else class="muted">{{ inspection.untraced ? 'Not known.' : 'None.' }}</p>
       </template>
       <p v-if="!documents.length" class="muted">None.</p>
     </section>

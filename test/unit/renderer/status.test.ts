@@ -4,7 +4,7 @@ import type { TableStatus, TaskState, TaskStatus } from '../../../src/engine/api
 import { formatBytes, formatDuration, formatLag } from '../../../src/renderer/format'
 import { seriesOf } from '../../../src/renderer/monitor/samples'
 import { healthOf, progressOf, STALE_AFTER_MS } from '../../../src/renderer/tasks/health'
-import { prettyJson } from '../../../src/renderer/verification/pretty-json'
+import { prettyJson } from '../../../src/common/pretty-json'
 
 const problem = { code: 'unreachable', message: 'm', remedy: 'r' } as const
 const LIVE: TaskState[] = [

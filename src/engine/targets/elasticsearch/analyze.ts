@@ -1,6 +1,6 @@
 import { MillraceError } from '../../errors'
 import type { IndexSettings } from '../../task/schema'
-import type { SearchClient } from './client'
+import { pathOf, type SearchClient } from './client'
 
 type Definition = { type?: string; tokenizer?: string; filter?: string | string[]; char_filter?: string | string[] }
 type Analysis = Record<string, Record<string, Definition> | undefined>
@@ -27,11 +27,25 @@ export async function analyze(
   const how = own?.tokenizer
     ? { tokenizer: part('tokenizer', own.tokenizer), filter: parts('filter'), char_filter: parts('char_filter') }
     : { analyzer: own?.type ?? name }
+  return tokensOf(client, '', text, how, `the analyzer ${name}`)
+}
+
+/** The tokens that a field of an index, or one of its analyzers, makes of the text. */
+export function analyzeIn(
+  client: SearchClient,
+  index: string,
+  text: string,
+  how: { field: string } | { analyzer: string },
+): Promise<string[]> {
+  return tokensOf(client, pathOf(index), text, how, `to analyze a text for ${index}`)
+}
+
+async function tokensOf(client: SearchClient, at: string, text: string, how: object, what: string): Promise<string[]> {
   const { tokens = [] } = await client.json<{ tokens?: { token: string }[] }>({
     method: 'POST',
-    path: '/_analyze',
+    path: `${at}/_analyze`,
     body: { ...how, text: text.slice(0, LONGEST_TEXT) },
-    what: `the analyzer ${name}`,
+    what,
     invalid: 'bad-request',
   })
   return tokens.map(({ token }) => token)

@@ -24,6 +24,10 @@ const SINCE = {
   sequenceNumbers: [607, 100],
   /** A shard that nobody searches skips its refreshes. */
   searchIdle: [700, 100],
+  /** A search stops counting its hits at 10,000, unless it is told not to. */
+  cappedTotals: [700, 100],
+  /** A query string gives bare words to each field together, and not one by one. */
+  unsplitWords: [600, 100],
   requireAlias: [710, 100],
   nestedObjectsLimit: [700, 100],
   /** A `geo_point` reads GeoJSON. */

@@ -10,6 +10,8 @@ import { RawJson } from './raw-json'
 export interface Hit extends Stored {
   version?: number
   routing?: string
+  score?: number | null
+  highlight?: Record<string, string[]>
   error?: ServerError
 }
 
@@ -27,6 +29,8 @@ function readHits(json: RawJson, details: boolean, reduce: Search['reduce'] = St
       else if (json.keyIs('error')) hit.error = json.value()
       else if (details && json.keyIs('_version')) hit.version = json.value()
       else if (details && json.keyIs('_routing')) hit.routing = json.value()
+      else if (details && json.keyIs('_score')) hit.score = json.value()
+      else if (details && json.keyIs('highlight')) hit.highlight = json.value()
       else json.skip()
     }
     hits.push(hit)
@@ -36,6 +40,7 @@ function readHits(json: RawJson, details: boolean, reduce: Search['reduce'] = St
 
 interface Page extends SearchCounts {
   _scroll_id?: string
+  took?: number
   hits: SearchCounts['hits'] & { hits: Hit[] }
 }
 

@@ -4,10 +4,16 @@ import { checkRights } from './check-cluster'
 import { nodesOf, type SearchSpec } from './client'
 import { Cluster } from './cluster'
 import { rootPage } from './dialect'
+import { searchIndex } from './search'
 import { SearchTarget } from './target'
 
 export const connector: TargetConnector<SearchSpec> = {
   open: (spec, task) => new SearchTarget(new Cluster(spec, task)),
+
+  search(spec, task, index, request) {
+    const cluster = new Cluster(spec, task)
+    return searchIndex(cluster, index, request).finally(() => cluster.client.close())
+  },
 
   /** Each node is tested by itself, since balancing would hide one that is down. The first failure is shown. */
   async test(spec) {

@@ -3,6 +3,7 @@ import { NInput } from 'naive-ui'
 import { ref, watch } from 'vue'
 import type { IndexSettings, TargetSpec } from '../../../engine/api'
 import FormField from '../../components/FormField.vue'
+import TokenList from '../../components/TokenList.vue'
 import { engine } from '../../engine-client/client'
 import { useRequest } from '../../engine-client/request'
 
@@ -26,22 +27,12 @@ watch(
     <FormField :label="`Try the ${analyzer} analyzer on`" :error="tokens.problem?.message">
       <NInput v-model:value="text" placeholder="Some text" />
     </FormField>
-    <ul class="plain-list row wrap" aria-label="Tokens">
-      <li v-for="(token, at) in tokens.value?.slice(0, 60)" :key="at" class="mono">{{ token }}</li>
-    </ul>
+    <TokenList class="tokens" :tokens="tokens.value?.slice(0, 60) ?? []" label="Tokens" />
   </div>
 </template>
 
 <style scoped>
-ul {
-  gap: 4px;
+.tokens {
   margin-top: 6px;
-}
-li {
-  padding: 0 6px;
-  border-radius: 4px;
-  background: var(--accent-soft);
-  color: var(--accent);
-  font-size: 11.5px;
 }
 </style>
