@@ -11,10 +11,12 @@ import {
   Minus,
   Server,
   Table2,
+  TriangleAlert,
 } from '@lucide/vue'
 import { computed } from 'vue'
 import { addressOf } from '../../connections/presets'
 import { formatBytes, formatCompact, formatCount, plural } from '../../format'
+import { labelOf } from '../../mapping/rows'
 import { indexNoun } from '../../mapping/vocabulary'
 import { useWizard } from '../context'
 import { tableKey } from '../selection'
@@ -39,6 +41,11 @@ const passed = computed(() => {
 const state = computed(() =>
   placed.value.length === 0 ? false : placed.value.length + passed.value.length === node.value.tables.length || 'mixed',
 )
+const fault = computed(() => {
+  const { kind, tables } = node.value
+  const problems = kind === 'table' ? selection.outline.value?.problems : undefined
+  return problems?.find(({ label, path }) => path?.[0] === 'to' && label === labelOf(tables[0]!))
+})
 const isView = computed(() => node.value.kind === 'table' && node.value.tables[0]!.view)
 const sized = computed(() => selection.measured.value && !isView.value)
 const tally = computed(() => {
@@ -105,6 +112,9 @@ function regroup(): void {
           {{ plural(indices.length, ...indexNoun(task.target?.kind)) }}
         </span>
         <span v-else class="mono truncate index" :title="indices.join(', ')">{{ indices.join(', ') }}</span>
+        <span v-if="fault" class="row trait tone-danger" :title="`${fault.message} ${fault.remedy}`">
+          <TriangleAlert :size="11" /><span class="truncate">name clash</span>
+        </span>
         <span v-if="rule?.where" class="row trait tone-accent" :title="`Filter: ${rule.where}`">
           <Funnel :size="11" /><span class="truncate">{{ rule.where }}</span>
         </span>

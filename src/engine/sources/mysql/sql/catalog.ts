@@ -1,7 +1,7 @@
 import { MillraceError, retryOf } from '../../../errors'
 import { foldedId, tableId, type TableRef, type TableSummary } from '../../table'
 import { among, groupBy, refOf, sortBy, type CatalogRow } from './catalog-rows'
-import { columnOf, constantDefaultOf, derivedOf, type SqlTable } from './columns'
+import { columnOf, columnOfField, constantDefaultOf, derivedOf, type SqlTable } from './columns'
 import { errnoOf, isGone } from './errors'
 import { addForeignKeys } from './foreign-keys'
 import type { Pool } from './pool'
@@ -100,6 +100,7 @@ async function describeBatch(pool: Pool, server: Server, wanted: readonly TableR
     return fault ? { ...summaryOf(server, summary), columns: [], key: [], indexes: [], foreignKeys: [], fault } : []
   })
   await addForeignKeys(pool, tables)
+  if (server.mariadb) for (const view of tables.filter(({ view }) => view)) await markJson(pool, view)
   return tables
 }
 
@@ -117,6 +118,20 @@ async function touch(pool: Pool, tables: TableRef[], faults: Map<string, string>
     if (half > 0) for (const some of [tables.slice(0, half), tables.slice(half)]) await touch(pool, some, faults)
     else if (!isGone(error)) faults.set(tableId(tables[0]!), error.message)
   }
+}
+
+/** A view has no checks, so only a query's own description tells which of its columns are MariaDB's JSON. */
+async function markJson(pool: Pool, view: SqlTable): Promise<void> {
+  if (!view.columns.some(({ kind }) => kind === 'text')) return
+  const fields = await pool
+    .use(async (session) => (await session.read(`SELECT * FROM ${quoteTable(view)} LIMIT 0`)).fields)
+    .catch((error: unknown) => {
+      // The read of its rows meets the same refusal, and pauses the view.
+      if (!['table', 'replan'].includes(retryOf(error))) throw error
+      return []
+    })
+  const json = new Set(fields.map(columnOfField).flatMap(({ name, kind }) => (kind === 'json' ? name : [])))
+  for (const column of view.columns) if (column.kind === 'text' && json.has(column.name)) column.kind = 'json'
 }
 
 /** The column of a check that is exactly `json_valid(column)`. The server quotes the name as the session's mode says. */
