@@ -1,20 +1,43 @@
-import type { Rebuild } from '../engine/api'
+import type { Rebuild, RebuildOptions, RebuildPreview } from '../engine/api'
 import type { Service } from '../engine/service'
 import { reshaped, same, shapeOf } from '../engine/service/catalog'
 import { checkChange } from '../engine/service/precheck-gate'
 import { describeRebuilds } from '../engine/service/rebuild'
-import { tell } from './output'
+import { table, tell } from './output'
 import { type CommonOptions, EXIT, print, withTask } from './session'
 
-function describe({ index, live, standby, phase, blockers }: Rebuild): string {
-  const next = phase === 'building' ? 'swap' : 'roll back'
-  const readiness = blockers.length > 0 ? blockers.join(' ') : `Ready to ${next}, or to finish.`
-  return `${index}: generation ${live} is live, and ${standby} is the standby. ${readiness}`
+interface StartOptions extends CommonOptions, RebuildOptions {
+  dryRun?: boolean
 }
 
-function report({ context }: Service, name: string, options: CommonOptions): number {
+function describe({ index, names, phase, blockers, final, rollbackLoss }: Rebuild): string {
+  const next = phase === 'building' ? 'swap' : 'roll back'
+  const readiness = blockers.length > 0 ? blockers : [`Ready to ${next}, or to finish.`]
+  const warning = final && phase === 'building' ? `The swap deletes the old ${index}, with no rollback.` : rollbackLoss
+  return [`${index}: ${names.live} is live, and ${names.standby} is the standby.`, ...readiness, warning ?? '']
+    .join(' ')
+    .trimEnd()
+}
+
+function describePreview(preview: RebuildPreview, { newMapping }: RebuildOptions): string {
+  const { names, differences, aliases, outdated, discards, rollbackLimit } = preview
+  const rows = differences.map(({ name, from, to }) => [name, from ?? '(none)', to ?? '(none)'])
+  const lines = [
+    `${names.standby} takes over the mapping and the settings of ${names.live}${rows.length > 0 ? ', except for these:' : '. Nothing differs.'}`,
+    rows.length > 0 && table([['Field or setting', 'Now', 'After the rebuild'], ...rows]),
+    aliases.length > 0 && `The swap moves these aliases, with any filter and routing: ${aliases.join(', ')}.`,
+    !newMapping &&
+      outdated.length > 0 &&
+      `Searches go on missing values in ${outdated.join(', ')}. --new-mapping gives them today's default mapping.`,
+    discards && `The rebuild starts again, and ${discards} is deleted.`,
+    rollbackLimit,
+  ]
+  return lines.filter(Boolean).join('\n')
+}
+
+function report({ context }: Service, name: string, options: CommonOptions, more: object = {}): number {
   const rebuilds = describeRebuilds(context.catalog.rebuilds(name), context.supervisor.status(name))
-  print(options, { rebuilds }, rebuilds.map(describe).join('\n') || `${name} is rebuilding nothing.`)
+  print(options, { rebuilds, ...more }, rebuilds.map(describe).join('\n') || `${name} is rebuilding nothing.`)
   return EXIT.clean
 }
 
@@ -23,15 +46,24 @@ export function rebuildStatus(reference: string, options: CommonOptions): Promis
 }
 
 /** The file holds the new definition. It is saved only once every index that it changes has a generation for it. */
-export function startRebuild(reference: string, indices: string[], options: CommonOptions): Promise<number> {
+export function startRebuild(reference: string, indices: string[], options: StartOptions): Promise<number> {
   return withTask(reference, options, async (service, task) => {
     const { catalog, supervisor } = service.context
-    for (const index of indices) await service.calls.startRebuild(task.name, index, task)
+    const chosen = { newMapping: options.newMapping }
+    const previews: RebuildPreview[] = []
+    for (const index of indices) previews.push(await service.calls.previewRebuild(task.name, index, task, chosen))
+    const text = previews.map((preview) => describePreview(preview, options)).join('\n\n')
+    if (options.dryRun) {
+      print(options, { previews }, `${text}\nNothing was changed.`)
+      return EXIT.clean
+    }
+    if (!options.json) print(options, undefined, text)
+    for (const index of indices) await service.calls.startRebuild(task.name, index, task, chosen)
     const saved = catalog.saved(task.name)
     await checkChange(service.context, reshaped(saved, task), saved)
     catalog.save(reshaped(saved, task))
     await supervisor.settle(task.name)
-    return report(service, task.name, options)
+    return report(service, task.name, options, { previews })
   })
 }
 
@@ -46,6 +78,8 @@ export function swapRebuild(
     const rebuild = describeRebuilds(catalog.rebuilds(name), supervisor.status(name)).find((one) => one.index === index)
     // One call does both, so a repeated command must not undo the first.
     if (rebuild?.phase !== wanted) await service.calls.swapRebuild(name, index)
+    if (rebuild?.rollbackLoss && wanted === 'building')
+      tell(`${index} lacks the rows that ${rebuild.names.standby} rejected. To see them: millrace rejects list ${name}`)
     return report(service, name, options)
   })
 }

@@ -89,7 +89,7 @@ describeWith('a run', ['mariadb', 'opensearch'], (mysql, search) => {
     expect(timeline(replication)).toContain('loaded afresh')
   })
 
-  it('pauses only the table whose change the mapping cannot take, until that is undone', async () => {
+  it('needs attention while a mapping does not fit, and goes on writing until that is undone', async () => {
     const [one, other] = [await table(3), await table(3)]
     const replication = replicate([{ from: one.from }, { from: other.from }])
     await replication.clean()
@@ -99,10 +99,10 @@ describeWith('a run', ['mariadb', 'opensearch'], (mysql, search) => {
     const status = await replication.caughtUp()
     expect(status.state).toMatchObject({ kind: 'attention', problem: { code: 'mapping-conflict' } })
     expect(status.tables.map(({ label, phase }) => [label, phase])).toEqual([
-      [one.from, 'paused'],
+      [one.from, 'following'],
       [other.from, 'following'],
     ])
-    expect(await search.count(other.index)).toBe(2)
+    expect([await search.count(one.index), await search.count(other.index)]).toEqual([2, 2])
     await mysql.query(`ALTER TABLE ${one.from} MODIFY v INT`)
     await replication.clean()
     expect(await search.count(one.index)).toBe(2)

@@ -137,7 +137,7 @@ export class Ownership {
 
     const claims = await this.claimsAfter(admission, index, decision)
     const destroy = action === 'empty' || action === 'recreate' ? action : undefined
-    const destination = await ends.target.prepare(spec, { found, destroy, claims })
+    const destination = await ends.target.prepare(spec, { found, destroy, claims, resumes: action === 'resume' })
     if (!destination.replacement) spend()
     settle(({ disputed }) => ({ disputed: disputed?.filter((identity) => identity !== found) }))
     if (decision.consent && !destination.replacement) note?.(CARRIED_OUT[decision.consent.choice](label))

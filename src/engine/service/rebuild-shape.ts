@@ -9,9 +9,10 @@ async function plan(task: Task, ends: Ends, generations: Record<string, number>,
   return planTask(task, ends, { only, generations })
 }
 
-/** What the task would put in one generation of an index. Throws if that is nothing, or has a fault. */
-export async function planIndex(task: Task, ends: Ends, index: string, generation: number): Promise<IndexPlan> {
-  const { indices, problems } = await plan(task, ends, { [index]: generation }, [index])
+/** What the task would put in one generation of an index, or in the live one. Throws if that is nothing, or has a fault. */
+export async function planIndex(task: Task, ends: Ends, index: string, generation?: number): Promise<IndexPlan> {
+  const generations = generation === undefined ? {} : { [index]: generation }
+  const { indices, problems } = await plan(task, ends, generations, [index])
   const problem = problems.find((one) => one.index === index)
   if (problem) throw MillraceError.from(problem)
   const found = indices.find(({ spec }) => spec.name === index)

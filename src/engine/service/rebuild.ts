@@ -1,89 +1,40 @@
-import type { Rebuild, TaskCalls, TaskStatus } from '../api'
+import type { TaskCalls } from '../api'
 import { MillraceError, toProblem } from '../errors'
-import { type Ends, withEnds } from '../plan/ends'
+import { withEnds } from '../plan/ends'
 import { generationName } from '../targets/generation-name'
-import type { Generations } from '../targets/target'
 import { checkTask } from '../task/check'
+import type { Task } from '../task/schema'
 import { kindsOf } from '../verify/summary'
-import { plural } from '../words'
-import { type RebuildRecord, reshaped, same, shapeOf } from './catalog'
+import { type RebuildRecord, shapeOf } from './catalog'
 import type { ServiceParts } from './context'
-import { planIndex, reverted } from './rebuild-shape'
-import { isLive } from './task-status'
+import { planRebuild, type RebuildSite, refusal, requireOwner } from './rebuild-plan'
+import { reverted } from './rebuild-shape'
+import { blockersOf, isFinal, labelOf, nameOf, standbyOf } from './rebuild-status'
 import { verifyTask } from './verification'
 
-const MAX_SWAP_LAG_MS = 5000
+export { describeRebuilds } from './rebuild-status'
 
-const standbyOf = ({ main, other, serving }: RebuildRecord): number => (serving === main ? other : main)
+type Calls = Pick<TaskCalls, 'previewRebuild' | 'startRebuild' | 'swapRebuild' | 'finishRebuild'>
 
-/** How a run's status names a generation. */
-function labelOf({ index, main }: RebuildRecord, generation: number): string {
-  return generation === main ? index : generationName(index, generation)
-}
-
-function blockersOf(record: RebuildRecord, { state, tables, lagMs = 0 }: TaskStatus): string[] {
-  if (state.kind !== 'done' && !isLive(state)) return ['The task is not running, so the standby is not current.']
-  if (state.kind === 'retrying') return [state.problem.message]
-  const standby = standbyOf(record)
-  const own = tables.filter(({ index }) => index === labelOf(record, standby))
-  const paused = tables.filter(
-    ({ index, problem }) => problem && (index === record.index || index === labelOf(record, standby)),
-  )
-  const begun = state.kind !== 'starting' && tables.some(({ index }) => index === labelOf(record, record.other))
-  const loaded = begun && own.every(({ phase }) => ['following', 'done', 'paused'].includes(phase))
-  const rejects = own.reduce((sum, table) => sum + table.rejects, 0)
-  const forward = standby > record.serving
-  return [
-    ...paused
-      .filter((table) => own.includes(table) || !begun || table.problem?.code === 'index-occupied')
-      .map((table) => `${table.label} is paused. ${table.problem?.message}`),
-    ...(loaded ? [] : ['The standby is still loading.']),
-    ...(forward && lagMs > MAX_SWAP_LAG_MS ? [`The task is ${Math.round(lagMs / 1000)} s behind the source.`] : []),
-    ...(forward && rejects > 0 ? [`The standby has ${plural(rejects, 'rejected row')}.`] : []),
-  ]
-}
-
-export function describeRebuilds(records: RebuildRecord[], status: TaskStatus): Rebuild[] {
-  return records.map((record) => ({
-    index: record.index,
-    live: record.serving,
-    standby: standbyOf(record),
-    phase: record.serving > standbyOf(record) ? 'swapped' : 'building',
-    blockers: blockersOf(record, status),
-  }))
-}
-
-function refusal(message: string, remedy: string): MillraceError {
-  return new MillraceError('not-ready', message, { remedy })
-}
-
-export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild' | 'swapRebuild' | 'finishRebuild'> {
+export function rebuildCalls(parts: ServiceParts): Calls {
   const { catalog, secrets, store, supervisor } = parts
 
-  /** One step at a time for an index, across processes. `live` is what the alias names now, whatever the store says. */
-  async function step(
-    name: string,
-    index: string,
-    work: (alias: Generations, live: number, ends: Ends) => Promise<void>,
-  ): Promise<void> {
-    const task = await secrets.fill(catalog.saved(name))
+  async function visit<T>(name: string, index: string, work: (site: RebuildSite) => Promise<T>): Promise<T> {
+    return withEnds(await secrets.fill(catalog.saved(name)), async (ends) => {
+      const { generations } = ends.target
+      if (generations) return work({ name, index, ends, generations, live: await generations.serving(index) })
+      throw new MillraceError('unsupported', `${index} is not a search index, so it cannot be rebuilt.`, {
+        remedy: 'Reload it, or have the task recreate it.',
+      })
+    })
+  }
+
+  /** One step at a time for an index, across processes. */
+  async function step(name: string, index: string, work: (site: RebuildSite) => Promise<void>): Promise<void> {
     const unlock = store.lock(`\0rebuild of ${name} ${index}`)
     if (!unlock) throw refusal(`Another step of the rebuild of ${index} is under way.`, 'Wait until it has ended.')
     try {
-      await withEnds(task, async (ends) => {
-        const { generations } = ends.target
-        const live = (await generations?.list(index))?.find((one) => one.live)
-        if (!generations || !live) {
-          throw new MillraceError(
-            'unsupported',
-            `${index} is not an alias of a numbered index, so it cannot be rebuilt.`,
-            {
-              remedy: 'Check the name. Only an index that a task created without target.plainIndex has generations.',
-            },
-          )
-        }
-        await work(generations, live.generation, ends)
-      })
+      await visit(name, index, work)
     } finally {
       unlock()
     }
@@ -94,6 +45,15 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
     if (!record)
       throw new MillraceError('not-found', `${index} is not being rebuilt.`, { remedy: 'Start a rebuild first.' })
     return record
+  }
+
+  /** The rebuild as the alias has it. Somebody may have pointed that at a third index, of which it knows nothing. */
+  function standing({ name, index, live }: RebuildSite): RebuildRecord {
+    const record = { ...recordOf(name, index), serving: live.generation }
+    const names = [record.main, record.other].flatMap((one) => [nameOf(record, one), generationName(index, one)])
+    if (names.includes(live.concrete)) return record
+    const message = `${index} points at ${live.concrete}, which is no part of the rebuild.`
+    throw refusal(message, `Point the alias at ${names[0]} or ${names[2]} again.`)
   }
 
   function keep(name: string, index: string, record: RebuildRecord | undefined, message: string): void {
@@ -129,65 +89,80 @@ export function rebuildCalls(parts: ServiceParts): Pick<TaskCalls, 'startRebuild
     )
   }
 
+  /** Deletes a generation that no record names any more. */
+  async function discard({ name, index, generations }: RebuildSite, record: RebuildRecord, generation: number) {
+    // A run that still wrote to it would create it again.
+    await supervisor.settle(name)
+    await generations.drop(index, generation, store.task(name).id!).catch((error: unknown) => {
+      const { code, message } = toProblem(error)
+      const left = `${nameOf(record, generation)} is no longer needed, but is still there. ${message}`
+      const remedy = 'Nothing writes to that index any more: delete it yourself.'
+      store.task(name).timeline.add('warning', `${left} ${remedy}`)
+      throw new MillraceError(code, left, { remedy })
+    })
+  }
+
+  /** The task as it has to be if the rebuild ends with this generation. */
+  async function taskFor({ name, index, ends }: RebuildSite, generation: number): Promise<Task> {
+    const [saved, record] = [catalog.saved(name), recordOf(name, index)]
+    if (generation === record.main) return saved
+    const unswapped = catalog.rebuilds(name).filter(({ serving, other }) => serving === other)
+    return reverted(saved, record, unswapped, ends, (one) => secrets.expand(one))
+  }
+
+  async function finish(site: RebuildSite, serving: number): Promise<void> {
+    const { name, index, generations } = site
+    const task = await taskFor(site, serving)
+    const record = { ...recordOf(name, index), serving }
+    store.db.durably(() => {
+      keep(name, index, undefined, `The rebuild of ${index} ended with ${nameOf(record, serving)}.`)
+      catalog.save(task)
+    })
+    await discard(site, record, standbyOf(record)).finally(() => generations.unnumber(index))
+  }
+
   return {
-    startRebuild: (name, index, given) =>
-      step(name, index, async (alias, live, ends) => {
-        if (catalog.rebuilds(name).some((one) => one.index === index)) {
-          throw refusal(`${index} is being rebuilt already.`, 'Finish that rebuild first.')
-        }
+    previewRebuild: (name, index, given, options) =>
+      visit(name, index, async (site) => {
+        const shape = shapeOf(given ? checkTask(given) : catalog.saved(name))
+        return (await planRebuild(parts, site, shape, options ?? {})).preview
+      }),
+
+    startRebuild: (name, index, given, options) =>
+      step(name, index, async (site) => {
         const saved = catalog.saved(name)
         const shape = shapeOf(given ? await secrets.values.keepSalts(checkTask(given)) : saved)
-        const [existing] = await ends.target.inspect([{ name: index }])
-        if (!existing?.claims.some(({ task, owns }) => owns && task === store.task(name).id))
-          throw refusal(`${index} does not belong to task "${name}" alone.`, 'Name an index that the task owns.')
-        const next = Math.max(...(await alias.list(index)).map(({ generation }) => generation)) + 1
-        await planIndex(await secrets.expand(reshaped(saved, shape)), ends, index, next)
+        const { record, spec, claim, discarded, preview } = await planRebuild(parts, site, shape, options ?? {})
+        // Here, and not in the run, so that the server's refusal of the mapping leaves no rebuild behind.
+        await site.ends.target.prepare(spec, { claims: [{ ...claim, since: undefined }] })
+        await site.generations.number(index)
 
-        // The saved task shapes the new generation from the moment that it is the new definition.
-        const [main, other] = same(shape, shapeOf(saved)) ? [next, live] : [live, next]
-        const record = { index, main, other, otherTask: shape, serving: live }
-        if (saved.mode === 'follow') store.task(name).mailbox.post({ kind: 'reload', indices: [labelOf(record, next)] })
-        keep(name, index, record, `Building generation ${next} of ${index}.`)
+        const reload = { kind: 'reload' as const, indices: [labelOf(record, spec.generation!)] }
+        if (saved.mode === 'follow') store.task(name).mailbox.post(reload)
+        keep(name, index, record, `Building ${preview.names.standby} beside ${preview.names.live}.`)
         supervisor.obey()
+        if (discarded !== undefined) await discard(site, record, discarded)
         const { keeper } = catalog.control(name)
         if (keeper === 'app' && supervisor.status(name).state.kind === 'done') await supervisor.start(saved, keeper)
       }),
 
     swapRebuild: (name, index) =>
-      step(name, index, async (alias, live) => {
-        const record = { ...recordOf(name, index), serving: live }
+      step(name, index, async (site) => {
+        const record = standing(site)
         const standby = standbyOf(record)
         await supervisor.settle(name)
         await catchUp(name, record)
-        if (standby > live) {
+        if (standby > record.serving) {
           await verifyStandby(name, index)
           await catchUp(name, record)
+          await requireOwner(parts, site)
         }
-        await alias.swap(index, standby)
-        keep(name, index, { ...recordOf(name, index), serving: standby }, `${index} now serves generation ${standby}.`)
+        await site.generations.swap(index, standby)
+        const message = `${index} now serves ${nameOf(record, standby)}.`
+        keep(name, index, { ...recordOf(name, index), serving: standby }, message)
+        if (isFinal(record)) await finish(site, standby)
       }),
 
-    finishRebuild: (name, index) =>
-      step(name, index, async (alias, live, ends) => {
-        const record = recordOf(name, index)
-        const dropped = standbyOf({ ...record, serving: live })
-        const saved = catalog.saved(name)
-        const unswapped = catalog.rebuilds(name).filter(({ serving, other }) => serving === other)
-        const task =
-          live === record.main ? saved : await reverted(saved, record, unswapped, ends, (one) => secrets.expand(one))
-        store.db.durably(() => {
-          keep(name, index, undefined, `The rebuild of ${index} ended with generation ${live}.`)
-          catalog.save(task)
-        })
-        // A run that still wrote to the standby would create it again.
-        await supervisor.settle(name)
-        await alias.drop(index, dropped, store.task(name).id!).catch((error: unknown) => {
-          const { code, message } = toProblem(error)
-          const left = `The rebuild has ended, but ${generationName(index, dropped)} is still there. ${message}`
-          const remedy = 'Nothing writes to that index any more: delete it yourself.'
-          store.task(name).timeline.add('warning', `${left} ${remedy}`)
-          throw new MillraceError(code, left, { remedy })
-        })
-      }),
+    finishRebuild: (name, index) => step(name, index, (site) => finish(site, standing(site).serving)),
   }
 }

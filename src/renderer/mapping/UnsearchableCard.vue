@@ -79,5 +79,5 @@ watch(
       }}
     </button>
   </p>
-  <RebuildDialog v-model:show="rebuilding" :task="summary.task.name" :index="chosen" />
+  <RebuildDialog v-model:show="rebuilding" :task="summary.task.name" :index="chosen" offer-new-mapping />
 </template>

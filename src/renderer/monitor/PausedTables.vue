@@ -8,7 +8,7 @@ import ProblemNote from '../components/ProblemNote.vue'
 import { askConsent } from '../consent/ask-consent'
 import { engine } from '../engine-client/client'
 import { plural } from '../format'
-import { canRebuild, isRebuilding } from './rebuilds'
+import { canRebuildAgain, isGeneration } from './rebuilds'
 import RebuildDialog from './RebuildDialog.vue'
 
 const props = defineProps<{ summary: TaskSummary }>()
@@ -26,7 +26,7 @@ const paused = computed(() => {
   const problems = new Map<string, Problem>()
   for (const { index, label, problem } of props.summary.status.tables) {
     if (!problem || problems.has(index)) continue
-    const rebuilt = problem.code === 'mapping-conflict' && isRebuilding(props.summary, index)
+    const rebuilt = problem.code === 'mapping-conflict' && isGeneration(props.summary, index)
     const remedy = rebuilt ? BEING_REBUILT : problem.code === 'index-occupied' ? CHOOSE : problem.remedy
     problems.set(index, { code: problem.code, message: `${label} is paused. ${problem.message}`, remedy })
   }
@@ -44,7 +44,7 @@ const retry = (index: string) =>
     tone="warn"
   >
     <NButton
-      v-if="problem.code === 'mapping-conflict' && canRebuild(summary, index)"
+      v-if="problem.code === 'mapping-conflict' && canRebuildAgain(summary, index)"
       size="small"
       type="primary"
       @click="((chosen = index), (rebuilding = true))"

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { KeyRound, LoaderCircle, WifiOff } from '@lucide/vue'
 import { NButton } from 'naive-ui'
-import { computed } from 'vue'
+import { computed, ref } from 'vue'
 import type { TaskSummary } from '../../engine/api'
 import { useAttempt } from '../app/attempt'
 import { taskRoute, type TaskTab } from '../app/routes'
@@ -13,6 +13,8 @@ import { useApp } from '../stores/app'
 import { isLive } from '../tasks/health'
 import { startTask } from '../tasks/start'
 import { useHealth } from '../tasks/use-health'
+import RebuildDialog from './RebuildDialog.vue'
+import { canRebuildAgain } from './rebuilds'
 
 const props = defineProps<{ summary: TaskSummary; tab: TaskTab }>()
 
@@ -21,6 +23,8 @@ const MOST_CONCERNS = 3
 const CHOOSE = 'Choose Own to have them deleted, or Keep to leave them.'
 const app = useApp()
 const attempt = useAttempt()
+const rebuilding = ref(false)
+const chosen = ref('')
 const status = computed(() => props.summary.status)
 const health = useHealth(() => status.value)
 
@@ -76,7 +80,12 @@ const expiresIn = computed(() => {
     <NButton v-if="concern.code === 'index-occupied'" size="small" @click="askConsent(status.name, [concern.index!])"
       >Choose…</NButton
     >
+    <template v-if="concern.code === 'mapping-conflict' && canRebuildAgain(summary, concern.index!)">
+      <NButton size="small" type="primary" @click="((chosen = concern.index!), (rebuilding = true))">Rebuild</NButton>
+      <NButton size="small" @click="$router.push(taskRoute(status.name, 'edit'))">Edit task</NButton>
+    </template>
   </ProblemNote>
+  <RebuildDialog v-model:show="rebuilding" :task="status.name" :index="chosen" />
   <NoticeBox
     v-if="expiresIn < EXPIRY_WARNING_S"
     tone="warn"

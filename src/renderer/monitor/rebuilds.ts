@@ -18,8 +18,10 @@ export function standbyLabels({ rebuilds, status }: TaskSummary): string[] {
   )
 }
 
-/** A rebuild needs an alias to swap, and an index has one rebuild at a time. */
-export function canRebuild(summary: TaskSummary, index: string): boolean {
-  const { target } = summary.task
-  return target.kind === 'elasticsearch' && !target.plainIndex && !isRebuilding(summary, index)
-}
+/** An index has one rebuild at a time. */
+export const canRebuild = (summary: TaskSummary, index: string): boolean =>
+  summary.task.target.kind === 'elasticsearch' && !isRebuilding(summary, index)
+
+/** A new generation that the task no longer fits is given up for another. */
+export const canRebuildAgain = (summary: TaskSummary, index: string): boolean =>
+  canRebuild(summary, index) || summary.rebuilds.some((one) => one.index === index && one.phase === 'building')

@@ -137,6 +137,10 @@ async function remove(): Promise<void> {
       {{ live ? 'The task stops, and' : '' }} Millrace forgets its checkpoint, rejects and verification history. The
       indices and their documents stay as they are.
     </p>
+    <p v-for="{ index, names } in summary.rebuilds" :key="index">
+      The rebuild of {{ index }} is not finished, so <code>{{ names.standby }}</code> stays too, although readers do not
+      see it. To have it deleted, finish or abandon the rebuild first.
+    </p>
     <p v-if="ownsFeed">Its TiCDC changefeed keeps running. Remove that with <code>cdc cli changefeed remove</code>.</p>
   </ConfirmDialog>
 </template>

@@ -98,7 +98,7 @@ test('a rejected row is listed and retried, and an index is rebuilt, rolled back
   await expect(page.getByRole('region', { name: /^Rebuild/ })).toBeHidden()
 })
 
-test('a table whose mapping no longer fits is paused, and offers a rebuild', async ({ page, ui, shop }) => {
+test('a table whose mapping no longer fits needs attention, and offers a rebuild', async ({ page, ui, shop }) => {
   const { database: name, search } = shop
   const from = `${name}.orders`
   await shop.follow({ tables: [{ from }] })
@@ -106,11 +106,12 @@ test('a table whose mapping no longer fits is paused, and offers a rebuild', asy
     { ...shop.task, tables: [{ from, fields: { total: { type: 'keyword' } } }] },
     { replace: true },
   )
-  await expect(page.getByRole('alert')).toContainText(`${from} is paused`)
-  await checkScreen(page, 'task-table-paused')
+  await expect(page.getByRole('alert')).toContainText('Rows that fit are still written')
+  await checkScreen(page, 'task-mapping-conflict')
   await button(page, 'Rebuild').click()
   await button(dialog(page), 'Start the rebuild').click()
   await button(page, 'Verify and swap').click()
+  await expect(health(page)).toHaveText('Following')
   await button(page, 'Finish').click()
   await button(dialog(page), `Delete ${name}_orders-000001`).click()
   await expect

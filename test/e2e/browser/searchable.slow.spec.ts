@@ -135,6 +135,11 @@ test('an index with a leaner mapping than the task offers the new one through a 
   await card.scrollIntoViewIfNeeded()
   await checkScreen(page, 'overview-outdated')
   await button(card, 'Rebuild with the new mapping').click()
+  await expect(dialog(page).getByRole('row', { name: /attrs/ })).toContainText('flat_object')
+  await checkScreen(page, 'rebuild-new-mapping')
+  await dialog(page).getByText('Use the new default mapping').click()
+  await expect(dialog(page)).toContainText('Nothing will differ')
+  await dialog(page).getByText('Use the new default mapping').click()
   await button(dialog(page), 'Start the rebuild').click()
   const red = { query: { term: { 'attrs.colour': 'red' } } }
   await expect

@@ -84,7 +84,7 @@ export function existingSuite(search: SearchServer): void {
     expect(await search.count(spec.name)).toBe(1)
   })
 
-  it('extends its own mapping, embedded fields too, and refuses a column of another kind with nothing changed', async () => {
+  it('extends its own mapping, embedded fields too, and names a column of another kind, which keeps its field', async () => {
     const target = bench.open()
     const name = bench.name()
     const lines = (...children: string[]): ReturnType<typeof field> =>
@@ -102,11 +102,13 @@ export function existingSuite(search: SearchServer): void {
       },
     })
     const retyped = indexSpec(name, [field('n', { kind: 'text', sqlType: 'varchar' }), field('late')])
-    await expect(target.prepare(retyped)).rejects.toMatchObject({
+    expect((await target.prepare(retyped)).misfit).toMatchObject({
       code: 'mapping-conflict',
       message: expect.stringMatching(/n: long .* varchar/),
     })
-    expect(await target.inspect([{ name }])).toEqual([extended])
+    expect((await target.inspect([{ name }]))[0]!.definition).toMatchObject({
+      properties: { n: { type: 'long' }, late: { type: 'long' } },
+    })
     await target.prepare(indexSpec(name, undefined, { open: true }))
     expect((await target.inspect([{ name }]))[0]).toMatchObject({
       claims: [{ name: 'shop' }],

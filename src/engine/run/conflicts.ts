@@ -1,0 +1,18 @@
+import type { Concern } from '../api/status'
+import type { Outlet } from '../pipeline/lane'
+import type { Definition } from './definition'
+
+const MEANWHILE = 'Rows that fit are still written, and the others are listed as rejects.'
+
+/** The indices whose mappings do not fit. One that a swap has replaced owes readers nothing. */
+export function conflictsOf(outlets: Iterable<Outlet>, { standbys = [] }: Definition): Concern[] {
+  return [...outlets].flatMap(({ destination: { misfit: conflict }, spec, label }) => {
+    if (!conflict) return []
+    const rebuild = standbys.find(({ index }) => index === spec.name)
+    const older = rebuild !== undefined && spec.generation === Math.min(rebuild.live, rebuild.standby)
+    if (older && rebuild.swapped) return []
+    const owed = rebuild?.swapped ? 'Finish the rebuild, then start another.' : conflict.remedy
+    const remedy = older ? 'Swap to the new index once it is ready.' : owed
+    return [{ ...conflict, remedy: `${MEANWHILE} ${remedy}`, index: label }]
+  })
+}
