@@ -1,4 +1,5 @@
 import { Ownership } from '../../src/engine/ownership'
+import type { Parts } from '../../src/engine/pipeline/parts'
 import { Pipeline } from '../../src/engine/pipeline/pipeline'
 import type { Ends } from '../../src/engine/plan/ends'
 import { type Definition, planDefinition } from '../../src/engine/run/definition'
@@ -12,9 +13,9 @@ let runs = 0
 export function launch(
   definition: () => Definition,
   { ends, store, life, limits }: { ends: Ends; store: TaskStore; life: Life; limits: Limits },
-  tamper?: (pipeline: Pipeline) => void,
+  tamper?: (parts: Parts) => void,
 ) {
-  const task = () => definition().task
+  const task = () => ({ ...definition().task, limits })
   const ownership = new Ownership({
     task,
     ends,
@@ -23,19 +24,19 @@ export function launch(
     plan: (options) => planDefinition(definition(), ends, options),
   })
   const pipeline = new Pipeline({
-    task: task().name,
+    purpose: { kind: 'sync' },
+    task,
     run: `run ${++runs}`,
     holder: 'here',
-    mode: 'both',
-    limits,
     ends,
     store,
     clock: life,
     ownership,
     note: () => undefined,
   })
-  tamper?.(pipeline)
-  const started = pipeline.prepare().then(() => pipeline.work())
+  const parts = pipeline['parts']
+  tamper?.(parts)
+  const started = pipeline.start()
   started.catch(() => undefined)
-  return { life, pipeline, ownership, started }
+  return { life, pipeline, parts, ownership, started }
 }

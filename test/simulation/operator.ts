@@ -1,6 +1,6 @@
 // An operator who is in a hurry: wrong servers, broken edits, revoked grants, namesakes and half-done rebuilds. Every
 // write to the cluster is checked as it lands.
-import type { Pipeline } from '../../src/engine/pipeline/pipeline'
+import type { Parts } from '../../src/engine/pipeline/parts'
 import { withConsents } from '../../src/engine/ownership/policy'
 import type { Definition } from '../../src/engine/run/definition'
 import type { Source } from '../../src/engine/sources/source'
@@ -26,7 +26,7 @@ const RULES: Partial<Rule>[] = [{}, { fields: { copy: { value: BROKEN } } }, { i
 
 export interface Negligence {
   source?(source: Source): Source
-  tamper?(pipeline: Pipeline): void
+  tamper?(parts: Parts): void
 }
 
 export async function operate(seed: number, stateFile: StateFile, negligence: Negligence = {}) {
@@ -89,7 +89,8 @@ export async function operate(seed: number, stateFile: StateFile, negligence: Ne
     let run = start(store, definition)
     await run.started
     await run.pipeline.caughtUp()
-    const replan = () => void run.started.then(() => run.pipeline.planning.refresh()).catch(() => undefined)
+    const replan = () =>
+      void run.started.then(() => run.pipeline.request({ kind: 'edited', replan: true })).catch(() => undefined)
     const restart = async () => {
       if (world.chance(0.7)) await run.pipeline.stop()
       run.life.alive = false
@@ -108,7 +109,7 @@ export async function operate(seed: number, stateFile: StateFile, negligence: Ne
       },
       () => ((state.host = state.host === 'primary' ? 'staging' : 'primary'), restart()),
       () => hosts.primary.pointAt(hosts.primary.answering === 'primary' ? 'staging' : 'primary'),
-      () => run.pipeline.layout.lanes.forEach((lane) => run.pipeline.agenda.rescan(lane, true)),
+      () => run.parts.topology.syncs.forEach((sync) => run.parts.queue.rescan(sync, 'reload')),
       () => ((state.rebuilding = !state.rebuilding), replan()),
       () => ((state.intrudes = !state.intrudes), replan()),
       async () => {

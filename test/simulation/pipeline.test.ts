@@ -34,22 +34,22 @@ describe('the pipeline, against a modelled source and target', () => {
       tamper: ({ reads }) => Object.assign(reads, { overtake: () => undefined }),
     },
     'a checkpoint that trails the acknowledgement': {
-      tamper: ({ checkpointer, store, supervisor }) =>
-        Object.assign(checkpointer, { context: { store, supervisor, writer: { barrier: async () => undefined } } }),
+      tamper: ({ checkpointer }) =>
+        Object.assign(checkpointer['needs'], { writer: { barrier: async () => undefined } }),
     },
     "the wait for an earlier run's lost requests": {
-      tamper: (pipeline) => Object.assign(pipeline, { lateUntil: () => 0 }),
+      tamper: ({ workers: [, , sweeper] }) => Object.assign(sweeper['needs'], { lease: { lateUntil: 0 } }),
     },
     'the search for extra documents': {
-      tamper: ({ sweeper }) => Object.assign(sweeper, { examine: async () => ({}) }),
+      tamper: ({ workers: [, , sweeper] }) => Object.assign(sweeper, { examine: async () => ({}) }),
     },
     'letting open reads and writes finish before that search': {
-      tamper: ({ sweeper }) => Object.assign(sweeper, { quiesce: async () => undefined }),
+      tamper: ({ workers: [, , sweeper] }) => Object.assign(sweeper, { quiesce: async () => undefined }),
     },
   }
 
   it('is green while wrong if the lag leaves out what commits have put on the agenda', async () => {
-    const tamper: Sabotage['tamper'] = ({ owed }) => Object.defineProperty(owed, 'oldestAt', { value: undefined })
+    const tamper: Sabotage['tamper'] = ({ status }) => Object.assign(status['needs'], { owed: {} })
     let wrong = 0
     for (let seed = 0; seed < 5000 && wrong === 0; seed++)
       wrong = (await simulate(seed, stateFile, { tamper })).green.wrong

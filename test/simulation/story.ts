@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Pipeline } from '../../src/engine/pipeline/pipeline'
-import { Gauge } from '../../src/engine/run/status'
+import type { Parts } from '../../src/engine/pipeline/parts'
 import type { Database as StateFile } from '../../src/engine/store/database'
 import { TaskStore } from '../../src/engine/store/task-store'
 import type { Rule, Task } from '../../src/engine/task/schema'
@@ -47,7 +46,7 @@ export interface Sabotage {
   hasty?: boolean
   unfenced?: boolean
   /** Removes a rule from the pipeline before it starts. */
-  tamper?(pipeline: Pipeline): void
+  tamper?(parts: Parts): void
 }
 
 /** Runs the real planner and pipeline through writes, DDL, faults and crashes. Gives both sides once it has caught up. */
@@ -126,10 +125,9 @@ export async function simulate(seed: number, stateFile: StateFile, sabotage: Sab
     Object.fromEntries([...documents].map(([id, body]) => [id, JSON.parse(body)]))
   const green = { right: 0, wrong: 0 }
   /** Once the whole log has been consumed, green with no lag says that the index is right. */
-  const look = ({ pipeline }: ReturnType<typeof start>) => {
-    if (pipeline.planning.followers.get('main')?.position !== String(db.log.length) || !pipeline.supervisor.active)
-      return
-    const { health, lagMs } = new Gauge(task.name, pipeline).read()
+  const look = ({ pipeline, parts }: ReturnType<typeof start>) => {
+    if (parts.planning.consumers.get('main')?.position !== String(db.log.length) || pipeline.signal.aborted) return
+    const { health, lagMs } = pipeline.status()
     if (health !== 'ok' || lagMs !== 0) return
     const right = isDeepStrictEqual(
       parsed(cluster.indices.get('out')!.documents),

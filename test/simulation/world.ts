@@ -83,6 +83,10 @@ export class Life implements Clock {
     return this.world.now()
   }
 
+  random() {
+    return this.world.random()
+  }
+
   after(ms: number, action: () => void) {
     return this.world.after(ms, () => this.alive && action())
   }

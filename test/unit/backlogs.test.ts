@@ -11,7 +11,7 @@ async function drain(seconds: number, indices: { rate: number; chosen?: boolean;
   const start = Date.now()
   const elapsed = () => (Date.now() - start) / 1000
   const refreshes = indices.map(() => [] as number[])
-  const outlets = indices.map(({ rate, chosen, failing }, at) => ({
+  const syncs = indices.map(({ rate, chosen, failing }, at) => ({
     get written() {
       return elapsed() * rate
     },
@@ -24,7 +24,7 @@ async function drain(seconds: number, indices: { rate: number; chosen?: boolean;
     },
   }))
   const supervisor = new Supervisor(systemClock)
-  const backlogs = new Backlogs(supervisor, () => outlets as never)
+  const backlogs = new Backlogs(supervisor, () => syncs as never)
   const drained = new Promise((resolve) => setTimeout(resolve, seconds * 1000))
   const waits = Promise.all([backlogs.during(drained), backlogs.during(drained)])
   await vi.advanceTimersByTimeAsync(seconds * 2000 + 2000)

@@ -1,4 +1,4 @@
-import type { Outlet } from './lane'
+import type { IndexSync } from './index-sync'
 import type { Supervisor } from './supervisor'
 
 const LEAST_REST_MS = 1500
@@ -17,7 +17,7 @@ export class Backlogs {
 
   constructor(
     private readonly supervisor: Supervisor,
-    private readonly outlets: () => Iterable<Outlet>,
+    private readonly indices: () => Iterable<IndexSync>,
   ) {}
 
   /** Call it for a wait on the logs that a refresh will follow. */
@@ -30,14 +30,14 @@ export class Backlogs {
   private async watch(): Promise<void> {
     const { clock } = this.supervisor
     const startedAt = clock.now()
-    const refreshed = new Map([...this.outlets()].map((outlet) => [outlet, outlet.written]))
+    const refreshed = new Map([...this.indices()].map((index) => [index, index.written]))
     this.watching = true
     while (this.draining > 0) {
       await this.supervisor.sleep(Math.max(LEAST_REST_MS, (clock.now() - startedAt) * REST_SHARE))
-      for (const [outlet, before] of refreshed) {
-        const { destination, written, closed } = outlet
+      for (const [index, before] of refreshed) {
+        const { destination, written, closed } = index
         if (this.draining === 0 || closed || !destination.loading || written - before < LEAST_WRITES) continue
-        refreshed.set(outlet, written)
+        refreshed.set(index, written)
         // The last refresh meets any trouble again, and deals with it.
         await destination.refresh().catch(() => undefined)
       }

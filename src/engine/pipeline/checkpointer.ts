@@ -1,10 +1,28 @@
+import pLimit from 'p-limit'
 import type { Checkpoint } from '../store/checkpoint'
-import type { Context } from './context'
-import { Turns } from './parallel'
+import type { TaskStore } from '../store/task-store'
+import type { WriteOrigin } from './index-sync'
+import type { Note } from './note'
+import type { Planning } from './planning'
+import type { Supervisor } from './supervisor'
+import type { TableSync } from './table-sync'
+import type { Topology } from './topology'
+import type { WorkTracker } from './work-tracker'
+import type { Writer } from './writer'
 
 const EVERY_MS = 1000
 /** While only the idle source's clock moves, saving this often is enough. */
 const IDLE_EVERY_MS = 30_000
+
+export interface CheckpointerNeeds {
+  supervisor: Supervisor
+  store: TaskStore
+  writer: Pick<Writer<WriteOrigin>, 'barrier' | 'written'>
+  tracker: Pick<WorkTracker, 'oldestCommitAt' | 'changes'>
+  topology: Pick<Topology, 'indices' | 'paused'>
+  planning: Pick<Planning, 'consumers'>
+  note: Note
+}
 
 /** Saves what is consumed and what is owed, once the target has acknowledged every write that came before. */
 export class Checkpointer {
@@ -13,17 +31,29 @@ export class Checkpointer {
   private savedText = ''
   private savedAt = 0
   private generation = 0
-  private readonly turns = new Turns()
+  private readonly saving = pLimit(1)
 
-  constructor(
-    private readonly context: Pick<Context, 'store' | 'writer' | 'supervisor'>,
-    private readonly snapshot: () => Checkpoint,
-    /** Differs whenever a snapshot might. It spares an idle task of many tables the work of taking one. */
-    private readonly activity: () => string,
-  ) {}
+  constructor(private readonly needs: CheckpointerNeeds) {}
+
+  load(): Checkpoint | undefined {
+    const stored = this.needs.store.checkpoint.get()
+    if (Object.keys(stored?.indices ?? {}).length > 0) this.saved = stored
+    return stored
+  }
+
+  /** Forgets all progress, because another state folder may have run the task since. */
+  drop(): void {
+    const { store, note } = this.needs
+    if (store.checkpoint.get())
+      note('warning', 'The last run of this task was not from this state folder. Every table is read again.')
+    store.db.transaction(() => {
+      store.dropProgress()
+      store.checkpoint.set({ sources: {}, indices: {}, dropped: true })
+    })
+  }
 
   start(): void {
-    const { supervisor } = this.context
+    const { supervisor } = this.needs
     supervisor.spawn(async () => {
       for (let last = ''; ;) {
         await supervisor.sleep(EVERY_MS)
@@ -35,11 +65,11 @@ export class Checkpointer {
   }
 
   save(): Promise<void> {
-    return this.turns.take(async () => {
+    return this.saving(async () => {
       for (;;) {
         const { generation } = this
-        const checkpoint = this.snapshot()
-        await this.context.writer.barrier()
+        const checkpoint = this.current()
+        await this.needs.writer.barrier()
         if (generation === this.generation) return this.write(checkpoint)
       }
     })
@@ -49,20 +79,38 @@ export class Checkpointer {
    * Call it as a new plan is adopted, before any write of that plan is sent. The stored checkpoint stops vouching for
    * the feeds that the plan has changed, or a crash and an undone edit would leave their new documents in place.
    */
-  planChanged(kept: (identity: string, feed: string, fingerprint: string) => boolean): void {
+  planChanged(unchanged: ReadonlySet<TableSync>): void {
     this.generation++
-    if (!this.saved) return this.write(this.snapshot())
+    if (!this.saved) return this.write(this.current())
     const checkpoint = structuredClone(this.saved)
     for (const [identity, index] of Object.entries(checkpoint.indices)) {
       for (const [id, feed] of Object.entries(index.feeds)) {
-        if (!kept(identity, id, feed.fingerprint)) feed.fingerprint = ''
+        const sync = this.needs.topology.indices.get(identity)?.syncs.get(id)
+        if (sync?.feed.fingerprint !== feed.fingerprint || !unchanged.has(sync)) feed.fingerprint = ''
       }
     }
     this.write(checkpoint)
   }
 
+  private current(): Checkpoint {
+    const { planning, topology, tracker } = this.needs
+    return {
+      sources: Object.fromEntries([...planning.consumers].map(([name, consumer]) => [name, consumer.checkpoint()])),
+      indices: Object.fromEntries([...topology.indices].map(([identity, index]) => [identity, index.checkpoint()])),
+      owedSince: tracker.oldestCommitAt,
+      dropped: (topology.indices.size === 0 && topology.paused.length > 0) || undefined,
+    }
+  }
+
+  /** Differs whenever the checkpoint might. It spares an idle task of many tables the work of making one. */
+  private activity(): string {
+    const { planning, writer, tracker } = this.needs
+    const positions = [...planning.consumers.values()].map((consumer) => consumer.position)
+    return JSON.stringify([positions, writer.written, tracker.changes])
+  }
+
   private write(checkpoint: Checkpoint): void {
-    const { store, supervisor } = this.context
+    const { store, supervisor } = this.needs
     const text = JSON.stringify(checkpoint)
     if (text !== this.savedText) store.checkpoint.set(checkpoint)
     this.saved = checkpoint

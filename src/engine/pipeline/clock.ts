@@ -4,10 +4,13 @@ export interface Clock {
   now(): number
   /** Gives the function that cancels it. */
   after(ms: number, action: () => void): () => void
+  /** From 0 up to 1, to spread retries in time. */
+  random(): number
 }
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  random: () => Math.random(),
   after(ms, action) {
     const timer = setTimeout(action, ms)
     return () => clearTimeout(timer)

@@ -1,18 +1,18 @@
-import type { Ledger } from './ledger'
+import type { WorkTracker } from './work-tracker'
 
-/** Follows the work that commits have called for, from the agenda until the target has acknowledged its writes. */
+/** Follows the work that commits have called for, from the work queue until the target has acknowledged its writes. */
 export class OwedCommits {
   /** The oldest commit whose rows went to the writer while the last wait for it was under way, and that wait's own. */
   private next?: number
   private writing?: number
 
   constructor(
-    private readonly ledger: () => Pick<Ledger, 'oldestCommitAt'>,
-    private readonly acknowledged: () => Promise<void>,
+    private readonly tracker: Pick<WorkTracker, 'oldestCommitAt'>,
+    private readonly writer: { barrier(): Promise<void> },
   ) {}
 
   get oldestAt(): number | undefined {
-    const times = [this.ledger().oldestCommitAt, this.next, this.writing].filter((time) => time !== undefined)
+    const times = [this.tracker.oldestCommitAt, this.next, this.writing].filter((time) => time !== undefined)
     return times.length > 0 ? Math.min(...times) : undefined
   }
 
@@ -27,7 +27,7 @@ export class OwedCommits {
     this.next = undefined
     // A writer that has stopped acknowledges nothing more, so the commit stays owed.
     if (this.writing !== undefined)
-      this.acknowledged().then(
+      this.writer.barrier().then(
         () => this.await(),
         () => undefined,
       )

@@ -1,80 +1,83 @@
 // A row on which its rule fails is a reject, and keeps its last good document. After an edit, that document may have
 // an id which today's rule would not give, and values which today's rule leaves out.
 import type { Slot } from '../plan/plan'
-import type { Context } from './context'
-import type { Lane, Outlet } from './lane'
+import type { TaskStore } from '../store/task-store'
+import type { EntryWriter } from './entry-writer'
+import type { IndexSync, WriteOrigin } from './index-sync'
+import type { TableSync } from './table-sync'
+import type { Writer } from './writer'
 
-function isReject({ store }: Context, { outlet, feed }: Lane, slot: Slot): boolean {
-  return store.rejects.find(outlet.destination.identity, feed.id, slot) !== undefined
-}
+export class LastGood {
+  constructor(
+    private readonly store: Pick<TaskStore, 'rejects' | 'links' | 'db'>,
+    private readonly entryWriter: Pick<EntryWriter, 'putAside'>,
+    private readonly writer: Pick<Writer<WriteOrigin>, 'barrier' | 'flush'>,
+  ) {}
 
-/**
- * Of documents that no row seems to make, those that belong to a reject or may do so, each with its lane. A link says
- * whose a document is. Failing that its own key fields do, and one that has none stays while any row is a reject.
- */
-export async function lastGoodAmong(
-  context: Context,
-  outlet: Outlet,
-  ids: readonly string[],
-): Promise<Map<string, Lane>> {
-  const { destination } = outlet
-  const { identity } = destination
-  const spared = new Map<string, Lane>()
-  const inheriting = [...outlet.lanes.values()].filter((lane) => lane.rejects > 0 && lane.inherited)
-  const unlinked: string[] = []
-  for (const id of outlet.rejects > 0 ? ids : []) {
-    const link = context.store.links.holder(identity, id)
-    const lane = link && outlet.lanes.get(link.feed)
-    if (!lane?.feed.keyed) unlinked.push(id)
-    else if (isReject(context, lane, link!.slot)) spared.set(id, lane)
+  /**
+   * Of documents that no row seems to make, those that belong to a reject or may do so, each with its table. A link says
+   * whose a document is. Failing that its own key fields do, and one that has none stays while any row is a reject.
+   */
+  async among(index: IndexSync, ids: readonly string[]): Promise<Map<string, TableSync>> {
+    const { links, db } = this.store
+    const { destination } = index
+    const { identity } = destination
+    const spared = new Map<string, TableSync>()
+    const inheriting = [...index.syncs.values()].filter((sync) => sync.rejects > 0 && sync.inherited)
+    const unlinked: string[] = []
+    for (const id of index.rejects > 0 ? ids : []) {
+      const link = links.holder(identity, id)
+      const sync = link && index.syncs.get(link.feed)
+      if (!sync?.feed.keyed) unlinked.push(id)
+      else if (this.isReject(sync, link!.slot)) spared.set(id, sync)
+    }
+    if (inheriting.length === 0 || unlinked.length === 0) return spared
+
+    const bodies = await destination.get(unlinked)
+    db.durably(() =>
+      unlinked.forEach((id, at) => {
+        const body = bodies[at]
+        for (const sync of body === undefined ? [] : inheriting) {
+          const slot = sync.feed.stored.slotIn(body!)
+          if (slot !== undefined && !this.isReject(sync, slot)) continue
+          // With a link, it goes as soon as its row is put right or deleted.
+          if (slot !== undefined && sync.feed.linked) links.remember(identity, sync.feed.id, id, slot)
+          return void spared.set(id, sync)
+        }
+      }),
+    )
+    return spared
   }
-  if (inheriting.length === 0 || unlinked.length === 0) return spared
 
-  const bodies = await destination.get(unlinked)
-  context.store.db.durably(() =>
-    unlinked.forEach((id, at) => {
-      const body = bodies[at]
-      for (const lane of body === undefined ? [] : inheriting) {
-        const slot = lane.feed.stored.slotIn(body!)
-        if (slot !== undefined && !isReject(context, lane, slot)) continue
-        // With a link, it goes as soon as its row is put right or deleted.
-        if (slot !== undefined && lane.feed.linked) context.store.links.remember(identity, lane.feed.id, id, slot)
-        return void spared.set(id, lane)
-      }
-    }),
-  )
-  return spared
-}
+  /** Of documents whose ids name a row, those whose row is a reject and which are still to be redacted. */
+  ofRejects(sync: TableSync, ids: ReadonlyMap<Slot, { id: string }>): [string, TableSync][] {
+    if (sync.rejects === 0 || sync.inherited !== 'redact') return []
+    return [...ids].flatMap(([slot, { id }]): [string, TableSync][] => (this.isReject(sync, slot) ? [[id, sync]] : []))
+  }
 
-/** Takes the values that the rules now leave out or mask out of these documents. */
-export async function redact(context: Context, outlet: Outlet, kept: ReadonlyMap<string, Lane>): Promise<void> {
-  const { stage, writer, store } = context
-  const owed = [...kept].filter(([, lane]) => lane.inherited === 'redact')
-  if (owed.length === 0) return
-  const rewritten = new Set<string>()
-  outlet.watchers.push(rewritten)
-  try {
-    await writer.barrier()
-    const bodies = await outlet.destination.get(owed.map(([id]) => id))
-    owed.forEach(([id, lane], at) => {
-      const { feed } = lane
-      const body = bodies[at]
-      if (body === undefined || rewritten.has(id)) return
-      // The row may have been put right a moment ago, and this be its new document.
-      const link = store.links.holder(outlet.destination.identity, id)
-      const slot = link ? link.slot : feed.keyed ? (feed.stored.slotIn(body) ?? feed.slotOf(id)) : undefined
-      const redacted =
-        slot === undefined || link?.live === 0 || isReject(context, lane, slot) ? feed.stored.redact(body) : undefined
-      if (redacted !== undefined) stage.putAside(lane, id, redacted)
+  /** Takes the values that the rules now leave out or mask out of these documents. */
+  async redact(index: IndexSync, kept: ReadonlyMap<string, TableSync>): Promise<void> {
+    const owed = [...kept].filter(([, sync]) => sync.inherited === 'redact')
+    if (owed.length === 0) return
+    await index.watchingWrites(async (rewritten) => {
+      await this.writer.barrier()
+      const bodies = await index.destination.get(owed.map(([id]) => id))
+      owed.forEach(([id, sync], at) => {
+        const { feed } = sync
+        const body = bodies[at]
+        if (body === undefined || rewritten.has(id)) return
+        // The row may have been put right a moment ago, and this be its new document.
+        const link = this.store.links.holder(index.destination.identity, id)
+        const slot = link ? link.slot : feed.keyed ? (feed.stored.slotIn(body) ?? feed.slotOf(id)) : undefined
+        const old = slot === undefined || link?.live === 0 || this.isReject(sync, slot)
+        const redacted = old ? feed.stored.redact(body) : undefined
+        if (redacted !== undefined) this.entryWriter.putAside(sync, id, redacted)
+      })
+      this.writer.flush()
     })
-    writer.flush()
-  } finally {
-    outlet.watchers.splice(outlet.watchers.indexOf(rewritten), 1)
   }
-}
 
-/** Of documents whose ids name a row, those whose row is a reject. */
-export function ofRejects(context: Context, lane: Lane, ids: ReadonlyMap<Slot, { id: string }>): [string, Lane][] {
-  if (lane.rejects === 0 || lane.inherited !== 'redact') return []
-  return [...ids].flatMap(([slot, { id }]): [string, Lane][] => (isReject(context, lane, slot) ? [[id, lane]] : []))
+  private isReject({ index, feed }: TableSync, slot: Slot): boolean {
+    return this.store.rejects.find(index.destination.identity, feed.id, slot) !== undefined
+  }
 }

@@ -1,60 +1,65 @@
 import { isDeepStrictEqual } from 'node:util'
+import pLimit from 'p-limit'
 import { retryOf, type MillraceError } from '../errors'
-import type { Admitted } from '../ownership'
-import type { IndexPlan, Plan } from '../plan/plan'
-import type { Change, ChangeLog, Position, RowChange, Source } from '../sources/source'
+import type { Ownership } from '../ownership'
+import type { Plan } from '../plan/plan'
+import type { Change, ChangeLog, Position, Source } from '../sources/source'
 import { tableLabel, type TableRef } from '../sources/table'
-import type { Checkpoint } from '../store/checkpoint'
+import type { Checkpoint, ScanReason } from '../store/checkpoint'
 import { AdmittedServers } from './admitted-servers'
-import type { Context } from './context'
-import { Follower } from './follower'
-import type { Lane } from './lane'
-import type { Layout } from './layout'
-import { Turns } from './parallel'
-import { Watchlist } from './watchlist'
+import type { ChangeConsumer, ConsumedSource } from './change-consumer'
+import type { Note } from './note'
+import type { Supervisor } from './supervisor'
+import type { TableSync } from './table-sync'
+import type { Topology } from './topology'
+import type { WorkQueue } from './work-queue'
+import type { WorkTracker } from './work-tracker'
 
-export interface PlanningOptions {
+export interface PlanningNeeds {
+  supervisor: Supervisor
+  queue: Pick<WorkQueue, 'rescan'>
+  tracker: Pick<WorkTracker, 'causedBy'>
+  topology: Topology
+  ownership: Pick<Ownership, 'plan' | 'open' | 'visit' | 'isForeign'>
   sources: ReadonlyMap<string, Source>
   /** False in load mode: positions are noted where the source has them, but no log is read. */
   follow: boolean
-  /** Reads today's schemas. */
-  plan(): Promise<Plan>
-  open(index: IndexPlan): Promise<Admitted>
-  isForeign(source: string, position: Position): Promise<boolean>
-  received(source: string, change: RowChange): void
-  /** Runs in the same step as the switch to a new plan. */
-  adopted(): void
+  consume(source: ConsumedSource): ChangeConsumer
+  /** Runs in the same step as the switch to a new plan, and is given the syncs that carry on from before. */
+  adopted(unchanged: ReadonlySet<TableSync>): void
+  note: Note
 }
 
-interface Occasion {
-  /** At the start: what the store held, how to treat new lanes, and whether to leave the logs unread. */
+interface ReplanRequest {
+  /** At the start: what the store held, how to treat new syncs, and whether to leave the logs unread. */
   start?: { stored: Checkpoint | undefined; load: boolean; suspect: boolean; hold: boolean }
-  /** The follower that waits for the plan, and so needs no restart. */
-  origin?: Follower
+  /** The consumer that waits for the plan, and so needs no restart. */
+  origin?: ChangeConsumer
   /** Runs in the same step as the switch. */
   then?(): void
   /** When the source did what calls for the plan. */
   committedAt?: number
 }
 
-/** Keeps the plan true to the sources' schemas, and each follower's watchlist true to the plan. */
+/** Keeps the plan true to the sources' schemas, and the tables that each consumer watches true to the plan. */
 export class Planning {
-  readonly followers = new Map<string, Follower>()
+  readonly consumers = new Map<string, ChangeConsumer>()
   readonly servers: AdmittedServers
   private plan?: Plan
   /** For each source, a visible position from just before the plan read its schemas. */
   private marks = new Map<string, Position>()
   /** Why a source's log cannot be read. */
   private readonly unavailable = new Map<string, unknown>()
-  private readonly turns = new Turns()
+  private readonly oneAtATime = pLimit(1)
   private queued?: Promise<void>
 
-  constructor(
-    private readonly context: Context,
-    private readonly layout: Layout,
-    private readonly options: PlanningOptions,
-  ) {
-    this.servers = new AdmittedServers(options.sources)
+  constructor(private readonly needs: PlanningNeeds) {
+    this.servers = new AdmittedServers(needs.sources)
+  }
+
+  /** The consumers that read their logs. */
+  get following(): ChangeConsumer[] {
+    return [...this.consumers.values()].filter((consumer) => consumer.started)
   }
 
   /** Whether the first plan is in place. */
@@ -62,58 +67,63 @@ export class Planning {
     return this.plan !== undefined
   }
 
-  start(start: NonNullable<Occasion['start']>): Promise<void> {
-    return this.turns.take(() => this.replan({ start }))
+  start(start: NonNullable<ReplanRequest['start']>): Promise<void> {
+    return this.oneAtATime(() => this.replan({ start }))
+  }
+
+  /** In place of `start`: opens the indices for single repairs, and leaves the store as it is. */
+  async visit(): Promise<void> {
+    const { topology, ownership } = this.needs
+    const plan = await this.persist(() => ownership.plan())
+    topology.visit(await topology.open(plan, (index) => ownership.visit(index)))
   }
 
   /** Resolves once a plan that was begun after this call is in place. */
   refresh(): Promise<void> {
-    return (this.queued ??= this.turns.take(() => {
+    return (this.queued ??= this.oneAtATime(() => {
       this.queued = undefined
       return this.replan({})
     }))
   }
 
-  /** Whether changes to the lane's tables arrive. */
-  follows(lane: Lane): boolean {
-    return this.options.follow && lane.feed.watches.length > 0 && this.followers.has(lane.feed.source)
+  /** Whether changes to the sync's tables arrive. */
+  follows(sync: TableSync): boolean {
+    return this.needs.follow && sync.feed.watches.length > 0 && this.consumers.has(sync.feed.source)
+  }
+
+  /** Whether the log is still passing over changes to the sync's tables. */
+  doubted(sync: TableSync): boolean {
+    const consumer = this.consumers.get(sync.feed.source)
+    return consumer?.started === true && consumer.watched.doubted(sync)
   }
 
   async settled(source: string): Promise<void> {
-    const follower = this.followers.get(source)
-    if (follower?.started) await follower.log.settled()
+    const consumer = this.consumers.get(source)
+    if (consumer?.started) await consumer.log.settled()
   }
 
   /** DDL between two of the planner's queries makes it fail; the next try sees the outcome. */
-  async persist<T>(plan: () => Promise<T>): Promise<T> {
-    const { supervisor } = this.context
-    for (let failures = 1; ; failures++) {
-      try {
-        const result = await supervisor.persist(plan)
-        supervisor.troubles.delete(this)
-        return result
-      } catch (error) {
-        if (retryOf(error) !== 'replan') throw error
-        await supervisor.backOff(this, error, failures)
-      }
-    }
+  persist<T>(plan: () => Promise<T>): Promise<T> {
+    return this.needs.supervisor.persist(plan, (error) => retryOf(error) === 'replan')
   }
 
-  private async replan(occasion: Occasion): Promise<void> {
-    const { start, origin, then, committedAt = start?.stored?.owedSince } = occasion
-    const { supervisor } = this.context
+  private async replan(request: ReplanRequest): Promise<void> {
+    const { start, origin, then, committedAt = start?.stored?.owedSince } = request
+    const { supervisor, ownership, topology, tracker } = this.needs
     const answering = await supervisor.persist(() => this.servers.answering())
-    if (!this.servers.holds(answering)) this.layout.doubt()
+    if (!this.servers.holds(answering)) topology.doubt()
     const marks = new Map<string, Position>()
-    for (const [name, { log }] of this.options.sources) {
+    for (const [name, { log }] of this.needs.sources) {
       const mark = log && (await this.mark(name, log, origin))
       if (mark !== undefined) marks.set(name, mark)
     }
-    const opened = await this.persist(async () => this.layout.open(await this.readPlan(), this.options.open))
+    const opened = await this.persist(async () =>
+      topology.open(await this.readPlan(), (index) => ownership.open(index)),
+    )
     const foreign = await this.foreignIn(start?.stored)
     if (!isDeepStrictEqual(answering, await supervisor.persist(() => this.servers.answering()))) {
-      this.layout.doubt()
-      return this.replan(occasion)
+      topology.doubt()
+      return this.replan(request)
     }
 
     this.servers.admit(
@@ -124,43 +134,43 @@ export class Planning {
     this.marks = marks
     const stored = start && (start.stored?.indices ?? {})
     const options = { stored, load: start?.load ?? true, suspect: start?.suspect ?? false }
-    this.context.agenda.ledger.causedBy(committedAt, () => this.layout.adopt(opened, options))
-    const { lanes } = this.layout
-    const restart: Follower[] = []
+    const unchanged = tracker.causedBy(committedAt, () => topology.adopt(opened, options))
+    const { syncs } = topology
+    const restart: ChangeConsumer[] = []
     for (const [name, mark] of marks) {
-      const own = lanes.filter((lane) => lane.feed.source === name)
-      const follower =
-        this.followers.get(name) ?? this.addFollower(name, mark, own, foreign.has(name) ? undefined : start?.stored)
-      if (!follower) continue
-      if (foreign.has(name) && this.options.follow) {
-        this.context.note(
+      const own = syncs.filter((sync) => sync.feed.source === name)
+      const consumer =
+        this.consumers.get(name) ?? this.addConsumer(name, mark, own, foreign.has(name) ? undefined : start?.stored)
+      if (!consumer) continue
+      if (foreign.has(name) && this.needs.follow) {
+        this.needs.note(
           'warning',
           `The log of ${name} has been reset, or belongs to another server. Every table is read again.`,
         )
-        for (const lane of own) this.context.agenda.rescan(lane, true)
+        for (const sync of own) this.needs.queue.rescan(sync, 'log-gap')
       }
-      const changed = follower.watchlist.update(own)
-      this.distrust(follower, changed)
-      // A follower that was not waiting may have passed over rows of the tables that it now has to watch.
-      if (!follower.started || (changed.length > 0 && follower !== origin)) restart.push(follower)
+      const changed = consumer.watched.update(own)
+      this.distrust(consumer, changed)
+      // A consumer that was not waiting may have passed over rows of the tables that it now has to watch.
+      if (!consumer.started || (changed.length > 0 && consumer !== origin)) restart.push(consumer)
     }
-    if (then) this.context.agenda.ledger.causedBy(committedAt, then)
-    this.options.adopted()
-    if (this.options.follow && !start?.hold) for (const follower of restart) follower.start()
+    if (then) tracker.causedBy(committedAt, then)
+    this.needs.adopted(unchanged)
+    if (this.needs.follow && !start?.hold) for (const consumer of restart) consumer.start()
   }
 
   /** The sources whose saved position is from another log. No checkpoint may pair that with today's indices. */
   private async foreignIn(stored: Checkpoint | undefined): Promise<Set<string>> {
     const foreign = new Set<string>()
     for (const [name, { position }] of Object.entries(stored?.sources ?? {})) {
-      if (await this.context.supervisor.persist(() => this.options.isForeign(name, position))) foreign.add(name)
+      if (await this.needs.supervisor.persist(() => this.needs.ownership.isForeign(name, position))) foreign.add(name)
     }
     return foreign
   }
 
-  private async mark(name: string, log: ChangeLog, origin?: Follower): Promise<Position | undefined> {
-    if (!this.options.follow) return log.visible().catch(() => undefined)
-    return this.context.supervisor
+  private async mark(name: string, log: ChangeLog, origin?: ChangeConsumer): Promise<Position | undefined> {
+    if (!this.needs.follow) return log.visible().catch(() => undefined)
+    return this.needs.supervisor
       .persist(async () => {
         if (origin?.name === name) await log.settled()
         return log.visible()
@@ -174,79 +184,79 @@ export class Planning {
   }
 
   private async readPlan(): Promise<Plan> {
-    const plan = await this.options.plan()
+    const plan = await this.needs.ownership.plan()
     const feeds = plan.indices.flatMap((index) => index.feeds)
     const blind = feeds.find((feed) => feed.watches.length > 0 && this.unavailable.has(feed.source))
     if (blind) throw this.unavailable.get(blind.source)
     return plan
   }
 
-  private addFollower(name: string, mark: Position, lanes: Lane[], stored?: Checkpoint): Follower | undefined {
-    if (lanes.length > 0 && lanes.every((lane) => lane.feed.watches.length === 0)) return undefined
-    const log = this.options.sources.get(name)!.log!
+  private addConsumer(
+    name: string,
+    mark: Position,
+    syncs: TableSync[],
+    stored?: Checkpoint,
+  ): ChangeConsumer | undefined {
+    if (syncs.length > 0 && syncs.every((sync) => sync.feed.watches.length === 0)) return undefined
+    const log = this.needs.sources.get(name)!.log!
     const kept = stored?.sources[name]
-    const follower = new Follower(
+    const consumer = this.needs.consume({
       name,
       log,
-      new Watchlist(log, kept?.tables),
-      kept ?? { position: mark, time: this.context.supervisor.clock.now() },
-      this.context,
-      {
-        schemaChanged: (...args) => this.turns.take(() => this.schemaChanged(...args)),
-        positionLost: (lost) => this.turns.take(() => this.positionLost(lost)),
-        admit: () => (this.servers.strangerSeen ? this.refresh() : undefined),
-        received: (change) => this.options.received(name, change),
-      },
-    )
-    this.followers.set(name, follower)
+      start: kept ?? { position: mark, time: this.needs.supervisor.clock.now() },
+      schemaChanged: (...args) => this.oneAtATime(() => this.schemaChanged(...args)),
+      positionLost: (lost) => this.oneAtATime(() => this.positionLost(lost)),
+      admit: () => (this.servers.strangerSeen ? this.refresh() : undefined),
+    })
+    this.consumers.set(name, consumer)
     // Rows that were loaded without a position may have changed since.
-    if (!kept) for (const lane of lanes) if (lane.loaded || lane.pass) this.context.agenda.rescan(lane, true)
-    return follower
+    if (!kept) for (const sync of syncs) if (sync.loaded || sync.scan) this.needs.queue.rescan(sync, 'log-gap')
+    return consumer
   }
 
   private async schemaChanged(
-    follower: Follower,
+    consumer: ChangeConsumer,
     { tables, databases }: Extract<Change, { kind: 'schema' }>,
     current: () => boolean,
   ): Promise<void> {
-    // A follower that was restarted meanwhile meets the change again.
+    // A consumer that was restarted meanwhile meets the change again.
     if (!current()) return
-    const { name, watchlist, log } = follower
+    const { name, watched, log } = consumer
     const affected = (): TableRef[] => [
       ...tables,
-      ...watchlist.schemas().filter((table) => databases.includes(table.database)),
+      ...watched.schemas().filter((table) => databases.includes(table.database)),
     ]
     const concerned =
-      watchlist.lanesOf(affected()).size > 0 ||
+      watched.syncsOf(affected()).size > 0 ||
       tables.some((table) => this.plan!.concerns(name, table)) ||
       databases.some((database) => this.plan!.concernsDatabase(name, database))
     if (!concerned) return
-    const then = (): void => this.distrust(follower, affected())
-    this.context.note('info', `The schema of ${[...tables.map(tableLabel), ...databases].join(', ')} changed.`)
+    const then = (): void => this.distrust(consumer, affected())
+    this.needs.note('info', `The schema of ${[...tables.map(tableLabel), ...databases].join(', ')} changed.`)
     // DDL from before the plan's mark is in the plan already.
-    if (log.reached(follower.position, this.marks.get(name)!))
-      await this.replan({ origin: follower, then, committedAt: follower.time })
-    else this.context.agenda.ledger.causedBy(follower.time, then)
+    if (log.reached(consumer.position, this.marks.get(name)!))
+      await this.replan({ origin: consumer, then, committedAt: consumer.time })
+    else this.needs.tracker.causedBy(consumer.time, then)
   }
 
-  private async positionLost(follower: Follower): Promise<void> {
+  private async positionLost(consumer: ChangeConsumer): Promise<void> {
     // A server that was set up anew may have every setting of the old one.
-    this.layout.doubt()
+    this.needs.topology.doubt()
     await this.replan({
-      committedAt: follower.time,
+      committedAt: consumer.time,
       then: () => {
-        follower.jump(this.marks.get(follower.name)!)
-        this.distrust(follower, follower.watchlist.schemas())
-        for (const lane of follower.watchlist.lanesOf()) this.context.agenda.rescan(lane, true)
+        consumer.jump(this.marks.get(consumer.name)!)
+        this.distrust(consumer, consumer.watched.schemas(), 'log-gap')
+        for (const sync of consumer.watched.syncsOf()) this.needs.queue.rescan(sync, 'log-gap')
       },
     })
   }
 
-  private distrust(follower: Follower, tables: readonly TableRef[]): void {
-    const { agenda } = this.context
-    for (const lane of follower.watchlist.distrust(tables, this.marks.get(follower.name)!)) {
-      agenda.rescan(lane, true)
+  private distrust(consumer: ChangeConsumer, tables: readonly TableRef[], reason: ScanReason = 'schema-changed'): void {
+    const { queue } = this.needs
+    for (const sync of consumer.watched.distrust(tables, this.marks.get(consumer.name)!)) {
+      queue.rescan(sync, reason)
     }
-    follower.watchlist.advance(follower.position)
+    consumer.watched.advance(consumer.position)
   }
 }

@@ -1,126 +1,109 @@
-import type { Entry, Slot } from '../plan/plan'
-import type { Context } from './context'
-import type { Lane } from './lane'
-import type { Ticket } from './ledger'
+import type { Entry, Probe, Slot } from '../plan/plan'
+import type { WriteOrigin } from './index-sync'
+import type { Reads } from './reads'
+import type { Supervisor } from './supervisor'
+import type { Attempt } from './table-failures'
+import type { Rereads, TableSync } from './table-sync'
+import type { WorkQueue } from './work-queue'
+import type { Ticket, WorkTracker } from './work-tracker'
 import { startWorkers } from './workers'
+import type { Writer } from './writer'
 
 const KEY_WORKERS = 3
 const PROBE_WORKERS = 2
+const FIRST_SLOTS = 50
 const MOST_SLOTS = 2000
 const MOST_PROBES = 200
 const READ_BYTES = 2 ** 20
 
+export interface RereaderNeeds {
+  supervisor: Supervisor
+  queue: WorkQueue
+  tracker: WorkTracker
+  reads: Reads
+  writer: Pick<Writer<WriteOrigin>, 'room' | 'flush'>
+  attempt: Attempt
+}
+
 /** Reads single rows again. Probes have workers of their own, so that a wide fan-out holds up no other change. */
 export class Rereader {
-  constructor(private readonly context: Context) {}
+  /** How many rows of a table to read at once. It follows the size of the documents. */
+  private readonly batchSizes = new WeakMap<TableSync, number>()
+
+  constructor(private readonly needs: RereaderNeeds) {}
 
   start(): void {
-    const { agenda } = this.context
-    this.serve(
-      agenda.rereading,
-      KEY_WORKERS,
-      (lane) => lane.rereads.size >= lane.readSize,
-      (lane) => this.reread(lane),
-    )
-    // A probe can take long by its fan-out alone, and must not keep the lane's next one waiting.
-    this.serve(
-      agenda.probing,
-      PROBE_WORKERS,
-      () => true,
-      (lane) => this.probe(lane),
-    )
+    this.serve('slots', KEY_WORKERS, (sync) => sync.queued.slots >= this.batchSize(sync))
+    // A probe can take long by its fan-out alone, and must not keep the table's next one waiting.
+    this.serve('probes', PROBE_WORKERS, () => true)
   }
 
-  /** A lane gets a further worker only for a full batch, so that a locked table ties up few connections. */
-  private serve(
-    line: Set<Lane>,
-    workers: number,
-    full: (lane: Lane) => boolean,
-    work: (lane: Lane) => Promise<void>,
-  ): void {
-    const { agenda, writer } = this.context
-    const busy: Lane[] = []
-    const next = (): Lane | undefined => {
-      for (const lane of line) if (!busy.includes(lane) || (lane.stalled === 0 && full(lane))) return lane
+  private batchSize(sync: TableSync): number {
+    return this.batchSizes.get(sync) ?? FIRST_SLOTS
+  }
+
+  /** A table gets a further worker only for a full batch, so that a locked table ties up few connections. */
+  private serve(line: keyof Rereads, workers: number, full: (sync: TableSync) => boolean): void {
+    const { queue, writer, reads } = this.needs
+    const busy: TableSync[] = []
+    const next = (): TableSync | undefined => {
+      for (const sync of queue.waiting[line])
+        if (!busy.includes(sync) || (!reads.isStalled(sync) && full(sync))) return sync
       return undefined
     }
-    startWorkers(this.context, workers, async () => {
+    startWorkers(this.needs, workers, async () => {
       await writer.room(true)
-      const lane = next()
-      if (!lane) return agenda.bell.wait()
-      busy.push(lane)
-      await work(lane)
-      busy.splice(busy.indexOf(lane), 1)
-      agenda.bell.ring()
+      const sync = next()
+      if (!sync) return queue.bell.wait()
+      busy.push(sync)
+      await this.work(line, sync)
+      busy.splice(busy.indexOf(sync), 1)
+      queue.bell.ring()
     })
   }
 
-  private async reread(lane: Lane): Promise<void> {
-    const { agenda } = this.context
-    const taken = agenda.take(agenda.rereading, lane, lane.rereads, lane.readSize)
-    const slots = taken.map(([slot]) => slot)
-    await this.owe(
-      lane,
-      { slots },
-      taken.map(([, ticket]) => ticket),
-      (ticket) => this.read(lane, slots, true, ticket),
+  /** The work stays in the table's checkpoint, and its oldest ticket held, until its rows are with the writer. */
+  private async work(line: keyof Rereads, sync: TableSync): Promise<void> {
+    const { queue, tracker, attempt } = this.needs
+    const { work, tickets } = queue.take(line, sync, line === 'slots' ? this.batchSize(sync) : MOST_PROBES)
+    const oldest = [...new Set(tickets)].reduce<Ticket | undefined>((held, one) => tracker.merge(held, one), undefined)!
+    for (const ticket of tickets) tracker.release(ticket)
+    const done = sync.hold(work)
+    await attempt(sync, () =>
+      work.slots ? this.read(sync, work.slots, true, oldest) : this.probe(sync, work.probes!, oldest),
     )
+    done()
+    tracker.release(oldest)
   }
 
-  private async probe(lane: Lane): Promise<void> {
-    const { agenda, reads, writer } = this.context
-    const taken = agenda.take(agenda.probing, lane, lane.probes, MOST_PROBES).map(([, owed]) => owed)
-    const probes = taken.map((owed) => owed.probe)
-    await this.owe(
-      lane,
-      { probes },
-      taken.map((owed) => owed.ticket),
-      async (ticket) => {
-        const pages = lane.feed.resolve(probes)[Symbol.asyncIterator]()
-        let urgent = true
-        for (let page; !(page = await reads.ask(lane, () => pages.next())).done;) {
-          const slots = page.value
-          while (slots.length > 0 && !lane.retired) {
-            await writer.room(urgent)
-            await this.read(lane, slots.splice(0, lane.readSize), urgent, ticket)
-            urgent = false
-          }
-          if (lane.retired) return void (await pages.return?.())
-        }
-      },
-    )
+  private async probe(sync: TableSync, probes: Probe[], ticket: Ticket): Promise<void> {
+    const { reads, writer } = this.needs
+    const pages = sync.feed.resolve(probes)[Symbol.asyncIterator]()
+    let urgent = true
+    for (let page; !(page = await reads.ask(sync, () => pages.next())).done;) {
+      const slots = page.value
+      while (slots.length > 0 && sync.active) {
+        await writer.room(urgent)
+        await this.read(sync, slots.splice(0, this.batchSize(sync)), urgent, ticket)
+        urgent = false
+      }
+      if (!sync.active) return void (await pages.return?.())
+    }
   }
 
-  /** Keeps the work in the lane's checkpoint, and its tickets held, until it is done. */
-  private async owe(
-    lane: Lane,
-    work: Parameters<Lane['taken']['add']>[0],
-    tickets: Ticket[],
-    run: (oldest: Ticket) => Promise<void>,
-  ): Promise<void> {
-    const { agenda, attempt } = this.context
-    let oldest: Ticket | undefined
-    for (const ticket of new Set(tickets)) oldest = agenda.ledger.merge(oldest, ticket)
-    for (const ticket of tickets) agenda.ledger.release(ticket)
-    lane.taken.add(work)
-    await attempt(lane, () => run(oldest!))
-    lane.taken.delete(work)
-    agenda.ledger.release(oldest!)
-  }
-
-  private async read(lane: Lane, slots: Slot[], urgent: boolean, ticket: Ticket): Promise<void> {
-    const { reads, writer } = this.context
+  private async read(sync: TableSync, slots: Slot[], urgent: boolean, ticket: Ticket): Promise<void> {
+    const { reads, writer } = this.needs
     const readSome = async (some: Slot[]): Promise<number> => {
-      const { entries, count } = await reads.read(lane, { urgent, ticket }, () => lane.feed.readSome(some))
+      const { entries, count } = await reads.read(sync, { urgent, ticket }, () => sync.feed.readSome(some))
       writer.flush()
       const fits = Math.floor((READ_BYTES * count) / Math.max(1, bytesOf(entries)))
-      const most = count < some.length ? count : Math.max(lane.readSize, count * 2)
-      lane.readSize = Math.max(1, Math.min(MOST_SLOTS, fits, most))
+      const most = count < some.length ? count : Math.max(this.batchSize(sync), count * 2)
+      this.batchSizes.set(sync, Math.max(1, Math.min(MOST_SLOTS, fits, most)))
       return count
     }
-    for (let at = await readSome(slots); at < slots.length && !lane.retired;) {
+    for (let at = await readSome(slots); at < slots.length && sync.active;) {
       await writer.room(urgent)
-      at += await readSome(slots.slice(at, at + lane.readSize))
+      at += await readSome(slots.slice(at, at + this.batchSize(sync)))
     }
   }
 }

@@ -1,100 +1,126 @@
-import type { Page, Range } from '../plan/plan'
-import type { Context } from './context'
-import type { Lane, Pass } from './lane'
+import type { Page } from '../plan/plan'
+import type { EntryWriter } from './entry-writer'
+import type { FirstLoads } from './first-loads'
+import type { WriteOrigin } from './index-sync'
+import type { Reads } from './reads'
+import { needsSweep, type Cursor, type Scan } from './scan'
+import type { Supervisor } from './supervisor'
+import type { Attempt } from './table-failures'
+import type { TableSync } from './table-sync'
+import type { WorkQueue } from './work-queue'
 import { startWorkers } from './workers'
+import type { Writer } from './writer'
 
 const WORKERS = 4
 /** Below this many rows, finding the cuts takes longer than they save. */
 const SPLIT_FROM_ROWS = 10_000
 /** Pages that a range may read before it lets other tables have a turn. */
 const TURN_PAGES = 50
-const LONGEST_REST_MS = 60_000
 
-interface Job {
-  lane: Lane
-  pass: Pass
-  rest: { range: Range }
+export interface ScannerNeeds {
+  supervisor: Supervisor
+  queue: WorkQueue
+  reads: Reads
+  writer: Pick<Writer<WriteOrigin>, 'room' | 'flush' | 'barrier'>
+  entryWriter: Pick<EntryWriter, 'clearRejects'>
+  firstLoads: Pick<FirstLoads, 'notice'>
+  attempt: Attempt
+  /** Whether the log is still passing over changes to the sync's tables. A scan must begin after those. */
+  doubted(sync: TableSync): boolean
 }
 
-/** Reads whole feeds, in parallel key ranges. That is the load, and every rescan. */
+interface Job {
+  sync: TableSync
+  scan: Scan
+  cursor: Cursor
+}
+
+/** Reads whole tables, in parallel key ranges. That is the load, and every rescan. */
 export class Scanner {
   private readonly jobs: Job[] = []
+  /** Scans of a table without a key whose stream broke off, and which have therefore not seen every row. */
+  private readonly broken = new WeakSet<Scan>()
   private newcomersTurn = true
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly needs: ScannerNeeds) {}
 
   start(): void {
-    startWorkers(this.context, WORKERS, () => this.work())
+    startWorkers(this.needs, WORKERS, () => this.work())
   }
 
   private async work(): Promise<void> {
-    const { agenda } = this.context
-    for (const lane of agenda.resuming) this.queue(lane, lane.pass!)
-    agenda.resuming.clear()
+    const { queue } = this.needs
+    for (const sync of queue.takeResumed()) this.addJobs(sync, sync.scan!)
     // Ranges that have begun and tables that have not take turns, so that neither waits for a long load.
-    const { lane, waitMs } = this.newcomersTurn || this.jobs.length === 0 ? this.nextLane() : { waitMs: 0 }
-    this.newcomersTurn = !lane
-    const job = lane ? undefined : this.jobs.shift()
-    if (lane) await this.begin(lane)
-    else if (job) await this.scan(job)
-    else await agenda.bell.wait(waitMs)
+    const { sync, waitMs } = this.newcomersTurn || this.jobs.length === 0 ? this.nextTable() : { waitMs: 0 }
+    this.newcomersTurn = !sync
+    const job = sync ? undefined : this.jobs.shift()
+    if (sync) await this.begin(sync)
+    else if (job) await this.read(job)
+    else await queue.bell.wait(waitMs)
   }
 
-  private nextLane(): { lane?: Lane; waitMs: number } {
-    const now = this.context.supervisor.clock.now()
+  private nextTable(): { sync?: TableSync; waitMs: number } {
+    const now = this.needs.supervisor.clock.now()
     let waitMs = Infinity
-    for (const lane of this.context.agenda.wanting) {
-      // A whole sweep needs the index's scans to have ended, so each lane gets only one scan in before it.
-      const due = [...lane.outlet.sweeps].filter((sweep) => !sweep.where && sweep.notBefore <= now)
-      if (due.some((sweep) => sweep.begun || sweep.feeds.has(lane.feed.id))) continue
-      if (lane.pass || this.context.doubted(lane)) continue
-      if (lane.restUntil <= now) return { lane, waitMs: 0 }
-      waitMs = Math.min(waitMs, lane.restUntil - now)
+    for (const sync of this.needs.queue.waiting.scans) {
+      // A whole sweep needs the index's scans to have ended, so each table gets only one scan in before it.
+      const due = [...sync.index.sweeps].filter((sweep) => !sweep.where && sweep.notBefore <= now)
+      if (due.some((sweep) => sweep.begun || sweep.feeds.has(sync.feed.id))) continue
+      if (sync.scan || this.needs.doubted(sync)) continue
+      const restMs = (sync.lastScan?.restUntil ?? 0) - now
+      if (restMs <= 0) return { sync, waitMs: 0 }
+      waitMs = Math.min(waitMs, restMs)
     }
     return { waitMs }
   }
 
-  private async begin(lane: Lane): Promise<void> {
-    const { agenda, stage, attempt, reads } = this.context
-    const pass = agenda.beginPass(lane, lane.wanted!)
-    lane.wanted = undefined
-    agenda.wanting.delete(lane)
-    stage.clearRejects(lane)
-    const parts = lane.feed.estimatedRows < SPLIT_FROM_ROWS ? 1 : WORKERS
-    const ranges = await attempt(lane, () => reads.ask(lane, () => lane.feed.split(parts)))
-    if (!ranges) return
-    pass.ranges = new Set(ranges.map((range) => ({ range })))
-    this.queue(lane, pass)
+  private async begin(sync: TableSync): Promise<void> {
+    const { queue, entryWriter, attempt, reads, supervisor } = this.needs
+    queue.takeScan(sync)
+    const scan = sync.beginScan(supervisor.clock.now())
+    entryWriter.clearRejects(sync)
+    const parts = sync.feed.estimatedRows < SPLIT_FROM_ROWS ? 1 : WORKERS
+    const ranges = await attempt(sync, () => reads.ask(sync, () => sync.feed.split(parts)))
+    if (!ranges || !sync.active) return
+    sync.split(ranges)
+    this.addJobs(sync, scan)
   }
 
-  private queue(lane: Lane, pass: Pass): void {
-    this.context.firstLoads.notice(lane.outlet)
-    for (const rest of pass.ranges!) this.jobs.push({ lane, pass, rest })
-    if (pass.ranges!.size === 0) this.finish(lane, pass)
-    this.context.agenda.bell.ring()
+  private addJobs(sync: TableSync, scan: Scan): void {
+    this.needs.firstLoads.notice(sync.index)
+    for (const cursor of scan.cursors!) this.jobs.push({ sync, scan, cursor })
+    this.finishIfRead(sync, scan)
+    this.needs.queue.bell.ring()
   }
 
-  private async scan(job: Job): Promise<void> {
-    const { lane, pass, rest } = job
-    const { reads, writer, attempt, agenda } = this.context
+  private async read(job: Job): Promise<void> {
+    const { sync, scan, cursor } = job
+    const { reads, writer, attempt, queue } = this.needs
+    const advance = (page: Page): void => {
+      sync.advance(cursor, page)
+      this.finishIfRead(sync, scan)
+    }
     let tried = false
-    await attempt(lane, async () => {
-      if (tried && !lane.feed.keyed) {
-        // A broken stream cannot go on where it was, and its rows have been counted: start the feed afresh.
-        if (lane.pass === pass) agenda.rescan(lane, true, pass.ticket)
-        return this.advance(job, { entries: [] }, false)
+    await attempt(sync, async () => {
+      if (tried && !sync.feed.keyed) {
+        // A broken stream cannot go on where it was, and its rows have been counted: start the table afresh.
+        if (sync.scan !== scan) return
+        queue.rescan(sync, 'interrupted', scan.ticket)
+        this.broken.add(scan)
+        return advance({ entries: [] })
       }
       tried = true
-      const pages = lane.feed.scan(rest.range)
+      const pages = sync.feed.scan(cursor.range)
       const next = async (): Promise<Page> => ((await pages.next()).value as Page | undefined) ?? { entries: [] }
       try {
-        for (let turn = 1; !lane.retired && pass.ranges!.has(rest); turn++) {
-          if (turn > TURN_PAGES && lane.feed.keyed) {
-            if (this.jobs.length > 0 || this.nextLane().lane) return void this.jobs.push(job)
+        for (let turn = 1; sync.active && scan.cursors!.has(cursor); turn++) {
+          if (turn > TURN_PAGES && sync.feed.keyed) {
+            if (this.jobs.length > 0 || this.nextTable().sync) return void this.jobs.push(job)
             turn = 0
           }
           await writer.room(false)
-          await reads.read(lane, { paging: true, ticket: pass.ticket }, next, (page) => this.advance(job, page, true))
+          await reads.read(sync, { paging: true, ticket: scan.ticket }, next, advance)
           writer.flush()
         }
       } finally {
@@ -103,27 +129,13 @@ export class Scanner {
     })
   }
 
-  private advance({ lane, pass, rest }: Job, page: Page, whole: boolean): void {
-    lane.rowsRead += page.entries.length
-    if (page.rest) return void (rest.range = page.rest)
-    if (!whole) pass.broken = true
-    pass.ranges!.delete(rest)
-    if (pass.ranges!.size === 0) this.finish(lane, pass)
-  }
-
-  private finish(lane: Lane, pass: Pass): void {
-    const { agenda, supervisor } = this.context
-    const now = supervisor.clock.now()
-    if (lane.loaded || pass.broken) lane.restUntil = now + Math.min(LONGEST_REST_MS, now - pass.startedAt)
-    if (!pass.broken) {
-      lane.loaded = true
-      lane.sliced = false
-      if (pass.sweep) agenda.sweep(lane.outlet, { feeds: [lane.feed.id] }, pass.ticket)
-    }
-    lane.complete = !pass.broken
-    lane.scanned = { at: now, ms: now - pass.startedAt }
-    agenda.endPass(lane)
-    lane.draining++
-    supervisor.spawn(() => this.context.writer.barrier().then(() => void lane.draining--))
+  private finishIfRead(sync: TableSync, scan: Scan): void {
+    if (scan.cursors!.size > 0) return
+    const { queue, supervisor, writer } = this.needs
+    const whole = !this.broken.has(scan)
+    if (whole && needsSweep(scan)) queue.sweep(sync.index, { feeds: [sync.feed.id] }, scan.ticket)
+    const acknowledged = sync.endScan(supervisor.clock.now(), whole)
+    queue.bell.ring()
+    supervisor.spawn(() => writer.barrier().then(acknowledged))
   }
 }

@@ -9,8 +9,9 @@ export interface Trouble {
 const FIRST_RETRY_MS = 100
 const LONGEST_RETRY_MS = 5000
 
-export function backoffMs(failures: number): number {
-  return Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (failures - 1))
+/** Doubles with each failure. Up to a quarter is taken off at random, so that those who failed together do not return together. */
+export function backoffMs(failures: number, clock: Pick<Clock, 'random'>): number {
+  return Math.round(Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (failures - 1)) * (1 - clock.random() / 4))
 }
 
 /** Runs a set of loops until it is stopped or one fails, and retries what heals by itself. */
@@ -60,13 +61,13 @@ export class Supervisor {
 
   /** Shows the error as being retried, and waits. The caller clears its trouble once it has succeeded. */
   async backOff(who: unknown, error: unknown, failures: number): Promise<void> {
-    const ms = backoffMs(failures)
+    const ms = backoffMs(failures, this.clock)
     this.troubles.set(who, { problem: toProblem(error), retryAt: this.clock.now() + ms })
     await this.sleep(ms)
   }
 
-  /** Tries until it succeeds, or fails in a way that waiting cannot heal. */
-  async persist<T>(attempt: () => Promise<T>): Promise<T> {
+  /** Tries until it succeeds, or fails in a way that waiting cannot heal and that `heals` does not vouch for. */
+  async persist<T>(attempt: () => Promise<T>, heals?: (error: unknown) => boolean): Promise<T> {
     const who = {}
     try {
       for (let failures = 1; ; failures++) {
@@ -76,7 +77,7 @@ export class Supervisor {
           this.signal.throwIfAborted()
           return result
         } catch (error) {
-          if (retryOf(error) !== 'backoff') throw error
+          if (retryOf(error) !== 'backoff' && !heals?.(error)) throw error
           await this.backOff(who, error, failures)
         }
       }

@@ -1,16 +1,42 @@
 import { retryOf } from '../errors'
+import type { Ownership } from '../ownership'
 import type { Slot } from '../plan/plan'
+import type { Links } from '../store/links'
 import { plural } from '../words'
-import type { Context } from './context'
-import type { Lane, Outlet, Sweep } from './lane'
-import type { Ticket } from './ledger'
-import { lastGoodAmong, ofRejects, redact } from './last-good'
+import type { EntryWriter } from './entry-writer'
+import { scopeOf, type IndexSync, type Sweep, type WriteOrigin } from './index-sync'
+import type { LastGood } from './last-good'
+import type { Lease } from './lease'
+import type { Note } from './note'
 import { ownerFinder } from './owners'
+import type { Reads } from './reads'
+import type { Supervisor } from './supervisor'
+import type { Attempt } from './table-failures'
+import type { TableSync } from './table-sync'
+import type { WorkQueue } from './work-queue'
+import type { Ticket } from './work-tracker'
 import { startWorkers } from './workers'
+import type { Writer } from './writer'
 
 const WORKERS = 2
 
-export interface Scope {
+export interface SweeperNeeds {
+  supervisor: Supervisor
+  queue: WorkQueue
+  reads: Reads
+  writer: Pick<Writer<WriteOrigin>, 'room' | 'flush' | 'barrier'>
+  entryWriter: Pick<EntryWriter, 'put' | 'putAside' | 'rejected'>
+  lastGood: LastGood
+  links: Pick<Links, 'holder'>
+  lease: Pick<Lease, 'lateUntil'>
+  ownership: Pick<Ownership, 'owns'>
+  attempt: Attempt
+  /** Plans again, because the index has gone. */
+  missing(index: IndexSync): void
+  note: Note
+}
+
+interface SweepRights {
   /** Every document is the task's, or the user has allowed these deletes. */
   owned: boolean
   /** Whether a document that no row can have made may go. */
@@ -31,52 +57,45 @@ export class Sweeper {
   /** How many listings have ended. */
   listings = 0
 
-  constructor(
-    private readonly context: Context,
-    /** Plans again, because the outlet's index has gone. */
-    private readonly missing: (outlet: Outlet) => void,
-  ) {}
+  constructor(private readonly needs: SweeperNeeds) {}
 
   start(): void {
-    startWorkers(this.context, WORKERS, () => this.work())
+    startWorkers(this.needs, WORKERS, () => this.work())
   }
 
   /**
    * Settles documents that may be extra: a row that has gone is read again, and a document that no row can have made
    * is deleted if `scope` allows. The last good document of a reject always stays.
    */
-  async examine(outlet: Outlet, ids: string[], scope: Scope): Promise<Leftovers> {
-    const { context } = this
-    const { agenda, stage, writer } = context
+  async examine(index: IndexSync, ids: string[], scope: SweepRights): Promise<Leftovers> {
+    const { queue, entryWriter, writer, reads, attempt, lastGood, links } = this.needs
     const { feeds, ticket, owned } = scope
-    const claims = this.claims(outlet, ids)
-    const gone: (Claim & { lane: Lane; slot: Slot })[] = []
-    for (const [lane, named] of claims.lanes) {
-      if (feeds?.has(lane.feed.id) === false || !(lane.feed.keyed || lane.complete)) continue
-      const absent = await context.attempt(lane, () =>
-        context.reads.ask(lane, () => lane.feed.absent([...named.keys()])),
-      )
-      for (const slot of absent ?? []) gone.push({ ...named.get(slot)!, lane, slot })
+    const sorted = this.byRow(index, ids)
+    const gone: (RowDocument & { sync: TableSync; slot: Slot })[] = []
+    for (const [sync, named] of sorted.syncs) {
+      if (feeds?.has(sync.feed.id) === false || !(sync.feed.keyed || sync.lastScan?.whole)) continue
+      const absent = await attempt(sync, () => reads.ask(sync, () => sync.feed.absent([...named.keys()])))
+      for (const slot of absent ?? []) gone.push({ ...named.get(slot)!, sync, slot })
     }
-    const spared = await lastGoodAmong(context, outlet, [...claims.orphans, ...gone.map(({ id }) => id)])
-    const rejected = [...claims.lanes].flatMap(([lane, named]) => ofRejects(context, lane, named))
+    const spared = await lastGood.among(index, [...sorted.orphans, ...gone.map(({ id }) => id)])
+    const rejected = [...sorted.syncs].flatMap(([sync, named]) => lastGood.ofRejects(sync, named))
     // In a shared index, only a link or an id says that a document is the task's.
-    const own = [...spared].filter(([id]) => owned || context.store.links.holder(outlet.destination.identity, id))
-    await redact(context, outlet, new Map([...own, ...rejected]))
+    const own = [...spared].filter(([id]) => owned || links.holder(index.destination.identity, id))
+    await lastGood.redact(index, new Map([...own, ...rejected]))
 
     // A row may have taken one of the ids meanwhile.
-    const orphans = scope.orphans() ? this.claims(outlet, claims.orphans).orphans : []
-    const [anyLane] = outlet.lanes.values()
+    const orphans = scope.orphans() ? this.byRow(index, sorted.orphans).orphans : []
+    const [anySync] = index.syncs.values()
     for (const id of orphans) {
-      const written = owned || context.store.links.holder(outlet.destination.identity, id)
-      if (anyLane && written && !spared.has(id)) stage.putAside(anyLane, id)
+      const written = owned || links.holder(index.destination.identity, id)
+      if (anySync && written && !spared.has(id)) entryWriter.putAside(anySync, id)
     }
     let foreign = 0
-    for (const { lane, slot, id, linked } of gone) {
+    for (const { sync, slot, id, linked } of gone) {
       if (spared.has(id)) continue
       if (!owned && !linked) foreign++
-      else if (lane.feed.keyed) agenda.reread(lane, slot, ticket)
-      else if (!lane.pass) stage.put(lane, [{ slot, linked, docs: [{ id, body: null }] }], false, ticket)
+      else if (sync.feed.keyed) queue.reread(sync, slot, ticket)
+      else if (!sync.scan) entryWriter.put(sync, [{ slot, linked, docs: [{ id, body: null }] }], false, ticket)
     }
     writer.flush()
     await this.room()
@@ -84,98 +103,82 @@ export class Sweeper {
   }
 
   private async work(): Promise<void> {
-    const { supervisor, agenda } = this.context
+    const { supervisor, queue } = this.needs
     const { job, waitMs } = this.next()
-    if (!job) return agenda.bell.wait(waitMs)
-    const [outlet, sweep] = job
+    if (!job) return queue.bell.wait(waitMs)
+    const [index, sweep] = job
     sweep.begun = true
     const startedAt = supervisor.clock.now()
-    await this.persist(outlet, sweep)
+    await supervisor.persist(
+      () => this.list(index, sweep),
+      (error) => retryOf(error) === 'replan' && (this.needs.missing(index), true),
+    )
     this.listings++
     // An earlier run's request may land after the listing, and bring back a document that should have gone.
-    const lateUntil = this.context.lateUntil()
-    if (startedAt < lateUntil && !outlet.closed) {
-      const where = sweep.where && { field: sweep.where.field, values: [...sweep.where.values] }
-      agenda.sweep(outlet, { feeds: [...sweep.feeds], where }, sweep.ticket, lateUntil)
-    }
-    agenda.endSweep(outlet, sweep)
+    const { lateUntil } = this.needs.lease
+    if (startedAt < lateUntil && !index.closed) queue.sweep(index, scopeOf(sweep), sweep.ticket, lateUntil)
+    queue.endSweep(index, sweep)
   }
 
-  private next(): { job?: [Outlet, Sweep]; waitMs: number } {
-    const now = this.context.supervisor.clock.now()
+  private next(): { job?: [IndexSync, Sweep]; waitMs: number } {
+    const now = this.needs.supervisor.clock.now()
     let waitMs = Infinity
-    for (const outlet of this.context.agenda.sweeping) {
-      const sweeps = [...outlet.sweeps]
+    for (const index of this.needs.queue.waiting.sweeps) {
+      const sweeps = [...index.sweeps]
       for (const sweep of sweeps) {
         const busy = sweeps.some((other) => other.begun && !other.where === !sweep.where)
-        if (busy || (!sweep.where && outlet.scanning > 0)) continue
-        if (sweep.notBefore <= now) return { job: [outlet, sweep], waitMs: 0 }
+        if (busy || (!sweep.where && index.scanning)) continue
+        if (sweep.notBefore <= now) return { job: [index, sweep], waitMs: 0 }
         waitMs = Math.min(waitMs, sweep.notBefore - now)
       }
     }
     return { waitMs }
   }
 
-  private async persist(outlet: Outlet, sweep: Sweep): Promise<void> {
-    const { supervisor } = this.context
-    for (let failures = 1; !outlet.closed; failures++) {
-      try {
-        await supervisor.persist(() => this.list(outlet, sweep))
-        break
-      } catch (error) {
-        if (retryOf(error) !== 'replan') throw error
-        this.missing(outlet)
-        await supervisor.backOff(sweep, error, failures)
-      }
-    }
-    supervisor.troubles.delete(sweep)
-  }
-
-  private async list(outlet: Outlet, { feeds, where, ticket }: Sweep): Promise<void> {
-    const { agenda, stage } = this.context
-    const { destination } = outlet
-    if (outlet.closed) return
-    await this.quiesce(outlet)
+  private async list(index: IndexSync, { feeds, where, ticket }: Sweep): Promise<void> {
+    const { queue, entryWriter } = this.needs
+    const { destination } = index
+    if (index.closed) return
+    await this.quiesce(index)
     await destination.refresh()
-    if (!where) return this.listWhole(outlet, feeds, ticket)
+    if (!where) return this.listWhole(index, feeds, ticket)
 
-    const lane = [...outlet.lanes.values()].find((one) => feeds.has(one.feed.id))
-    if (!lane) return
+    const sync = [...index.syncs.values()].find((one) => feeds.has(one.feed.id))
+    if (!sync) return
     const reread = async (slots: Iterable<Slot>): Promise<void> => {
-      for (const slot of slots) agenda.reread(lane, slot, ticket)
+      for (const slot of slots) queue.reread(sync, slot, ticket)
       await this.room()
     }
     // A rejected row is not in the index as it is, so the search cannot find it.
-    for (const slots of stage.rejected(lane)) await reread(slots)
+    for (const slots of entryWriter.rejected(sync)) await reread(slots)
     for await (const page of destination.scan({
       idsOnly: true,
       where: { field: where.field, values: [...where.values] },
     })) {
       await reread(
-        this.claims(
-          outlet,
+        this.byRow(
+          index,
           page.map((doc) => doc.id),
         )
-          .lanes.get(lane)
+          .syncs.get(sync)
           ?.keys() ?? [],
       )
     }
   }
 
-  private async listWhole(outlet: Outlet, feeds: Set<string>, ticket: Ticket): Promise<void> {
-    const { note, owns } = this.context
+  private async listWhole(index: IndexSync, feeds: Set<string>, ticket: Ticket): Promise<void> {
+    const { note, ownership } = this.needs
     // Another task may have been let in since the index was opened.
-    const owned = await owns(outlet)
-    const lanes = [...outlet.lanes.values()]
-    // Until every table is there with its links, a document that no lane knows may be one of theirs.
-    const orphans = (): boolean =>
-      !outlet.incomplete && [...outlet.lanes.values()].every((lane) => lane.loaded && !lane.sliced && !lane.retired)
+    const owned = await ownership.owns(index.spec, index.destination)
+    const syncs = [...index.syncs.values()]
+    // Until every table is there with its links, a document that no sync knows may be one of theirs.
+    const orphans = (): boolean => index.every((sync) => sync.loaded && !sync.sliced)
     const whole = orphans()
     const left: Leftovers = { spared: 0, foreign: 0 }
-    for await (const page of outlet.destination.scan({ idsOnly: true })) {
-      if (outlet.closed) return
+    for await (const page of index.destination.scan({ idsOnly: true })) {
+      if (index.closed) return
       const ids = page.map((doc) => doc.id)
-      const { spared, foreign } = await this.examine(outlet, ids, {
+      const { spared, foreign } = await this.examine(index, ids, {
         orphans,
         owned,
         ticket,
@@ -185,47 +188,46 @@ export class Sweeper {
       left.foreign += foreign
     }
 
-    for (const lane of lanes)
-      if (whole && lane.inherited) lane.inherited = lane.rejects > 0 && left.spared > 0 ? 'keep' : undefined
+    if (whole) for (const sync of syncs) sync.swept(left.spared > 0)
     if (left.spared > 0)
-      note('info', `${outlet.label} keeps ${plural(left.spared, 'document')} that may belong to rejected rows.`)
-    const accepted = outlet.extras ? (outlet.extras.accepted ?? left.foreign) : 0
-    outlet.extras = owned ? undefined : { accepted: Math.min(accepted, left.foreign), found: left.foreign }
+      note('info', `${index.label} keeps ${plural(left.spared, 'document')} that may belong to rejected rows.`)
+    const accepted = index.extras ? (index.extras.accepted ?? left.foreign) : 0
+    index.extras = owned ? undefined : { accepted: Math.min(accepted, left.foreign), found: left.foreign }
   }
 
   /** A row that was read before it vanished has to be in the index by the time that is listed. */
-  private async quiesce(outlet: Outlet): Promise<void> {
-    await this.context.reads.barrier(outlet)
-    await this.context.writer.barrier()
+  private async quiesce(index: IndexSync): Promise<void> {
+    await this.needs.reads.barrier(index)
+    await this.needs.writer.barrier()
   }
 
-  /** Sorts ids by the lane and slot that made them. */
-  private claims(outlet: Outlet, ids: string[]): { lanes: Map<Lane, Map<Slot, Claim>>; orphans: string[] } {
-    const lanes = new Map<Lane, Map<Slot, Claim>>()
+  /** Sorts ids by the sync and slot that made them. */
+  private byRow(index: IndexSync, ids: string[]): { syncs: Map<TableSync, Map<Slot, RowDocument>>; orphans: string[] } {
+    const syncs = new Map<TableSync, Map<Slot, RowDocument>>()
     const orphans: string[] = []
-    const ownerOf = ownerFinder([...outlet.lanes.values()], (lane) => lane.feed)
+    const ownerOf = ownerFinder([...index.syncs.values()], (sync) => sync.feed)
     for (const id of ids) {
       const owner = ownerOf(id)
-      const link = owner ? undefined : this.context.store.links.holder(outlet.destination.identity, id)
-      const lane = owner?.owner ?? (link?.live ? outlet.lanes.get(link.feed) : undefined)
-      if (!lane) {
+      const link = owner ? undefined : this.needs.links.holder(index.destination.identity, id)
+      const sync = owner?.owner ?? (link?.live ? index.syncs.get(link.feed) : undefined)
+      if (!sync) {
         orphans.push(id)
         continue
       }
-      if (!lanes.has(lane)) lanes.set(lane, new Map())
-      lanes.get(lane)!.set(owner?.slot ?? link!.slot, { id, linked: !owner })
+      if (!syncs.has(sync)) syncs.set(sync, new Map())
+      syncs.get(sync)!.set(owner?.slot ?? link!.slot, { id, linked: !owner })
     }
-    return { lanes, orphans }
+    return { syncs, orphans }
   }
 
   private async room(): Promise<void> {
-    const { agenda, writer, supervisor } = this.context
-    while (agenda.crowded && supervisor.active) await agenda.bell.wait()
+    const { queue, writer } = this.needs
+    await queue.room()
     await writer.room(false)
   }
 }
 
-interface Claim {
+interface RowDocument {
   id: string
   linked: boolean
 }

@@ -1,11 +1,12 @@
-import type { Context } from './context'
+import type { Reads } from './reads'
+import type { Supervisor } from './supervisor'
 
 /** Past this many stalled queries it is the source that is slow, and more work would not help. */
 const MOST_STAND_INS = 8
 
 /** Repeats `step` in `size` loops, and in one more for each query that is stalled, as on a locked table. */
 export function startWorkers(
-  { supervisor, reads }: Pick<Context, 'supervisor' | 'reads'>,
+  { supervisor, reads }: { supervisor: Supervisor; reads: Pick<Reads, 'stalled' | 'onStall'> },
   size: number,
   step: () => Promise<unknown>,
 ): void {

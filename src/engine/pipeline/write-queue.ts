@@ -1,7 +1,7 @@
 import type { Doc } from '../plan/plan'
 import type { Destination, Write } from '../targets/target'
 import { ById, type Chained } from './by-id'
-import type { Ticket } from './ledger'
+import type { Ticket } from './work-tracker'
 
 /** The unacknowledged writes of one index. */
 export class Outbox<Cause> {
@@ -14,6 +14,13 @@ export class Outbox<Cause> {
   readonly watchers: Set<string>[] = []
 
   constructor(public destination: Destination) {}
+
+  /** Gives `work` the ids of the writes that are queued while it runs. */
+  async watchingWrites<T>(work: (ids: ReadonlySet<string>) => Promise<T>): Promise<T> {
+    const ids = new Set<string>()
+    this.watchers.push(ids)
+    return work(ids).finally(() => this.watchers.splice(this.watchers.indexOf(ids), 1))
+  }
 }
 
 /** The newest state of one document, on its way. */

@@ -3,7 +3,7 @@ import type { Doc } from '../plan/plan'
 import type { Target, WriteFailure } from '../targets/target'
 import { hashOf } from './by-id'
 import { Bell } from './clock'
-import { Ledger } from './ledger'
+import { WorkTracker } from './work-tracker'
 import { Pace } from './pace'
 import { backoffMs, type Supervisor } from './supervisor'
 import { sizeOf, WriteQueue, type Outbox, type Pending } from './write-queue'
@@ -40,7 +40,7 @@ export class Writer<Cause> {
   written = 0
   /** When the target last answered a request. */
   heardAt = 0
-  private readonly ledger = new Ledger()
+  private readonly tracker = new WorkTracker()
   /** Changes from the log go apart from loaded rows, so that a load does not delay them. */
   private readonly changes = new WriteQueue<Cause>()
   private readonly loads = new WriteQueue<Cause>()
@@ -61,7 +61,7 @@ export class Writer<Cause> {
     this.drained = new Bell(supervisor.clock)
     supervisor.onStop((reason) => {
       this.cancelTimer?.()
-      this.ledger.close(reason)
+      this.tracker.close(reason)
       this.drained.ring()
     })
   }
@@ -104,7 +104,7 @@ export class Writer<Cause> {
       bytes: sizeOf(id, body?.length),
       cause,
       outbox,
-      ticket: this.ledger.hold(),
+      ticket: this.tracker.hold(),
       queue,
       queuedAt: this.now,
       flying: false,
@@ -133,11 +133,11 @@ export class Writer<Cause> {
 
   /** Resolves once every write queued so far is durable, or listed as refused. */
   barrier(): Promise<void> {
-    return this.ledger.barrier()
+    return this.tracker.barrier()
   }
 
   get idle(): boolean {
-    return this.ledger.idle
+    return this.tracker.idle
   }
 
   /** Tries at once what is waiting for a retry, or for its rows to stop changing. */
@@ -269,7 +269,7 @@ export class Writer<Cause> {
     if (trouble) {
       this.pace.strained()
       this.failures = written.length > 0 ? 1 : this.failures + 1
-      this.retryAt = supervisor.clock.now() + backoffMs(this.failures)
+      this.retryAt = supervisor.clock.now() + backoffMs(this.failures, supervisor.clock)
       supervisor.troubles.set(this, { problem: trouble, retryAt: this.retryAt })
     } else {
       this.failures = 0
@@ -313,6 +313,6 @@ export class Writer<Cause> {
     write.queue.heldBytes -= write.bytes
     // A write that has grown old would keep its text until the next full collection.
     write.body = null
-    this.ledger.release(write.ticket)
+    this.tracker.release(write.ticket)
   }
 }

@@ -1,5 +1,5 @@
 // The one place that says whether a task is well, for the app, the command line's exit codes and the monitor.
-import type { Health, TaskStatus } from '../api/status'
+import type { Health, TaskState, TaskStatus } from '../api/status'
 import { problem, type Problem } from '../errors'
 import { plural } from '../words'
 
@@ -33,4 +33,9 @@ export function withHealth(status: Omit<TaskStatus, 'health'>): TaskStatus {
 /** Whether nothing is known to be wrong. */
 export function isHealthy({ health }: Pick<TaskStatus, 'health'>): boolean {
   return health === 'ok' || health === 'busy' || health === 'idle'
+}
+
+export function blankStatus(name: string, state: TaskState): TaskStatus {
+  const counters = { read: 0, changes: 0, written: 0, rate: 0, pendingWrites: 0, pendingBytes: 0, rejects: 0 }
+  return withHealth({ name, state, at: Date.now(), tables: [], sources: [], concerns: [], ...counters })
 }

@@ -1,9 +1,9 @@
 import { MillraceError } from '../errors'
-import { Run, type RunOptions } from './run'
+import { Run, type RunOptions, type RunPurpose } from './run'
 
 export type { Definition, Standby } from './definition'
 export { awaitRequest } from './requests'
-export type { Run, RunOptions }
+export type { Run, RunOptions, RunPurpose }
 
 /** Long enough to outlast another process's look at the lock. */
 const LOCK_WAIT_MS = 250

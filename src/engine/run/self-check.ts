@@ -1,42 +1,39 @@
 import type { Concern, TableStatus } from '../api/status'
 import { problem } from '../errors'
-import type { Lane, Outlet } from '../pipeline/lane'
+import type { Ownership } from '../ownership'
+import type { Note } from '../pipeline/note'
 import type { Pipeline } from '../pipeline/pipeline'
+import type { IndexView, TableView } from '../pipeline/status'
+import type { Supervisor } from '../pipeline/supervisor'
 import type { Store } from '../store'
 import type { Task } from '../task/schema'
 import { SELF_CHECK_RATE, SelfCheck, type CheckedIndex } from '../verify/self-check'
 import { count, plural } from '../words'
-import { carryOut } from './requests'
 
-/** A change that has waited this long has first claim on both servers. */
-const BEHIND_MS = 1000
 const MOST_NAMED = 3
 const NEVER_LOADED = 'It has never been loaded, so it is not compared. Reload it to have it compared.'
 
-function indexOf({ spec, label, destination, lanes, incomplete, extras }: Outlet): CheckedIndex {
-  const all = [...lanes.values()]
-  const ready = all.filter((lane) => lane.loaded && !lane.retired)
+function indexOf({ spec, label, destination, syncs, incomplete, extras }: IndexView): CheckedIndex {
+  const all = [...syncs.values()]
+  const ready = all.filter((sync) => sync.loaded && sync.active)
   return {
     ...{ spec, label, destination },
-    feeds: all.map((lane) => lane.feed),
-    loaded: new Set(ready.map((lane) => lane.feed)),
-    incomplete: incomplete || ready.length < all.length || all.some((lane) => lane.inherited && lane.rejects > 0),
-    sliced: all.some((lane) => lane.sliced),
+    feeds: all.map((sync) => sync.feed),
+    loaded: new Set(ready.map((sync) => sync.feed)),
+    incomplete: incomplete || ready.length < all.length || all.some((sync) => sync.inherited && sync.rejects > 0),
+    sliced: all.some((sync) => sync.sliced),
     // Until a sweep has counted them, every one is accepted.
     accepted: extras ? (extras.accepted ?? Number.MAX_SAFE_INTEGER) : 0,
   }
 }
 
-function isBusy({ supervisor, writing, writer, agenda, layout, planning, owed }: Pipeline): boolean {
-  const now = supervisor.clock.now()
-  const waiting = [writer.oldestChangeAt, owed.oldestAt].some((since) => now - (since ?? now) > BEHIND_MS)
-  const behind = [...planning.followers.values()].some(
-    ({ started, lagMs }) => started && (lagMs ?? Infinity) > BEHIND_MS,
-  )
-  const reading =
-    agenda.wanting.size > 0 ||
-    [...layout.outlets.values()].some(({ scanning, sweeps }) => scanning > 0 || [...sweeps].some(({ begun }) => begun))
-  return waiting || behind || reading || writer.loading || supervisor.troubles.size + writing.troubles.size > 0
+export interface SelfCheckNeeds {
+  pipeline: Pipeline
+  ownership: Pick<Ownership, 'owns'>
+  supervisor: Supervisor
+  store: Store
+  task(): Task
+  note: Note
 }
 
 /** Joins the self-check to a pipeline whose first plan is in place, and puts what it knows into the run's status. */
@@ -44,36 +41,32 @@ export class RunSelfCheck {
   private readonly check: SelfCheck
   private readonly rate: () => number
 
-  constructor(
-    private readonly pipeline: Pipeline,
-    store: Store,
-    task: () => Task,
-  ) {
-    const { supervisor, layout } = pipeline
+  constructor({ pipeline, ownership, supervisor, store, task, note }: SelfCheckNeeds) {
     this.rate = () => task().limits?.selfCheckRowsPerSecond ?? SELF_CHECK_RATE
+    const catchUp = (): Promise<void> => pipeline.caughtUp('acknowledged')
     this.check = new SelfCheck({
       task: task().name,
       store,
       clock: supervisor.clock,
       signal: supervisor.signal,
       rowsPerSecond: this.rate,
-      indices: () => [...layout.outlets.values()].map(indexOf),
-      busy: () => isBusy(pipeline),
+      indices: () => pipeline.view.indices.map(indexOf),
+      busy: () => pipeline.view.busy,
       async owns({ destination }) {
-        const outlet = layout.outlets.get(destination.identity)
-        return outlet !== undefined && pipeline.owns(outlet)
+        const index = pipeline.view.indices.find((one) => one.destination.identity === destination.identity)
+        return index !== undefined && ownership.owns(index.spec, index.destination)
       },
-      catchUp: () => pipeline.written(),
-      repair: (repair) => carryOut(pipeline, { kind: 'repair', repairs: [repair] }).then(() => pipeline.written()),
-      note: pipeline.note,
+      catchUp,
+      repair: (repair) => pipeline.request({ kind: 'repair', repairs: [repair] }).then(catchUp),
+      note,
     })
     supervisor.spawn(() => this.check.run())
     supervisor.onStop(() => this.check.flush())
   }
 
-  table({ outlet, feed, loaded, pass, wanted, retired }: Lane): Pick<TableStatus, 'comparedAt' | 'checkNote'> {
-    if (!loaded && !pass && !wanted && !retired && this.rate() > 0) return { checkNote: NEVER_LOADED }
-    return this.check.of(outlet.destination.identity, feed)
+  table(index: IndexView, { feed, loaded, state }: TableView): Pick<TableStatus, 'comparedAt' | 'checkNote'> {
+    if (!loaded && state.kind === 'idle' && this.rate() > 0) return { checkNote: NEVER_LOADED }
+    return this.check.of(index.destination.identity, feed)
   }
 
   /** One for each index with differences that are not repaired. */

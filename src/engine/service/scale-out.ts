@@ -50,7 +50,7 @@ async function prepare({ store, log }: ServiceParts, task: Task, ends: Ends, sli
   try {
     const [real, { checkpoint, tenure, identity }] = [store.task(task.name), scratch.task(task.name)]
     identity.set({ ...real.identity.get(), id: real.id })
-    const run = startRun({ definition: { task }, store: scratch, log, prepareOnly: true })
+    const run = startRun({ definition: { task }, store: scratch, log, purpose: { kind: 'prepare-slices' } })
     const { state, tables } = await run.ended
     real.identity.set(identity.get())
     const problem = state.kind === 'failed' ? state.problem : tables.find((table) => table.problem)?.problem

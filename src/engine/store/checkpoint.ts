@@ -44,6 +44,28 @@ export interface Extras {
   found: number
 }
 
+/** Why a whole table is read. */
+export type ScanReason =
+  /** Its first load, into an empty index. */
+  | 'snapshot'
+  /** Its rule is new or edited, and the index holds documents already. */
+  | 'rule-changed'
+  /** The index was emptied or replaced, or another task has been in it. */
+  | 'index-changed'
+  | 'schema-changed'
+  /** The log does not hold every change since the checkpoint. */
+  | 'log-gap'
+  /** The log says that rows changed, but not which. */
+  | 'unknown-rows'
+  /** No log keeps it current, or its filter can change by itself. */
+  | 'refresh'
+  /** A user or a schedule asked for it. */
+  | 'reload'
+  /** A read of a table without a key broke off. */
+  | 'interrupted'
+  /** The target cannot fence, and an earlier run's requests may have landed late. */
+  | 'lost-requests'
+
 export interface FeedCheckpoint {
   fingerprint: string
   /** A digest of which values its documents leave out or mask. */
@@ -56,9 +78,9 @@ export interface FeedCheckpoint {
   sliced?: boolean
   rowsRead: number
   /** A scan under way. Without `ranges`, nothing of it is done. */
-  pass?: { ranges?: Range[]; sweep: boolean }
+  pass?: { ranges?: Range[]; sweep: boolean; reason?: ScanReason }
   /** A scan that has not begun. */
-  wanted?: { sweep: boolean }
+  wanted?: { sweep: boolean; reason?: ScanReason }
   rereads?: Slot[]
   probes?: Probe[]
 }

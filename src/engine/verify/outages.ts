@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Verification } from '../api/verification'
 import { MillraceError, retryOf, toProblem } from '../errors'
+import { systemClock } from '../pipeline/clock'
 import { backoffMs } from '../pipeline/supervisor'
 
 /** The waits between them come to about half a minute. */
@@ -23,7 +24,7 @@ export async function throughOutages(
       if (verification.progress.done > done) failures = 1
       if (failures === MOST_FAILURES)
         throw MillraceError.from({ ...problem, remedy: 'Resume the verification when the server answers again.' })
-      await sleep(backoffMs(failures), undefined, { signal })
+      await sleep(backoffMs(failures, systemClock), undefined, { signal })
     }
   }
 }

@@ -204,7 +204,7 @@ async function verdictsOf(
 /** To the running task, or to a run that takes the lease for this alone. */
 async function send({ store, task, standbys, signal }: Site, request: RunRequest): Promise<void> {
   if (await awaitRequest(store, task.name, request, signal)) return
-  const run = startRun({ definition: { task, standbys }, store, only: request })
+  const run = startRun({ definition: { task, standbys }, store, purpose: { kind: 'requests', request } })
   const stop = (): void => void run.stop()
   signal?.addEventListener('abort', stop)
   const { state } = await run.ended

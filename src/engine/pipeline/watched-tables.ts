@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto'
 import type { ChangeLog, Position } from '../sources/source'
 import { tableId, type TableRef, type TableSchema } from '../sources/table'
 import type { SourceCheckpoint } from '../store/checkpoint'
-import type { Lane } from './lane'
+import type { TableSync } from './table-sync'
 
-export interface Watch {
+export interface WatchedTable {
   schema: TableSchema
   shape: string
-  lanes: Lane[]
+  syncs: TableSync[]
 }
 
 const shapes = new WeakMap<TableSchema, string>()
@@ -31,8 +31,8 @@ export function shapeOf(table: TableSchema): string {
  * Only today's schema is known. So when a table has changed, its images are ignored up to a position at which that
  * schema held, and a rescan that starts after the position stands for them.
  */
-export class Watchlist {
-  private watches = new Map<string, Watch>()
+export class WatchedTables {
+  private watches = new Map<string, WatchedTable>()
   private readonly doubts = new Map<string, Position>()
   private known?: Map<string, string>
 
@@ -46,7 +46,7 @@ export class Watchlist {
     for (const [id, { certainFrom }] of tables) if (certainFrom !== undefined) this.doubts.set(id, certainFrom)
   }
 
-  certain(id: string): Watch | undefined {
+  certain(id: string): WatchedTable | undefined {
     return this.doubts.has(id) ? undefined : this.watches.get(id)
   }
 
@@ -54,19 +54,19 @@ export class Watchlist {
     return [...this.watches.values()].map((watch) => watch.schema)
   }
 
-  /** Without `tables`, every lane. */
-  lanesOf(tables: readonly TableRef[] = this.schemas()): Set<Lane> {
-    return new Set(tables.flatMap((table) => this.watches.get(tableId(table))?.lanes ?? []))
+  /** Without `tables`, every sync. */
+  syncsOf(tables: readonly TableRef[] = this.schemas()): Set<TableSync> {
+    return new Set(tables.flatMap((table) => this.watches.get(tableId(table))?.syncs ?? []))
   }
 
-  /** Watches the tables of these lanes, and gives those that are new or have changed. */
-  update(lanes: readonly Lane[]): TableSchema[] {
+  /** Watches the tables of these syncs, and gives those that are new or have changed. */
+  update(syncs: readonly TableSync[]): TableSchema[] {
     this.watches = new Map()
-    for (const lane of lanes) {
-      for (const schema of lane.feed.watches) {
+    for (const sync of syncs) {
+      for (const schema of sync.feed.watches) {
         const id = tableId(schema)
-        const watch = this.watches.get(id) ?? { schema, shape: shapeOf(schema), lanes: [] }
-        if (watch.lanes.at(-1) !== lane) watch.lanes.push(lane)
+        const watch = this.watches.get(id) ?? { schema, shape: shapeOf(schema), syncs: [] }
+        if (watch.syncs.at(-1) !== sync) watch.syncs.push(sync)
         this.watches.set(id, watch)
       }
     }
@@ -77,32 +77,32 @@ export class Watchlist {
     return changed.map(([, watch]) => watch.schema)
   }
 
-  /** Ignores the tables' images until `mark`. Gives the lanes that are owed a rescan for it. */
-  distrust(tables: readonly TableRef[], mark: Position): Set<Lane> {
+  /** Ignores the tables' images until `mark`. Gives the syncs that are owed a rescan for it. */
+  distrust(tables: readonly TableRef[], mark: Position): Set<TableSync> {
     const fresh = tables.filter((table) => this.watches.has(tableId(table)) && this.doubts.get(tableId(table)) !== mark)
     for (const table of fresh) this.doubts.set(tableId(table), mark)
-    return this.lanesOf(fresh)
+    return this.syncsOf(fresh)
   }
 
-  doubted(lane: Lane): boolean {
-    return this.doubts.size > 0 && lane.feed.watches.some((table) => this.doubts.has(tableId(table)))
+  doubted(sync: TableSync): boolean {
+    return this.doubts.size > 0 && sync.feed.watches.some((table) => this.doubts.has(tableId(table)))
   }
 
-  /** Gives the lanes of the tables that are certain from `position` on. */
-  advance(position: Position): Lane[] {
-    const lanes: Lane[] = []
-    if (this.doubts.size === 0) return lanes
+  /** Gives the syncs of the tables that are certain from `position` on. */
+  advance(position: Position): TableSync[] {
+    const syncs: TableSync[] = []
+    if (this.doubts.size === 0) return syncs
     const reached = new Map<Position, boolean>()
     for (const [id, mark] of this.doubts) {
       if (!reached.has(mark)) reached.set(mark, this.log.reached(position, mark))
       if (!reached.get(mark)) continue
       this.doubts.delete(id)
-      lanes.push(...(this.watches.get(id)?.lanes ?? []))
+      syncs.push(...(this.watches.get(id)?.syncs ?? []))
     }
-    return lanes
+    return syncs
   }
 
-  snapshot(): SourceCheckpoint['tables'] {
+  checkpoint(): SourceCheckpoint['tables'] {
     return Object.fromEntries(
       [...this.watches].map(([id, { shape }]) => [id, { shape, certainFrom: this.doubts.get(id) }]),
     )

@@ -2,31 +2,42 @@
 import type { Concern } from '../api/status'
 import { problem, retryOf } from '../errors'
 import type { Finding } from '../errors/finding'
-import type { Lane } from '../pipeline/lane'
-import type { Ticket } from '../pipeline/ledger'
-import type { Pipeline } from '../pipeline/pipeline'
 import type { Ends } from '../plan/ends'
 import { hasUnstableFilter, sourceCheckOf, unreadableParents } from '../plan/check-source'
 import type { Task } from '../task/schema'
+import type { Note } from './note'
+import type { Planning } from './planning'
+import type { Supervisor } from './supervisor'
+import type { TableSync } from './table-sync'
+import type { Topology } from './topology'
+import type { WorkQueue } from './work-queue'
+import type { Ticket, WorkTracker } from './work-tracker'
 
 /** A table whose filter reads the clock rests this many times as long as reading it took. */
 const REST_PER_SCAN = 20
 /** These pause their tables. Any other error means that changes may be missing from the log. */
 const OF_A_TABLE = ['table-rights', 'filter', 'query']
 
-export interface ChecksOptions {
+export interface ChecksNeeds {
   task(): Task
   ends: Pick<Ends, 'sources' | 'target'>
-  pipeline: Pipeline
+  supervisor: Supervisor
+  topology: Topology
+  planning: Pick<Planning, 'consumers' | 'refresh' | 'follows'>
+  queue: Pick<WorkQueue, 'rescan'>
+  tracker: Pick<WorkTracker, 'during'>
+  everyMs: number
+  note: Note
   warn(finding: Finding): void
 }
 
-/** Checks a running task's sources and indices, and puts what follows from that on its agenda. */
+/** Checks a running task's sources and indices, and puts what follows from that on its work queue. */
 export class Checks {
   private readonly errors = new Map<string, Finding[]>()
   private readonly underWay = new Map<string, Promise<void>>()
+  private noticedDates = false
 
-  constructor(private readonly options: ChecksOptions) {}
+  constructor(private readonly needs: ChecksNeeds) {}
 
   get concerns(): Concern[] {
     return [...this.errors.values()].flat().map(({ subject, title, found, remedy }) => {
@@ -35,19 +46,36 @@ export class Checks {
     })
   }
 
-  /** The indices were opened a moment ago, so only the sources are asked. */
-  async atStart(ticket: Ticket): Promise<void> {
+  /** `catchUp` swaps the indices that have been loaded beside those that they replace. */
+  start(catchUp: () => Promise<void>): void {
+    const { supervisor, tracker, topology, everyMs } = this.needs
     this.refreshFilters()
-    await Promise.all(this.checkSources(ticket))
+    // Until the sources have answered, the task does not know that the log holds every change, so it is not green.
+    // The indices were opened a moment ago.
+    supervisor.spawn(() => tracker.during(async (ticket) => void (await Promise.all(this.checkSources(ticket)))))
+    supervisor.spawn(async () => {
+      for (;;) {
+        await supervisor.sleep(everyMs)
+        this.refreshFilters()
+        this.noticeDates()
+        for (const check of [...this.checkSources(), this.once('', () => this.checkIndices())])
+          supervisor.spawn(() => check)
+        if (topology.replacements.length > 0) supervisor.spawn(catchUp)
+      }
+    })
   }
 
-  async again(): Promise<void> {
-    this.refreshFilters()
-    await Promise.all([...this.checkSources(), this.once('', () => this.checkIndices())])
+  /** Says so once in a run. */
+  noticeDates(): void {
+    const counted = this.needs.topology.syncs.filter(({ feed }) => feed.impossibleDates > 0)
+    if (this.noticedDates || counted.length === 0) return
+    this.noticedDates = true
+    const tables = counted.map(({ feed }) => `${feed.impossibleDates} in ${feed.label}`).join(', ')
+    this.needs.note('warning', `Zero or impossible dates were written as null: ${tables}.`)
   }
 
   private checkSources(ticket?: Ticket): Promise<void>[] {
-    return [...this.options.ends.sources.keys()].map((name) =>
+    return [...this.needs.ends.sources.keys()].map((name) =>
       this.once(`source ${name}`, () => this.checkSource(name, ticket)),
     )
   }
@@ -55,7 +83,7 @@ export class Checks {
   /** A check that waits, as for a locked table, is not started a second time, and holds up no other. */
   private once(name: string, check: () => Promise<void>): Promise<void> {
     const run = (): Promise<void> =>
-      this.options.pipeline.supervisor
+      this.needs.supervisor
         .persist(check)
         .catch((error: unknown) => {
           // A table was changed under the check. The next one sees the outcome.
@@ -67,13 +95,12 @@ export class Checks {
   }
 
   private async checkSource(name: string, ticket?: Ticket): Promise<void> {
-    const { task, ends, pipeline, warn } = this.options
-    const { layout, planning, agenda } = pipeline
-    const lanes = (): Lane[] => layout.lanes.filter(({ feed, retired }) => feed.source === name && !retired)
-    const feeds = lanes().map(({ feed }) => feed)
-    const follower = planning.followers.get(name)
+    const { task, ends, topology, planning, queue, note, warn } = this.needs
+    const syncs = (): TableSync[] => topology.syncs.filter(({ feed, active }) => feed.source === name && active)
+    const feeds = syncs().map(({ feed }) => feed)
+    const consumer = planning.consumers.get(name)
     // Without a log nothing goes unseen: a table that cannot be read fails when it is read.
-    if (!follower?.started) return
+    if (!consumer?.started) return
     // Describing a query can cost as much as running it.
     const request = { ...sourceCheckOf(task(), name, feeds, 0), queries: [] }
     const findings = await ends.sources.get(name)!.check(request)
@@ -85,43 +112,40 @@ export class Checks {
 
     const blinding = errors.filter(({ id }) => !OF_A_TABLE.includes(id))
     // A parent that can be read again is a new table to watch, which rescans its children by itself.
-    this.errors.set(name, [...blinding, ...lanes().flatMap(({ feed }) => unreadableParents(feed))])
-    if (follower.blind && blinding.length === 0) {
-      pipeline.note(
-        'warning',
-        `The log of ${name} is whole again. Its tables are read again, for the changes that it missed.`,
-      )
-      for (const lane of lanes()) agenda.rescan(lane, true, ticket)
+    this.errors.set(name, [...blinding, ...syncs().flatMap(({ feed }) => unreadableParents(feed))])
+    if (consumer.blind && blinding.length === 0) {
+      note('warning', `The log of ${name} is whole again. Its tables are read again, for the changes that it missed.`)
+      for (const sync of syncs()) queue.rescan(sync, 'log-gap', ticket)
     }
-    follower.blind = blinding.length > 0 || undefined
+    consumer.blind = blinding.length > 0 || undefined
   }
 
   /** Whether each name still stands for the index that the task filled, and that still names the task. */
   private async checkIndices(): Promise<void> {
-    const { layout, planning } = this.options.pipeline
-    const outlets = [...layout.outlets.values()]
-    const found = await this.options.ends.target.identify(
-      outlets.map(({ spec, destination }) => ({
+    const { topology, planning } = this.needs
+    const indices = [...topology.indices.values()]
+    const found = await this.needs.ends.target.identify(
+      indices.map(({ spec, destination }) => ({
         ...spec,
         generation: destination.replacement?.generation ?? spec.generation,
       })),
     )
-    const changed = outlets.filter(({ spec, destination, since }, at) => {
+    const changed = indices.filter(({ spec, destination, since }, at) => {
       const claim = found[at]?.claims.find(({ task }) => task === spec.taskId)
       return found[at]?.identity !== destination.identity || !claim || claim.since !== since
     })
-    for (const outlet of changed) layout.doubt(outlet)
-    const paused = layout.paused.length > 0 || layout.lanes.some((lane) => lane.problem)
+    for (const index of changed) topology.doubt(index)
+    const paused = topology.paused.length > 0 || topology.syncs.some((sync) => !sync.active)
     if (changed.length > 0 || paused) await planning.refresh()
   }
 
   /** No event says that a filter which reads the clock or another table now judges a row differently. */
   private refreshFilters(): void {
-    const { layout, agenda, planning, supervisor } = this.options.pipeline
-    for (const lane of layout.lanes) {
-      const { at = 0, ms = 0 } = lane.scanned ?? {}
-      const due = lane.loaded && !lane.pass && supervisor.clock.now() >= at + ms * REST_PER_SCAN
-      if (due && planning.follows(lane) && hasUnstableFilter(lane.feed)) agenda.rescan(lane, true)
+    const { topology, queue, planning, supervisor } = this.needs
+    for (const sync of topology.syncs) {
+      const { at = 0, ms = 0 } = sync.lastScan ?? {}
+      const due = sync.loaded && !sync.scan && supervisor.clock.now() >= at + ms * REST_PER_SCAN
+      if (due && planning.follows(sync) && hasUnstableFilter(sync.feed)) queue.rescan(sync, 'refresh')
     }
   }
 }

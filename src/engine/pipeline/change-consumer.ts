@@ -4,20 +4,39 @@ import type { Change, ChangeLog, LogConsumer, Position, RowChange } from '../sou
 import { tableId, type TableRef, type TableSchema } from '../sources/table'
 import type { SourceCheckpoint } from '../store/checkpoint'
 import { Bell } from './clock'
-import type { Context } from './context'
-import type { Lane } from './lane'
-import type { Watch, Watchlist } from './watchlist'
+import type { WriteOrigin } from './index-sync'
+import type { Note } from './note'
+import type { Reads } from './reads'
+import type { Supervisor } from './supervisor'
+import type { TableSync } from './table-sync'
+import { WatchedTables, type WatchedTable } from './watched-tables'
+import type { WorkQueue } from './work-queue'
+import type { WorkTracker } from './work-tracker'
+import type { Writer } from './writer'
 
 type SchemaChange = Extract<Change, { kind: 'schema' }>
 
-export interface FollowerHooks {
+export interface ConsumerNeeds {
+  supervisor: Supervisor
+  queue: WorkQueue
+  tracker: Pick<WorkTracker, 'causedBy'>
+  reads: Pick<Reads, 'write' | 'full' | 'room'>
+  writer: Pick<Writer<WriteOrigin>, 'flush' | 'full' | 'room'>
+  received(change: RowChange): void
+  note: Note
+}
+
+/** A source's log, where to start in it, and what to do when it calls for a new plan. */
+export interface ConsumedSource {
+  name: string
+  log: ChangeLog
+  start: Pick<SourceCheckpoint, 'position'> & Partial<SourceCheckpoint>
   /** The log waits until the plan reflects the change. */
-  schemaChanged(follower: Follower, change: SchemaChange, current: () => boolean): Promise<void>
+  schemaChanged(consumer: ChangeConsumer, change: SchemaChange, current: () => boolean): Promise<void>
   /** The log no longer holds the position. */
-  positionLost(follower: Follower): Promise<void>
+  positionLost(consumer: ChangeConsumer): Promise<void>
   /** Gives a promise if another server has answered: its changes wait until the task may write what it says. */
   admit(): Promise<void> | undefined
-  received(change: RowChange): void
 }
 
 /** The log stamps commits in whole seconds. */
@@ -25,8 +44,11 @@ const STAMP_MS = 1000
 /** A log that is alive says something more often than this. */
 const SILENT_MS = 5000
 
-/** Follows one source's log, and gives each change to the lanes that watch its table. */
-export class Follower {
+/** Follows one source's log, and gives each change to the syncs that watch its table. */
+export class ChangeConsumer {
+  readonly name: string
+  readonly log: ChangeLog
+  readonly watched: WatchedTables
   /** The last commit that was consumed. */
   position: Position
   /** All that was committed up to this time has been consumed. */
@@ -46,22 +68,22 @@ export class Follower {
   private connecting = false
   private startedAt = 0
   /** Replaced, never cleared: V8 keeps what a cleared map held until its next full collection. */
-  private images = new Map<Lane, Entry[]>()
-  private readonly effects = new WeakMap<Lane, Effects>()
+  private images = new Map<TableSync, Entry[]>()
+  private readonly effects = new WeakMap<TableSync, Effects>()
 
   constructor(
-    readonly name: string,
-    readonly log: ChangeLog,
-    readonly watchlist: Watchlist,
-    start: Pick<SourceCheckpoint, 'position' | 'time' | 'blind'>,
-    private readonly context: Context,
-    private readonly hooks: FollowerHooks,
+    private readonly source: ConsumedSource,
+    private readonly needs: ConsumerNeeds,
   ) {
+    const { start } = source
+    this.name = source.name
+    this.log = source.log
+    this.watched = new WatchedTables(source.log, start.tables)
     this.position = start.position
     this.time = start.time
     this.blind = start.blind
-    this.moved = new Bell(context.supervisor.clock)
-    context.supervisor.onStop(() => {
+    this.moved = new Bell(needs.supervisor.clock)
+    needs.supervisor.onStop(() => {
       this.session?.abort()
       this.moved.ring()
     })
@@ -73,7 +95,7 @@ export class Follower {
 
   /** How long the log has been listened to in vain, once that is too long. */
   get silentMs(): number | undefined {
-    const quietMs = this.context.supervisor.clock.now() - Math.max(this.heardAt ?? 0, this.startedAt)
+    const quietMs = this.needs.supervisor.clock.now() - Math.max(this.heardAt ?? 0, this.startedAt)
     return !this.blocked && quietMs > SILENT_MS ? quietMs : undefined
   }
 
@@ -81,12 +103,12 @@ export class Follower {
   get lagMs(): number | undefined {
     const { time, behindMs } = this
     const current = !this.blocked && this.silentMs === undefined && behindMs !== undefined
-    return current ? behindMs : time === undefined ? undefined : Math.max(1, this.context.supervisor.clock.now() - time)
+    return current ? behindMs : time === undefined ? undefined : Math.max(1, this.needs.supervisor.clock.now() - time)
   }
 
   /** Starts, or starts again from the last commit. */
   start(): void {
-    const { supervisor } = this.context
+    const { supervisor } = this.needs
     this.session?.abort()
     if (!supervisor.active) return
     this.startedAt = supervisor.clock.now()
@@ -102,7 +124,7 @@ export class Follower {
 
   /** Resolves once all that is committed now has been consumed. */
   async catchUp(): Promise<void> {
-    const { supervisor } = this.context
+    const { supervisor } = this.needs
     const [{ jumps }, askedAt] = [this, supervisor.clock.now()]
     const mark = await supervisor.persist(() => this.log.visible())
     // Hearing from the log proves that it still holds the position.
@@ -115,19 +137,19 @@ export class Follower {
     this.behindMs = 0
   }
 
-  snapshot(): SourceCheckpoint {
-    return { position: this.position, time: this.time, blind: this.blind, tables: this.watchlist.snapshot() }
+  checkpoint(): SourceCheckpoint {
+    return { position: this.position, time: this.time, blind: this.blind, tables: this.watched.checkpoint() }
   }
 
   private async follow(signal: AbortSignal): Promise<void> {
-    const { supervisor, note } = this.context
+    const { supervisor, note } = this.needs
     let failures = 0
     const consumer: LogConsumer = {
-      schemaOf: (table) => this.watchlist.certain(tableId(table))?.schema,
-      tables: () => this.watchlist.schemas(),
+      schemaOf: (table) => this.watched.certain(tableId(table))?.schema,
+      tables: () => this.watched.schemas(),
       deliver: (changes) => {
         if (signal.aborted) return undefined
-        const admitted = this.hooks.admit()
+        const admitted = this.source.admit()
         if (admitted)
           return admitted.then(
             () => consumer.deliver(changes),
@@ -136,7 +158,7 @@ export class Follower {
         failures = 0
         supervisor.troubles.delete(this)
         try {
-          return this.context.agenda.ledger.causedBy(this.timeOf(changes), () => this.deliver(changes, signal))
+          return this.needs.tracker.causedBy(this.timeOf(changes), () => this.deliver(changes, signal))
         } catch (error) {
           return void supervisor.stop(error)
         }
@@ -155,31 +177,31 @@ export class Follower {
         failures++
         if (retry !== 'rescan' || signal.aborted) continue
         note('warning', `${toProblem(error).message} Every table of ${this.name} is read again.`)
-        await this.hooks.positionLost(this)
+        await this.source.positionLost(this)
       }
     }
   }
 
   /** About when the changes were committed. Only the last commit of a batch is stamped. */
   private timeOf(changes: readonly Change[]): number {
-    const now = this.context.supervisor.clock.now()
+    const now = this.needs.supervisor.clock.now()
     const stamp = changes.findLast((change) => change.kind === 'commit')?.time
     return Math.min(now, stamp === undefined ? (this.time ?? now) : stamp + STAMP_MS)
   }
 
   private deliver(changes: Change[], signal: AbortSignal): Promise<void> | undefined {
-    const { supervisor, writer, reads, agenda } = this.context
+    const { supervisor, writer, reads, queue } = this.needs
     const now = (this.heardAt = supervisor.clock.now())
     let schema: SchemaChange | undefined
     let table: TableSchema | undefined
-    let watch: Watch | undefined
+    let watch: WatchedTable | undefined
     for (const change of changes) {
       if (change.kind === 'row') {
-        if (change.table !== table) watch = this.watchlist.certain(tableId((table = change.table)))
+        if (change.table !== table) watch = this.watched.certain(tableId((table = change.table)))
         if (!watch) continue
         this.changes++
-        this.hooks.received(change)
-        for (const lane of watch.lanes) if (!lane.retired) lane.feed.apply(change, this.effectsOn(lane))
+        this.needs.received(change)
+        for (const sync of watch.syncs) if (sync.active) sync.feed.apply(change, this.effectsOn(sync))
       } else if (change.kind === 'commit') {
         this.position = change.position
         if (change.time !== undefined || !this.connecting) {
@@ -187,8 +209,8 @@ export class Follower {
           this.behindMs = Math.max(0, now - this.time - STAMP_MS)
         }
         this.connecting = false
-        for (const lane of this.watchlist.advance(change.position)) {
-          agenda.rescan(lane, true)
+        for (const sync of this.watched.advance(change.position)) {
+          queue.rescan(sync, 'schema-changed')
           table = undefined
         }
       } else if (change.kind === 'rescan') {
@@ -197,49 +219,49 @@ export class Follower {
         schema = change
       }
     }
-    for (const [lane, entries] of this.images) reads.write(lane, entries)
+    for (const [sync, entries] of this.images) reads.write(sync, entries)
     this.images = new Map()
     writer.flush()
     this.moved.ring()
-    if (!schema && !writer.full(true) && !agenda.crowded && !reads.crowded) return undefined
+    if (!schema && !writer.full(true) && !queue.full && !reads.full) return undefined
     return this.hold(schema, signal).catch((error: unknown) => supervisor.stop(error))
   }
 
   private async hold(schema: SchemaChange | undefined, signal: AbortSignal): Promise<void> {
-    const { supervisor, writer, reads, agenda } = this.context
+    const { supervisor, writer, reads, queue } = this.needs
     this.blocked = true
-    if (schema) await this.hooks.schemaChanged(this, schema, () => !signal.aborted)
+    if (schema) await this.source.schemaChanged(this, schema, () => !signal.aborted)
     await writer.room(true)
-    while (agenda.crowded && supervisor.active) await agenda.bell.wait()
+    await queue.room()
     await reads.room()
     this.startedAt = supervisor.clock.now()
     this.blocked = false
   }
 
   private rescan(tables: TableRef[] | undefined, reason: string): void {
-    for (const lane of this.watchlist.lanesOf(tables)) this.effectsOn(lane).rescan(reason)
+    for (const sync of this.watched.syncsOf(tables)) this.effectsOn(sync).rescan(reason)
   }
 
-  private effectsOn(lane: Lane): Effects {
-    let effects = this.effects.get(lane)
+  private effectsOn(sync: TableSync): Effects {
+    let effects = this.effects.get(sync)
     if (effects) return effects
-    const { agenda, note } = this.context
+    const { queue, note } = this.needs
     let lastReason: string | undefined
     effects = {
       write: (entry) => {
-        const entries = this.images.get(lane)
+        const entries = this.images.get(sync)
         if (entries) entries.push(entry)
-        else this.images.set(lane, [entry])
+        else this.images.set(sync, [entry])
       },
-      reread: (slot) => agenda.reread(lane, slot),
-      resolve: (probe) => agenda.probe(lane, probe),
-      sweep: (field, value) => agenda.sweep(lane.outlet, { feeds: [lane.feed.id], where: { field, values: [value] } }),
+      reread: (slot) => queue.reread(sync, slot),
+      resolve: (probe) => queue.probe(sync, probe),
+      sweep: (field, value) => queue.sweep(sync.index, { feeds: [sync.feed.id], where: { field, values: [value] } }),
       rescan: (reason) => {
-        if (reason !== lastReason) note('info', `Reading ${lane.feed.label} again: ${(lastReason = reason)}`)
-        agenda.rescan(lane, true)
+        if (reason !== lastReason) note('info', `Reading ${sync.feed.label} again: ${(lastReason = reason)}`)
+        queue.rescan(sync, 'unknown-rows')
       },
     }
-    this.effects.set(lane, effects)
+    this.effects.set(sync, effects)
     return effects
   }
 }

@@ -14,7 +14,7 @@ const SAME_TIME_MS = 500
  * Tracks unfinished work, so that one can wait for all that was taken on up to now, while more keeps coming.
  * Work that follows from other work holds the same ticket; merged work keeps the older one.
  */
-export class Ledger {
+export class WorkTracker {
   /** Grows whenever work is taken on or finished. */
   changes = 0
   /** Oldest first. All but the last are open, or hold a barrier. */
@@ -34,6 +34,12 @@ export class Ledger {
   /** For work that stands in for any of the work that is open. */
   holdOldest(): Ticket {
     return this.idle ? this.hold() : this.hold(this.tickets[0])
+  }
+
+  /** Counts other work as unfinished while it runs. What it asks for with the ticket is waited for with it. */
+  async during(work: (ticket: Ticket) => Promise<void>): Promise<void> {
+    const ticket = this.hold()
+    await work(ticket).finally(() => this.release(ticket))
   }
 
   /** All work that `step` takes on is owed to a commit of this time. */
