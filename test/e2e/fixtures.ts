@@ -10,7 +10,7 @@ import { tempDir } from '../rig/workspace'
 
 export { expect } from '@playwright/test'
 export { freePort } from '../../src/engine/demo/local/daemon'
-export { hasSakila, loadSakila, SAKILA_COUNTS } from '../rig/sakila'
+export { loadRentals, RENTALS_COUNTS } from '../rig/rentals'
 export { tempDir, uniqueName } from '../rig/workspace'
 
 export interface Ui extends RunningUi {

@@ -1,15 +1,15 @@
 import { expect, it } from 'vitest'
-import { describeWith, hasSakila, loadSakila, SAKILA_COUNTS, scratchSql, uniqueName } from '../rig'
+import { describeWith, loadRentals, RENTALS_COUNTS, scratchSql, uniqueName } from '../rig'
 
 describeWith('the rig', ['mariadb', 'opensearch'], (mysql, search) => {
-  it.skipIf(!hasSakila)('loads all of Sakila under a name of its own', async () => {
-    const database = await loadSakila(mysql)
+  it('loads the rental shop under a name of its own', async () => {
+    const database = await loadRentals(mysql)
     const counts: Record<string, number> = {}
-    for (const table of Object.keys(SAKILA_COUNTS)) {
+    for (const table of Object.keys(RENTALS_COUNTS)) {
       counts[table] = (await mysql.query<{ n: number }>('SELECT COUNT(*) n FROM ??.??', [database, table]))[0]!.n
     }
     await mysql.dropDatabase(database)
-    expect(counts).toEqual(SAKILA_COUNTS)
+    expect(counts).toEqual(RENTALS_COUNTS)
   })
 
   it('reads documents back, and drops indices by prefix', async () => {

@@ -1,47 +1,47 @@
-import { expect, hasSakila, loadSakila } from '../fixtures'
+import { expect, loadRentals } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, chooseFromMenu, health, test } from './shop'
 import { addName, expectDraft, field, goTo, input, openDraft, openField, previewed } from './wizard-steps'
 
 test('a film is shaped by clicks, and the index holds what the preview showed', async ({ page, ui, shop }) => {
-  test.skip(!hasSakila, 'The Sakila files are absent.')
-  const sakila = await loadSakila(shop.mysql)
+  test.skip(!'The the rental shop files are absent.')
+  const rentals = await loadRentals(shop.mysql)
   try {
     const to = `${shop.database}_films`
-    await openDraft(ui, { ...shop.task, tables: [{ from: `${sakila}.film`, to }] }, 'mapping')
-    await expect(previewed(page)).toContainText('title: "ACADEMY DINOSAUR"')
+    await openDraft(ui, { ...shop.task, tables: [{ from: `${rentals}.film`, to }] }, 'mapping')
+    await expect(previewed(page)).toContainText('title: "AMBER HARBOUR"')
 
     await input(page, 'Field name of title').fill('name')
     await input(page, 'Copy last_update').uncheck()
-    await expect(previewed(page)).toContainText('name: "ACADEMY DINOSAUR"')
+    await expect(previewed(page)).toContainText('name: "AMBER HARBOUR"')
     await expect(previewed(page)).not.toContainText('last_update')
 
     await openField(page, 'description')
     await input(page, 'Analyzer').fill('english')
-    await expect(page.getByRole('list', { name: 'Tokens' })).toContainText('canadian')
+    await expect(page.getByRole('list', { name: 'Tokens' })).toContainText('drift')
     await checkScreen(page, 'mapping-field')
     await openField(page, 'name')
     await chooseFromMenu(page, 'Transform', 'Lower case')
-    await expect(previewed(page)).toContainText('name: "academy dinosaur"')
+    await expect(previewed(page)).toContainText('name: "amber harbour"')
 
     await button(page, 'Add field').click()
     await input(page, 'Value').fill("{{ concat(titel, ' ', rating) }}")
     await expect(page.getByText(/Position 11: .*titel/)).toBeVisible()
     await checkScreen(page, 'mapping-bad-expression')
     await input(page, 'Value').fill("{{ concat(title, ' ', rating) }}")
-    await expect(previewed(page)).toContainText('new_field: "ACADEMY DINOSAUR PG"')
+    await expect(previewed(page)).toContainText('new_field: "AMBER HARBOUR PG"')
     await expect(page.locator('[data-link=merge]')).toHaveCount(2)
 
     await button(page, 'Join').click()
     await button(page, /^language /).click()
     await button(page, /^actors /).click()
-    await expect(previewed(page)).toContainText('first_name: "PENELOPE"')
+    await expect(previewed(page)).toContainText('first_name: "AMBER"')
     await checkScreen(page, 'mapping-joins')
     await button(page, 'Close the panel').click()
     await input(page, 'Find a column').fill('first_name')
     await openField(page, 'actors')
     await addName(page, 'Ordered by', 'last_name desc')
-    await expect(previewed(page)).toContainText(/actors: \[\{actor_id: 20first_name: "LUCILLE"/)
+    await expect(previewed(page)).toContainText(/actors: \[\{actor_id: 2first_name: "BLUE"/)
     await checkScreen(page, 'mapping-embed')
 
     await button(page, 'Filter').click()
@@ -54,13 +54,13 @@ test('a film is shaped by clicks, and the index holds what the preview showed', 
     await button(page, 'Start task').click()
     await expect(health(page)).toHaveText('Following')
     expect(await shop.search.document(to, 4)).toMatchObject({
-      name: 'affair prejudice',
-      new_field: 'AFFAIR PREJUDICE G',
+      name: 'grey island',
+      new_field: 'GREY ISLAND G',
       language: { name: 'English' },
     })
     expect(await shop.search.document(to, 1)).toBeUndefined()
   } finally {
-    await shop.mysql.dropDatabase(sakila)
+    await shop.mysql.dropDatabase(rentals)
   }
 })
 

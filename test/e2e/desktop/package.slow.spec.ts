@@ -7,10 +7,10 @@ import { runProgram } from '../../../src/engine/demo/local/programs'
 import { built } from '../../rig/builds'
 import { electronDist } from '../../rig/recipes/electron'
 import { CHECKOUT } from '../../rig/workspace'
-import { expect, freePort, hasSakila, orSkip, tempDir } from '../fixtures'
+import { expect, freePort, orSkip, tempDir } from '../fixtures'
 import { ELECTRON_FLAGS } from '../../rig/desktop'
 import { test } from './fixtures'
-import { expectSakila, pasteUrl, readerOf, sakila, startDatabase, testAndSave } from './steps'
+import { expectRentals, pasteUrl, readerOf, rentals, startDatabase, testAndSave } from './steps'
 
 /** Gives the packaged program. */
 async function packageApp(): Promise<string> {
@@ -30,14 +30,14 @@ async function packageApp(): Promise<string> {
   return join(project, 'dist/linux-unpacked/millrace-desktop')
 }
 
-test.skip(!hasSakila, 'The Sakila files are absent.')
+test.skip(!'The the rental shop files are absent.')
 
-test('the Linux package runs Sakila from an empty folder', async ({ newSession, servers }) => {
+test('the Linux package runs the rental shop from an empty folder', async ({ newSession, servers }) => {
   test.setTimeout(900_000)
   const [program, session, database, port] = await Promise.all([
     packageApp(),
     newSession(),
-    sakila(servers),
+    rentals(servers),
     freePort(),
   ])
   // The fuses refuse the inspector that Playwright's launcher needs. With them off, the variable would start plain Node.
@@ -64,7 +64,7 @@ test('the Linux package runs Sakila from an empty folder', async ({ newSession, 
     await testAndSave(source)
     await testAndSave(await pasteUrl(page, 'target', servers.search.url))
     await startDatabase(page, database)
-    await expectSakila(page, servers.search, database)
+    await expectRentals(page, servers.search, database)
     expect(existsSync(join(session.env.XDG_DATA_HOME!, 'millrace/millrace.log'))).toBe(true)
   } finally {
     await stopDaemon(app, 'SIGKILL')

@@ -5,7 +5,7 @@ import type { Desktop } from '../../rig/desktop'
 import type { SearchServer } from '../../rig/search'
 import { button, headline, health } from '../browser/shop'
 import { tick } from '../browser/wizard-steps'
-import { expect, loadSakila, SAKILA_COUNTS } from '../fixtures'
+import { expect, loadRentals, RENTALS_COUNTS } from '../fixtures'
 import type { Servers } from './fixtures'
 
 export async function importTask({ page, menu }: Desktop, task: Task): Promise<void> {
@@ -26,8 +26,8 @@ export async function smallTask({ mysql, search, afterwards }: Servers): Promise
   return { version: 1, name, sources: { main: mysql.spec }, target, tables: [{ from: `${name}.*` }] }
 }
 
-export async function sakila({ mysql, search, afterwards }: Servers): Promise<string> {
-  const database = await loadSakila(mysql)
+export async function rentals({ mysql, search, afterwards }: Servers): Promise<string> {
+  const database = await loadRentals(mysql)
   afterwards(() => Promise.all([mysql.dropDatabase(database), search.dropIndices(database)]))
   return database
 }
@@ -68,11 +68,11 @@ export async function startDatabase(page: Page, database: string): Promise<void>
     await button(page, next).click()
 }
 
-/** Compares the counts in the app, and holds them against Sakila's known ones. */
-export async function expectSakila(page: Page, search: SearchServer, database: string): Promise<void> {
+/** Compares the counts in the app, and holds them against the known ones. */
+export async function expectRentals(page: Page, search: SearchServer, database: string): Promise<void> {
   await expect(health(page)).toHaveText('Following', { timeout: 180_000 })
   await button(page, 'Compare counts').click()
   await expect(headline(page)).toHaveText('The counts agree')
-  const counts = Object.keys(SAKILA_COUNTS).map(async (table) => [table, await search.count(`${database}_${table}`)])
-  expect(Object.fromEntries(await Promise.all(counts))).toEqual(SAKILA_COUNTS)
+  const counts = Object.keys(RENTALS_COUNTS).map(async (table) => [table, await search.count(`${database}_${table}`)])
+  expect(Object.fromEntries(await Promise.all(counts))).toEqual(RENTALS_COUNTS)
 }

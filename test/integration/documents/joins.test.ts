@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import type { Embed } from '../../../src/engine/task/schema'
-import { describeWith, hasSakila, loadSakila } from '../../rig'
+import { describeWith, loadRentals } from '../../rig'
 import { openSite, verified } from './site'
 
 type Pick = (below: number) => number
@@ -30,7 +30,7 @@ const through = (name: string): Embed => ({
   include: [`${name}_id`, name === 'actor' ? 'last_name' : 'name'],
 })
 
-const SAKILA_WRITES: ((pick: Pick) => string)[] = [
+const RENTALS_WRITES: ((pick: Pick) => string)[] = [
   (n) => `UPDATE film SET title = 'T${n(999)}', language_id = ${n(6)} WHERE film_id = ${n(40)}`,
   (n) => `UPDATE film SET film_id = ${2000 + n(20)} WHERE film_id = ${n(1000)}`,
   (n) => `INSERT INTO film (film_id, title, language_id) VALUES (${3000 + n(5)}, 'NEW', ${n(6)})`,
@@ -94,12 +94,12 @@ for (const [flavour, image] of [
   ['mysql8', 'MINIMAL'],
 ] as const) {
   describeWith(`embedded rows on ${flavour}`, [flavour, 'opensearch'], (sql, search) => {
-    it.skipIf(!hasSakila)('keep Sakila films equal to a SQL query through random writes to six tables', async () => {
+    it('keep films equal to a SQL query through random writes to six tables', async () => {
       const { db, run, replicate, documents } = await openSite(
         sql,
         search,
         'SET group_concat_max_len = 100000',
-        await loadSakila(sql),
+        await loadRentals(sql),
       )
       const embed: Embed[] = [
         { as: 'language', from: 'language', match: { language_id: 'language_id' }, include: ['name'] },
@@ -109,7 +109,7 @@ for (const [flavour, image] of [
       const replication = replicate({ tables: [{ from: `${db}.film`, to: db, include: ['film_id', 'title'], embed }] })
       await replication.start()
       for (const seed of [1, 2]) {
-        await writeAtRandom(run, SAKILA_WRITES, seed, 120)
+        await writeAtRandom(run, RENTALS_WRITES, seed, 120)
         await replication.clean()
         const rows = await run<{ id: number; film: string | object; actors: string | null; categories: string | null }>(
           FILMS,

@@ -3,20 +3,20 @@ import { connector } from '../../../src/engine/targets/elasticsearch'
 import { declareProperties } from '../../cases/properties'
 import { declareCases } from '../../cases/runner'
 import { describeWith, type SearchName } from '../../rig'
-import { sakilaFromTheCommandLine } from '../service/sakila'
+import { rentalsFromTheCommandLine } from '../service/rentals'
 import { existingSuite } from './existing-suite'
 import { nodesSuite } from './nodes-suite'
 import { valuesSuite } from './values-suite'
 import { writesSuite } from './writes-suite'
 
-/** Sakila, the short set of cases and random values, each through the whole engine and then verified. */
+/** The rental shop, the short set of cases and random values, each through the whole engine and then verified. */
 export function describeWholeJob(name: SearchName): void {
   describeWith(`the whole job on ${name}`, ['mysql8', name], (mysql, search) => {
     declareProperties('mysql8', () => mysql, search)
     declareCases('mysql8', () => mysql, search, { only: 'short' })
   })
-  // The tests of the command line load Sakila into these two.
-  if (!['es8', 'es9'].includes(name)) sakilaFromTheCommandLine('mariadb', name)
+  // The tests of the command line load the rental shop into these two.
+  if (!['es8', 'es9'].includes(name)) rentalsFromTheCommandLine('mariadb', name)
 }
 
 export function describeServer(name: SearchName | 'opensearch', server: RegExp): void {

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest'
 import type { Task } from '../../../src/engine/task/schema'
-import { describeWith, hasSakila, loadSakila, millrace, SAKILA_COUNTS, spawnMillrace } from '../../rig'
+import { describeWith, loadRentals, millrace, RENTALS_COUNTS, spawnMillrace } from '../../rig'
 import { tempDir, uniqueName, writeTask, type RunningCli } from '../../rig'
 import { hbaseJob, phoenixJob } from '../../unit/hadoop/lts-jobs'
 import { createCustomers, createLtsSource, CUSTOMER_CELLS, CUSTOMERS_PATH, maprGateway } from './examples'
@@ -188,15 +188,15 @@ describeWith(
       expect(await unreachable.exits(1, 'check')).toContain(new URL(closed.url).host)
     })
 
-    it.skipIf(!hasSakila).for([hbase, phoenix])('loads and verifies Sakila in $name', async ({ name, spec }) => {
-      const sakila = await loadSakila(mysql)
+    it.for([hbase, phoenix])('loads and verifies the rental shop in $name', async ({ name, spec }) => {
+      const rentals = await loadRentals(mysql)
       onTestFinished(async () => {
-        await Promise.all(Object.keys(SAKILA_COUNTS).map((table) => drop[name](`${sakila}_${table}`)))
-        await mysql.dropDatabase(sakila)
+        await Promise.all(Object.keys(RENTALS_COUNTS).map((table) => drop[name](`${rentals}_${table}`)))
+        await mysql.dropDatabase(rentals)
       })
-      const task = taskOf({ sources, target: spec, tables: [{ from: `${sakila}.*` }] })
+      const task = taskOf({ sources, target: spec, tables: [{ from: `${rentals}.*` }] })
       await task.catchUp()
-      expect(await task.exits(0, 'verify')).toContain(`${sakila}_film_actor`)
+      expect(await task.exits(0, 'verify')).toContain(`${rentals}_film_actor`)
     })
 
     it('indexes a selection of a MapR path, follows it, and takes an edited selection', async () => {

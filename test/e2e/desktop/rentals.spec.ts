@@ -1,24 +1,24 @@
 import { HttpProxy } from '../../faults/http-proxy'
 import { button, health } from '../browser/shop'
-import { expect, hasSakila } from '../fixtures'
+import { expect } from '../fixtures'
 import { test } from './fixtures'
-import { expectSakila, pasteUrl, readerOf, sakila, startDatabase, testAndSave } from './steps'
+import { expectRentals, pasteUrl, readerOf, rentals, startDatabase, testAndSave } from './steps'
 
-test.skip(!hasSakila, 'The Sakila files are absent.')
+test.skip(!'The the rental shop files are absent.')
 
-test('Sakila goes from first run to agreeing counts in 12 clicks, through a kill of the engine', async ({
+test('a database goes from first run to agreeing counts in 12 clicks, through a kill of the engine', async ({
   openApp,
   servers,
 }) => {
   test.slow()
   const { mysql, search } = servers
-  const [{ page, enginePid }, database] = await Promise.all([openApp(), sakila(servers)])
+  const [{ page, enginePid }, database] = await Promise.all([openApp(), rentals(servers)])
   const proxy = await HttpProxy.start(search.url)
   servers.afterwards(() => proxy.close())
-  // Past 15,000 of the 47,273 rows no bulk is answered, so the kill is sure to fall in mid-load.
+  // Past 6,000 of the 19,822 rows no bulk is answered, so the kill is sure to fall in mid-load.
   let sent = 0
   const halfDone = new Promise<void>((resolve) => {
-    proxy.onBulk = ({ items }) => ((sent += items.length) < 15_000 ? undefined : new Promise(() => resolve()))
+    proxy.onBulk = ({ items }) => ((sent += items.length) < 6000 ? undefined : new Promise(() => resolve()))
   })
   const clicks = await page.evaluateHandle(() => {
     const clicks = { count: 0 }
@@ -43,7 +43,7 @@ test('Sakila goes from first run to agreeing counts in 12 clicks, through a kill
   const killed = (await enginePid())!
   process.kill(killed, 'SIGKILL')
   proxy.onBulk = () => undefined
-  await expectSakila(page, search, database)
+  await expectRentals(page, search, database)
   expect(await enginePid()).not.toBe(killed)
   expect((await clicks.jsonValue()).count).toBeLessThanOrEqual(12)
 

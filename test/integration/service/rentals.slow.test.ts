@@ -1,0 +1,5 @@
+import { rentalsFromTheCommandLine } from './rentals'
+
+rentalsFromTheCommandLine('mysql8', 'opensearch')
+rentalsFromTheCommandLine('mariadb', 'es9')
+rentalsFromTheCommandLine('mysql8', 'es8')
