@@ -122,9 +122,10 @@ export function commands(exitWith: (code: number) => void): Command {
   const rebuild = program.command('rebuild').description('replace an index without downtime')
   const onIndex = (name: string, description: string, argument = '<index>'): Command =>
     onTask(rebuild, name, description).argument(argument, "the index's alias")
-  onIndex('start', "load a new generation with the file's definition", '<index...>').action(
-    act(async () => (await rebuilding()).startRebuild),
-  )
+  onIndex('start', "load a new generation with the file's definition", '<index...>')
+    .option('--new-mapping', "give the fields that Millrace mapped today's default mapping")
+    .option('--dry-run', 'only show what will differ from the live index')
+    .action(act(async () => (await rebuilding()).startRebuild))
   onTask(rebuild, 'status', 'show what stands in the way of a swap').action(
     act(async () => (await rebuilding()).rebuildStatus),
   )

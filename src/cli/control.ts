@@ -1,6 +1,6 @@
 import type { LogPoint } from '../engine/api'
 import { MillraceError } from '../engine/errors'
-import { isHealthy } from '../engine/run/health'
+import { isHealthy } from '../engine/pipeline/health'
 import type { Service } from '../engine/service'
 import { same, shapeOf } from '../engine/service/catalog'
 import { checkChange } from '../engine/service/precheck-gate'

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { toProblem } from '../engine/errors'
 import type { ServiceParts } from '../engine/service'
 import { same } from '../engine/service/catalog'
-import { checkChange, logTrial } from '../engine/service/precheck-gate'
+import { checkChange, logImpact } from '../engine/service/precheck-gate'
 import { type FileTask, loadTaskFile } from './task-file'
 
 const POLL_MS = 500
@@ -24,7 +24,7 @@ async function takeUp(
   parts.secrets.values.lendSalts(salts)
   const findings = await checkChange(parts, filled, catalog.saved(task.name), signal)
   if (signal.aborted) return
-  logTrial(parts, task.name, findings)
+  logImpact(parts, task.name, findings)
   lendTo(parts)
   catalog.save(task)
   catalog.touch(task.name)

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net'
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client'
 import type { TaskStatus } from '../engine/api'
 import { MillraceError } from '../engine/errors'
-import { isHealthy } from '../engine/run/health'
+import { isHealthy } from '../engine/pipeline/health'
 
 const STATES = ['new', 'starting', 'running', 'retrying', 'attention', 'paused', 'stopped', 'done', 'failed']
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Finding, Problem, TaskStatus } from '../engine/api'
 import { problem, toProblem } from '../engine/errors'
-import { isHealthy } from '../engine/run/health'
+import { isHealthy } from '../engine/pipeline/health'
 import type { Service, ServiceParts } from '../engine/service'
 import { takeUp } from '../engine/service/hand-over'
 import { errorsOf, PrecheckRefusal } from '../engine/service/precheck-gate'

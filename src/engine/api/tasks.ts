@@ -1,5 +1,6 @@
 import type { Problem } from '../errors'
 import type { LogPoint } from '../sources/source'
+import type { Succession } from '../targets/target'
 import type { Task } from '../task/schema'
 import type { Endpoint, SecretName } from './connections'
 import type { Consent } from './consent'
@@ -21,6 +22,26 @@ export interface Rebuild {
   phase: 'building' | 'swapped'
   /** What stands in the way of a swap. */
   blockers: string[]
+  /** The two indices, as the server names them. */
+  names: { live: string; standby: string }
+  /** The live index has the alias's name, so the swap deletes it and ends the rebuild. */
+  final: boolean
+  /** After a swap: what a rollback would lose, as a sentence. */
+  rollbackLoss?: string
+}
+
+export interface RebuildOptions {
+  /** Gives the fields that Millrace mapped today's default mapping, in place of the live index's. */
+  newMapping?: boolean
+}
+
+export interface RebuildPreview extends Succession {
+  index: string
+  names: Rebuild['names']
+  /** The standby of a rebuild under way, which this one deletes. */
+  discards?: string
+  /** Why a rollback will not be possible or complete, as a sentence. */
+  rollbackLimit?: string
 }
 
 export interface TaskSummary {
@@ -100,8 +121,10 @@ export interface TaskCalls {
   /** The next few times. */
   previewSchedule(cron: string, timeZone?: string): Promise<number[]>
 
+  /** What `startRebuild` would do. It changes nothing. */
+  previewRebuild(name: string, index: string, task?: Task, options?: RebuildOptions): Promise<RebuildPreview>
   /** Loads a new generation beside the live one. `task` is the definition to build; default: the saved one. */
-  startRebuild(name: string, index: string, task?: Task): Promise<void>
+  startRebuild(name: string, index: string, task?: Task, options?: RebuildOptions): Promise<void>
   /** Verifies the standby, then makes it live. After a swap, the same call rolls back, without verifying. */
   swapRebuild(name: string, index: string): Promise<void>
   /** Ends the rebuild and deletes the standby. */

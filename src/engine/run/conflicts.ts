@@ -1,12 +1,12 @@
 import type { Concern } from '../api/status'
-import type { Outlet } from '../pipeline/lane'
+import type { IndexView } from '../pipeline/status'
 import type { Definition } from './definition'
 
 const MEANWHILE = 'Rows that fit are still written, and the others are listed as rejects.'
 
 /** The indices whose mappings do not fit. One that a swap has replaced owes readers nothing. */
-export function conflictsOf(outlets: Iterable<Outlet>, { standbys = [] }: Definition): Concern[] {
-  return [...outlets].flatMap(({ destination: { misfit: conflict }, spec, label }) => {
+export function conflictsOf(indices: readonly IndexView[], { standbys = [] }: Definition): Concern[] {
+  return indices.flatMap(({ destination: { conflict }, spec, label }) => {
     if (!conflict) return []
     const rebuild = standbys.find(({ index }) => index === spec.name)
     const older = rebuild !== undefined && spec.generation === Math.min(rebuild.live, rebuild.standby)

@@ -12,8 +12,9 @@ import { openEnds, type Ends } from '../plan/ends'
 import { tableLabel } from '../sources/table'
 import type { RunRequest, Store, TaskStore } from '../store'
 import type { Task } from '../task/schema'
+import { conflictsOf } from './conflicts'
 import { planDefinition, type Definition } from './definition'
-import { blankStatus, withHealth } from './health'
+import { blankStatus, withHealth } from '../pipeline/health'
 import { Incidents } from './incidents'
 import { serveMailbox } from './mailbox'
 import { RunSelfCheck } from './self-check'
@@ -37,8 +38,6 @@ export type RunPurpose =
 export interface RunOptions {
   /** Default: `sync`. */
   purpose?: RunPurpose
-  brief?: boolean
-  justLoaded?: boolean
   definition: Definition
   store: Store
   log?: Record<'info' | 'warn' | 'error', LogMethod>
@@ -75,7 +74,7 @@ export class Run {
     private readonly unlock: () => void,
   ) {
     this.definition = options.definition
-    this.purpose = options.purpose ?? { kind: 'sync', brief: options.brief, justLoaded: options.justLoaded }
+    this.purpose = options.purpose ?? { kind: 'sync' }
     this.store = options.store.task(options.definition.task.name)
     this.incidents = new Incidents(this.note, this.store.rejects.count())
     for (const finding of options.findings ?? []) if (finding.level === 'warning') this.warn(finding)
@@ -86,13 +85,14 @@ export class Run {
 
   status(): TaskStatus {
     const { pipeline, selfCheck, state } = this
+    const concerns = [...conflictsOf(pipeline?.view.indices ?? [], this.definition), ...(selfCheck?.concerns ?? [])]
     const status =
-      pipeline?.status({ state, concerns: selfCheck?.concerns, compared: selfCheck?.table.bind(selfCheck) }) ??
+      pipeline?.status({ state, concerns, compared: selfCheck?.table.bind(selfCheck) }) ??
       blankStatus(this.definition.task.name, state!)
     if (pipeline && pipeline.view.phase !== 'planning') return status
     // Until there is a plan, the tables are as the last run left them.
-    const { tables, sources, rejects, concerns = [] } = this.store.status.get() ?? status
-    return withHealth({ ...status, tables, sources, rejects, concerns })
+    const { tables, sources, rejects, concerns: earlier = [] } = this.store.status.get() ?? status
+    return withHealth({ ...status, tables, sources, rejects, concerns: earlier })
   }
 
   /** Resolves once all that was committed before the call is searchable and checkpointed. */

@@ -16,6 +16,7 @@ import { reviewTask } from './precheck-gate'
 import { rebuildCalls } from './rebuild'
 import { resetCalls } from './reset'
 import { resumeTask } from './resume'
+import { searchCalls } from './search'
 import { sharingCalls } from './sharing'
 import { Supervisor } from './supervisor'
 import { taskCalls } from './tasks'
@@ -93,6 +94,7 @@ export async function createService(host: ServiceHost): Promise<Service> {
       ...taskCalls(parts),
       ...resetCalls(parts),
       ...rebuildCalls(parts),
+      ...searchCalls(parts),
       ...sharingCalls(parts),
       ...verificationCalls(parts),
     },

@@ -55,10 +55,10 @@ export async function checkChange(parts: Parts, task: Task, saved: Task, signal?
   return result.findings
 }
 
-/** Logs what the trial of the rules found, for a start or an edit that nobody reviews on a screen. */
-export function logTrial({ log }: Pick<ServiceParts, 'log'>, task: string, findings: readonly Finding[]): void {
+/** Logs what an edit will do to the documents, where nobody reviews it on a screen. */
+export function logImpact({ log }: Pick<ServiceParts, 'log'>, task: string, findings: readonly Finding[]): void {
   for (const { id, level, subject, title } of findings) {
-    if (id === 'rule-fails' || id === 'edit-impact')
+    if (id === 'edit-impact' || id === 'rule-fails')
       log[level === 'info' ? 'info' : 'warn']({ task }, `${subject}: ${title}`)
   }
 }

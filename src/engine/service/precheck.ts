@@ -6,7 +6,7 @@ import type { Decision } from '../ownership/admission'
 import { systemClock } from '../pipeline/clock'
 import { inParallel } from '../pipeline/parallel'
 import type { Ends } from '../plan/ends'
-import type { IndexPlan } from '../plan/plan'
+import type { IndexPlan, Plan } from '../plan/plan'
 import { sourceConnector } from '../sources/registry'
 import type { Source } from '../sources/source'
 import type { Store } from '../store'
@@ -16,6 +16,7 @@ import type { Task } from '../task/schema'
 import { same, shapeOf } from './catalog'
 import type { ServiceParts } from './context'
 import { examineIndex } from './precheck-index'
+import { spareOtherTables } from './precheck-tables'
 
 type Parts = Pick<ServiceParts, 'secrets' | 'catalog' | 'store'>
 
@@ -59,6 +60,7 @@ class Examination {
   private decisions: Decision[] = []
   /** What the plan was made with. */
   private ends?: Ends
+  private planned?: Plan
   private readonly opened: (Source | Target)[] = []
 
   constructor(
@@ -90,6 +92,8 @@ class Examination {
     for (const finding of beside.findings) findings.push(finding)
     if (plans.length > 0 && this.options.trial !== 'none')
       await this.attempt(task.name, () => this.tryRules(planned, plans, target, indices))
+    const copying = this.options.isNew ? [] : this.parts.store.task(task.name).status.get()?.tables
+    if (this.planned) spareOtherTables(findings, this.planned, planned, copying)
     const ok = findings.every(({ level }) => level !== 'error')
     return { ok, findings, cluster: placeOf(task.target), indices, estimatedRows, estimatedSeconds }
   }
@@ -144,6 +148,7 @@ class Examination {
     })
     const { plan, decisions } = await ownership.preview(this.options)
     this.decisions = decisions
+    this.planned = plan
     await this.collect(task.name, () => checkPlan(plan, task, ends))
     return plan.indices
   }

@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { TaskStatus } from '../api'
 import { MillraceError, toProblem } from '../errors'
-import type { Run, RunOptions } from '../run'
+import type { Run, RunPurpose } from '../run'
 import type { Definition } from '../run/definition'
 import type { Store } from '../store'
 import type { Task } from '../task/schema'
 import { type Control, reshaped } from './catalog'
 import type { ServiceParts } from './context'
-import { checkStart, logTrial } from './precheck-gate'
+import { checkStart, logImpact } from './precheck-gate'
 import { logFailure, taskLog } from './log'
 import { standing, storedStatus } from './task-status'
 
 type Parts = Omit<ServiceParts, 'supervisor'>
 
-type StartOptions = Pick<RunOptions, 'justLoaded' | 'brief'>
+type StartOptions = Omit<Extract<RunPurpose, { kind: 'sync' }>, 'kind'>
 
 export interface Sample {
   at: number
@@ -160,9 +160,10 @@ export class Supervisor {
     lockOut(store, name)()
     await secrets.fill(task)
     const findings = await checkStart(this.parts, task, signal).catch((error: unknown) => {
-      if (!signal.aborted) throw error
+      if (signal.aborted) return []
+      throw error
     })
-    if (keeper === 'command') logTrial(this.parts, name, findings ?? [])
+    if (keeper === 'command') logImpact(this.parts, name, findings.filter(({ level }) => level !== 'warning'))
     const { startRun } = await import('../run')
     // A command's task is saved only now, so that a refused file leaves nothing behind. The app's is saved already.
     if (keeper === 'command' && !signal.aborted) catalog.save(task)
@@ -173,7 +174,8 @@ export class Supervisor {
     }
 
     const onStatus = (status: TaskStatus): void => this.publish(status)
-    const run = startRun({ definition, store, log: taskLog(log, name), onStatus, ...how })
+    const purpose = { kind: 'sync' as const, ...how }
+    const run = startRun({ definition, store, log: taskLog(log, name), onStatus, findings, purpose })
     this.samples.delete(name)
     const forget = ({ state }: TaskStatus): void => {
       this.held.delete(name)
@@ -192,10 +194,11 @@ export class Supervisor {
     const { catalog, secrets } = this.parts
     const [saved, rebuilds] = [catalog.saved(name), catalog.rebuilds(name)]
     const task = await secrets.fill(saved)
-    const standbys = rebuilds.map(async ({ index, main, other, otherTask }) => ({
+    const standbys = rebuilds.map(async ({ index, main, other, otherTask, serving }) => ({
       index,
       live: main,
       standby: other,
+      swapped: serving === Math.max(main, other),
       task: await secrets.fill(reshaped(saved, otherTask)),
     }))
     return { task, standbys: await Promise.all(standbys) }

@@ -1,6 +1,6 @@
 import type { TaskState, TaskStatus } from '../api'
 import { problem } from '../errors'
-import { withHealth } from '../run/health'
+import { withHealth } from '../pipeline/health'
 import type { Store } from '../store'
 import type { Control } from './catalog'
 

@@ -2,6 +2,7 @@ import type { TaskCalls, TaskSummary } from '../api'
 import { MillraceError } from '../errors'
 import { withoutPolicy } from '../ownership/policy'
 import type { RunRequest } from '../store'
+import { canSearch } from '../targets/registry'
 import { checkTask, nextTimes } from '../task/check'
 import type { Task } from '../task/schema'
 import { specsOf, withoutSecrets } from '../task/secrets'
@@ -43,6 +44,7 @@ export async function summarize(parts: ServiceParts, task: Task): Promise<TaskSu
     task,
     status,
     production: isProduction(parts.store, task),
+    searchable: canSearch(task.target.kind),
     missingSecrets: await parts.secrets.missing(task),
     rebuilds: describeRebuilds(parts.catalog.rebuilds(task.name), status),
     nextRuns: await nextRuns(parts, task),

@@ -69,7 +69,7 @@ export interface Destination {
   /** It held no documents when it was opened. */
   readonly empty: boolean
   /** Why its mapping does not fit the task. It takes the documents that fit all the same. */
-  readonly misfit?: Problem
+  readonly conflict?: Problem
   /** Present while it is loaded beside the index that it will replace. */
   readonly replacement?: {
     generation: number

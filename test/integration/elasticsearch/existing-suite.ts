@@ -102,7 +102,7 @@ export function existingSuite(search: SearchServer): void {
       },
     })
     const retyped = indexSpec(name, [field('n', { kind: 'text', sqlType: 'varchar' }), field('late')])
-    expect((await target.prepare(retyped)).misfit).toMatchObject({
+    expect((await target.prepare(retyped)).conflict).toMatchObject({
       code: 'mapping-conflict',
       message: expect.stringMatching(/n: long .* varchar/),
     })

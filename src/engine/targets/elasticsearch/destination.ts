@@ -63,7 +63,7 @@ export class SearchIndex implements Destination {
   readonly loading?: Destination['loading']
   readonly audit: Audit
   replacement?: Destination['replacement']
-  misfit?: Destination['misfit']
+  conflict?: Destination['conflict']
   standIns?: StandIns
   private pageSize?: number
 

@@ -67,7 +67,7 @@ async function enter(cluster: Cluster, spec: IndexRequest, index: SearchIndex, e
   const recorded = isDeepStrictEqual(JSON.parse(JSON.stringify(mark)), found.mark)
   if (!recorded) changed = await putMapping(cluster, found, { mark })
   const entered = changed ? await reopen(cluster, spec, index.empty || entry.destroy === 'empty') : index
-  return Object.assign(entered, { misfit: extension.conflict })
+  return Object.assign(entered, { conflict: extension.conflict })
 }
 
 async function reopen(cluster: Cluster, spec: IndexRequest, empty?: boolean): Promise<SearchIndex> {

@@ -2,6 +2,7 @@
 import { LoaderCircle } from '@lucide/vue'
 import { NButton } from 'naive-ui'
 import { computed } from 'vue'
+import type { Task } from '../../../engine/api'
 import NoticeBox from '../../components/NoticeBox.vue'
 import ProblemNote from '../../components/ProblemNote.vue'
 import { addressOf } from '../../connections/presets'
@@ -13,6 +14,7 @@ import { useWizard } from '../context'
 import EditImpact from './EditImpact.vue'
 import FigureRow from './FigureRow.vue'
 import IndexList from './IndexList.vue'
+import RebuildNotice from './RebuildNotice.vue'
 import TaskOptions from './TaskOptions.vue'
 import { errorsOf, findingsOf, rebuildsOf, stopperOf } from './verdict'
 
@@ -69,15 +71,12 @@ const figures = computed(() => {
         {{ failing[0]!.title }}
         <template #actions><NButton size="small" @click="step = 'precheck'">Show</NButton></template>
       </NoticeBox>
-      <NoticeBox
-        v-for="{ index, needsRebuild } in stopper ? [] : rebuildsOf(check.value).slice(0, 5)"
-        :key="index"
-        tone="retry"
-        :title="`${index} needs a new index`"
-      >
-        {{ needsRebuild.slice(0, 3).join(' ') }} Saving loads one beside the live index and keeps both current. You swap
-        them on the task's page.
-      </NoticeBox>
+      <RebuildNotice
+        v-for="change in stopper ? [] : rebuildsOf(check.value).slice(0, 5)"
+        :key="change.index"
+        :task="task as Task"
+        :change="change"
+      />
       <NoticeBox v-if="halted && !stopper" :title="`The task ${halted === 'failed' ? 'has' : 'is'} ${halted}`">
         The edit waits until you start it. The documents stay as they are until then.
       </NoticeBox>
