@@ -11,8 +11,7 @@ const forbid = (files, ...patterns) => ({
 const shell = { regex: '^(electron|vue|pinia)$|/(main|renderer|cli|host)/', message: 'The engine knows no shell.' }
 const binlog = { regex: '^zongji', message: 'zongji stays inside sources/mysql.' }
 const io = {
-  regex:
-    '^node:(fs|net|http|https|tls|child_process)|^(mysql2|undici|@elastic|@photostructure)|/(sources|targets)/[^/]+/',
+  regex: '^node:(fs|net|http|https|tls|child_process|sqlite)|^(mysql2|undici|@elastic)|/(sources|targets)/[^/]+/',
   message: 'This folder does no I/O of its own: go through an interface.',
 }
 

@@ -7,7 +7,7 @@ directories:
   output: dist
 publish: null
 
-# Both native modules ship prebuilt for every system, against Node-API.
+# keytar, the only native module, ships prebuilt for every system, against Node-API.
 npmRebuild: false
 asarUnpack:
   - '**/*.node'
@@ -21,7 +21,6 @@ files:
   # Optional accelerators of ssh2, compiled for the build machine's Node.
   - '!**/node_modules/cpu-features/**'
   - '!**/node_modules/ssh2/lib/protocol/crypto/build/**'
-  - '!**/node_modules/@photostructure/sqlite/src/**'
   - '!**/*.{map,d.ts,d.mts,d.cts}'
 electronLanguages: [en, en-US]
 

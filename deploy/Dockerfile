@@ -1,6 +1,6 @@
 # The command line, without the desktop app. From the repository's root:
 #   docker build -f deploy/Dockerfile -t millrace:0.1.0 .
-FROM node:22-slim AS build
+FROM node:26-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
@@ -9,7 +9,7 @@ COPY scripts scripts
 COPY src src
 RUN node scripts/build.js cli && npm prune --omit=dev --ignore-scripts
 
-FROM node:22-slim
+FROM node:26-slim
 WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules

@@ -5,7 +5,6 @@ import { join, resolve } from 'node:path'
 /** These hold native code, read their own files, or are seldom needed. */
 const UNBUNDLED = [
   '@jitl/quickjs-wasmfile-release-sync',
-  '@photostructure/sqlite',
   '@platformatic/kafka',
   'apache-arrow',
   'keytar',
@@ -29,7 +28,7 @@ const PARTS = {
       ssr: { noExternal: true, external: UNBUNDLED },
       build: {
         ssr: true,
-        target: 'node20.19',
+        target: 'node26',
         outDir,
         emptyOutDir: true,
         license: { fileName: 'LICENSES.md' },

@@ -1,4 +1,3 @@
-/// <reference lib="es2024.arraybuffer" />
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 

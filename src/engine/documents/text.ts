@@ -66,8 +66,6 @@ export function reversed(text: string): string {
 }
 
 const BREAKING_TAGS = /^(p|div|br|hr|li|tr|td|th|h[1-6]|ul|ol|dt|dd|table|pre|blockquote|section|article|title)$/
-/** The parser goes through its lists of open tags at every tag, so it is made to forget the outermost ones. */
-const MOST_OPEN_TAGS = 256
 
 export function stripHtml(html: string): string {
   let text = ''
@@ -76,12 +74,8 @@ export function stripHtml(html: string): string {
     if (tag === 'script' || tag === 'style') hidden = opens
     else if (BREAKING_TAGS.test(tag)) text += ' '
   }
-  const parser: Parser = new Parser({
-    onopentagname(tag) {
-      onTag(tag, true)
-      if (parser['stack'].length > MOST_OPEN_TAGS) parser['stack'].pop()
-      if (parser['foreignContext'].length > MOST_OPEN_TAGS + 1) parser['foreignContext'].splice(-2, 1)
-    },
+  const parser = new Parser({
+    onopentagname: (tag) => onTag(tag, true),
     onclosetag: (tag) => onTag(tag, false),
     ontext: (part) => void (text += hidden ? '' : part),
   })

@@ -163,7 +163,12 @@ export class Supervisor {
       if (signal.aborted) return []
       throw error
     })
-    if (keeper === 'command') logImpact(this.parts, name, findings.filter(({ level }) => level !== 'warning'))
+    if (keeper === 'command')
+      logImpact(
+        this.parts,
+        name,
+        findings.filter(({ level }) => level !== 'warning'),
+      )
     const { startRun } = await import('../run')
     // A command's task is saved only now, so that a refused file leaves nothing behind. The app's is saved already.
     if (keeper === 'command' && !signal.aborted) catalog.save(task)

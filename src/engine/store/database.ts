@@ -1,4 +1,4 @@
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
+import { DatabaseSync, type StatementSync } from 'node:sqlite'
 import { MillraceError } from '../errors'
 
 export type Parameter = string | number | null
@@ -37,8 +37,8 @@ const MIGRATIONS = [
 
 /** A SQLite file with cached statements. */
 export class Database {
-  private readonly connection: DatabaseSyncInstance
-  private readonly statements = new Map<string, StatementSyncInstance>()
+  private readonly connection: DatabaseSync
+  private readonly statements = new Map<string, StatementSync>()
 
   /** An empty path gives a scratch database that spills to disk and vanishes when closed. */
   constructor(
@@ -110,7 +110,7 @@ export class Database {
     if (this.connection.isOpen) this.connection.close()
   }
 
-  private prepare(sql: string): StatementSyncInstance {
+  private prepare(sql: string): StatementSync {
     let statement = this.statements.get(sql)
     if (!statement) this.statements.set(sql, (statement = this.connection.prepare(sql)))
     return statement

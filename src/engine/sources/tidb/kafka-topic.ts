@@ -92,10 +92,10 @@ export class Topic {
       maxWaitTime: WAIT_MS,
     }
     const { responses } = await this.consumer.fetch(request).catch(this.fail)
-    return (responses[0]?.partitions ?? []).map(({ partitionIndex: partition, records: batches = [] }) => {
+    return (responses[0]?.partitions ?? []).map(({ partitionIndex: partition, records: batches }) => {
       const start = wanted.find((one) => one.partition === partition)!.offset
       const fetched: Fetched = { partition, records: [], next: start }
-      for (const { firstOffset, firstTimestamp, lastOffsetDelta, attributes, records } of batches) {
+      for (const { firstOffset, firstTimestamp, lastOffsetDelta, attributes, records } of batches ?? []) {
         fetched.next = firstOffset + BigInt(lastOffsetDelta + 1)
         for (const { offsetDelta, timestampDelta, value } of attributes & CONTROL_BATCH ? [] : records) {
           const offset = firstOffset + BigInt(offsetDelta)

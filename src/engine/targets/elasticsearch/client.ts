@@ -1,7 +1,14 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
-import { BaseConnection, Client, ClusterConnectionPool, errors, Transport } from '@elastic/elasticsearch'
+import {
+  BaseConnection,
+  Client,
+  type ClientOptions,
+  ClusterConnectionPool,
+  errors,
+  Transport,
+} from '@elastic/elasticsearch'
 import type { Dispatcher } from 'undici'
 import { type ErrorCode, MillraceError } from '../../errors'
 import { addressOf, connectError, networkError, parseUrl, Route } from '../../net'
@@ -115,7 +122,8 @@ export class SearchClient {
       nodes: nodesOf(this.spec).map((url) => ({ url })),
       headers: { ...credentialsOf(this.spec), accept: 'application/json' },
       Transport: AnyServerTransport,
-      Connection: connectionOver(this.dispatcher),
+      // The package declares this class twice, for its two module formats.
+      Connection: connectionOver(this.dispatcher) as unknown as ClientOptions['Connection'],
       ConnectionPool: ClusterConnectionPool,
       compression: this.spec.compress ?? false,
       maxRetries: 0,

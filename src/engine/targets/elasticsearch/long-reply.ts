@@ -1,4 +1,3 @@
-/// <reference lib="es2024.arraybuffer" />
 import { LARGE_BYTES } from '../../garbage'
 
 const QUOTE = 0x22

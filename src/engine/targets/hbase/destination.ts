@@ -133,14 +133,14 @@ export class HbaseDestination implements TableDestination {
       const held = this.ownCells(rows[i])
       if (held.length === 0) return
       const newer = held.find(({ timestamp }) => timestamp > version)
-      if (newer) overtaken.push({ ...this.conflict(mutation.id, newer), at: mutation.at })
+      if (newer) overtaken.push({ ...this.versionConflict(mutation.id, newer), at: mutation.at })
       const written = new Set(this.cellsOf(mutation).map(({ column }) => column.toString()))
       mutation.erase ||= held.some(({ column }) => !written.has(column.toString()))
     })
     return overtaken
   }
 
-  private conflict(id: string, cell: Cell): Problem {
+  private versionConflict(id: string, cell: Cell): Problem {
     return problem(
       'version-conflict',
       `The row ${id} of ${this.name} has a cell with a later timestamp (${cell.timestamp}) than this write.`,
