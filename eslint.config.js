@@ -29,6 +29,18 @@ export default ts.config(
     files: ['src/**/*.ts'],
     rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
   },
+  {
+    files: ['test/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "ExpressionStatement > CallExpression[callee.object.name='fc'][callee.property.name='assert']",
+          message: 'Await it, or the test checks nothing.',
+        },
+      ],
+    },
+  },
   forbid(['src/engine/**'], shell, binlog),
   forbid(['src/engine/sources/mysql/**'], shell),
   forbid(['src/engine/{pipeline,documents}/**'], shell, binlog, io),

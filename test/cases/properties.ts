@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { connector } from '../../src/engine/sources/mysql'
 import type { KeyRange, Source } from '../../src/engine/sources/source'
@@ -19,21 +19,19 @@ export function declareProperties(product: Product, mysql: () => SqlServer, sear
   for (let seed = FIRST_SEED; seed < FIRST_SEED + seeds; seed++) {
     const families = columnTypes(product)
     const order = fc.shuffledSubarray(families, { minLength: families.length })
-    const types = fc.sample(
-      order.chain((shuffled) => fc.tuple(...shuffled)),
-      { seed, numRuns: 1 },
-    )[0]!
+    const tuples = order.chain((shuffled) => fc.tuple(...shuffled))
+    const types = async (): Promise<ColumnType[]> => (await fc.sample(tuples, { seed, numRuns: 1 }))[0]!
     it.concurrent(`gives the generator's values by load and by log (seed ${seed})`, () =>
-      Scene.play(mysql(), search, (scene) => checkValues(scene, types, seed)),
+      Scene.play(mysql(), search, async (scene) => checkValues(scene, await types(), seed)),
     )
     it.concurrent(`pages, splits and looks up keys of every type (seed ${seed})`, () =>
-      Scene.play(mysql(), search, (scene) => checkKeys(scene, types, seed)),
+      Scene.play(mysql(), search, async (scene) => checkKeys(scene, await types(), seed)),
     )
   }
 }
 
 async function checkValues(scene: Scene, types: ColumnType[], seed: number): Promise<void> {
-  const rows = fc.sample(fc.tuple(...types.map(({ values }) => fc.option(values, { nil: NULL, freq: 10 }))), {
+  const rows = await fc.sample(fc.tuple(...types.map(({ values }) => fc.option(values, { nil: NULL, freq: 10 }))), {
     seed,
     numRuns: ROWS,
   })
@@ -64,7 +62,9 @@ async function checkKeys(scene: Scene, types: ColumnType[], seed: number): Promi
   const keyable = types.filter(({ key }) => key !== 'never')
   const pairs = keyable.flatMap((type, i) => (i % 2 ? [] : [[type, keyable[i + 1] ?? type]]))
   for (const [n, pair] of pairs.entries()) {
-    const [first, second] = pair.map(({ values }) => fc.sample(values, { seed: seed + n, numRuns: 5 }))
+    const [first, second] = await Promise.all(
+      pair.map(({ values }) => fc.sample(values, { seed: seed + n, numRuns: 5 })),
+    )
     const rows = first!.flatMap((a) => second!.map((b) => `(${a.sql}, ${b.sql})`))
     const parts = pair.map(({ key }, i) => `c${i}${key ? '(3)' : ''}${(n + i) % 3 ? '' : ' DESC'}`)
     await scene.sql(`${SESSION} CREATE TABLE k${n}(${pair.map(({ sql }, i) => `c${i} ${sql}`).join()}, PRIMARY KEY(${parts.join()}));

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { ById, hashOf, type Chained } from '../../src/engine/pipeline/by-id'
 
@@ -7,9 +7,9 @@ type Item = Chained<Item>
 it.each([
   ['its own hashes', hashOf],
   ['hashes that collide', (id: string) => id.length],
-])('holds what a Map would, as it grows and empties, with %s', (_, hash) => {
+])('holds what a Map would, as it grows and empties, with %s', async (_, hash) => {
   const ids = Array.from({ length: 200 }, (_, at) => String(at))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.shuffledSubarray(ids), { maxLength: 5 }), (rounds) => {
       const [table, model] = [new ById<Item>(), new Map<string, Item>()]
       const toggle = (id: string) => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { compareBodies } from '../../src/engine/verify/compare'
 import { escape, unescape } from '../../src/engine/verify/spill'
@@ -30,7 +30,7 @@ describe('comparing documents', () => {
     expect(compareBodies('{"constructor":1}', '{}')).toEqual([{ path: 'constructor', expected: '1', found: undefined }])
   })
 
-  it('finds two values equal exactly when they are', () => {
+  it('finds two values equal exactly when they are', async () => {
     const sorted = (value: unknown) =>
       JSON.stringify(value, (_, inner) =>
         inner && typeof inner === 'object' && !Array.isArray(inner)
@@ -38,7 +38,7 @@ describe('comparing documents', () => {
           : inner,
       )
     const small = fc.jsonValue({ maxDepth: 2 })
-    fc.assert(
+    await fc.assert(
       fc.property(small, small, (a, b) => {
         const differ = (left: unknown, right: unknown) =>
           compareBodies(JSON.stringify({ v: [left] }), JSON.stringify({ v: [right] }, null, 1)).length > 0
@@ -50,8 +50,8 @@ describe('comparing documents', () => {
   })
 })
 
-it('keeps any id on one line of a spill file', () => {
-  fc.assert(
+it('keeps any id on one line of a spill file', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom('a', '\t', '\n', '\\', '"', '\ud83c', '界') }), (id) => {
       expect(escape(id)).not.toMatch(/[\t\n]/)
       expect(unescape(Buffer.from(escape(id)).toString())).toBe(id)

@@ -1,8 +1,8 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { createTally } from '../../src/engine/store/tally'
 
-it('counts each text apart from every other, within a list and across lists', () => {
+it('counts each text apart from every other, within a list and across lists', async () => {
   const text = fc.string({
     unit: fc.constantFrom('1', '0', '.', '\0', '"', '\\', 'u0000', '\ud800', '\ufffd', 'é'),
     maxLength: 2,
@@ -19,5 +19,5 @@ it('counts each text apart from every other, within a list and across lists', ()
       tally.close()
     },
   )
-  fc.assert(property, { seed: 1 })
+  await fc.assert(property, { seed: 1 })
 })

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import type { Embed } from '../../../src/engine/task/schema'
 import { describeWith, loadRentals } from '../../rig'
@@ -13,7 +13,7 @@ async function writeAtRandom(
   seed: number,
   count: number,
 ) {
-  const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: count * 8 })
+  const numbers = await fc.sample(fc.noBias(fc.nat()), { seed, numRuns: count * 8 })
   const pick: Pick = (below) => 1 + (numbers.pop()! % below)
   for (let done = 0; done < count; done++) {
     await run(writes[pick(writes.length) - 1]!(pick)).catch((error: { sqlState?: string }) => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { columnTypes, type ColumnType, type Sample } from '../../cases/generator'
 import type { SearchServer, SqlServer } from '../../rig'
@@ -100,7 +100,7 @@ async function answers(search: SearchServer, index: string, questions: readonly 
 export function declareDifferential(sql: SqlServer, search: SearchServer): void {
   for (let seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
     it(`finds every row that the server's own guesses find, and exactly (seed ${seed})`, async () => {
-      const drawn = fc.sample(fc.tuple(...columnTypes('mariadb')), { seed, numRuns: 1 })[0]!
+      const drawn = (await fc.sample(fc.tuple(...columnTypes('mariadb')), { seed, numRuns: 1 }))[0]!
       // One character set is as good as another here.
       const types = [
         ...drawn.filter(
@@ -108,7 +108,7 @@ export function declareDifferential(sql: SqlServer, search: SearchServer): void 
         ),
         ...CLOSE,
       ]
-      const rows = fc.sample(fc.tuple(...types.map(({ values }) => values)), { seed, numRuns: ROWS })
+      const rows = await fc.sample(fc.tuple(...types.map(({ values }) => values)), { seed, numRuns: ROWS })
       const { db, run, replicate } = await openSite(
         sql,
         search,

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { compilePattern } from '../../../src/engine/documents/date-patterns'
 import { compileExpression } from '../../../src/engine/documents/expression'
@@ -87,9 +87,9 @@ describe('text', () => {
   const letters = (maxLength: number) =>
     fc.array(fc.constantFrom('a', 'a', 'b', '🌲', '\ud83c'), { maxLength }).map((all) => all.join(''))
 
-  it('is cut at a long separator as at a short one', () => {
+  it('is cut at a long separator as at a short one', async () => {
     const stretched = (text: string): string => text.replace(/./gs, (one) => one.repeat(40))
-    fc.assert(
+    await fc.assert(
       fc.property(letters(30), letters(4), (text, on) => {
         const [s, t] = [stretched(text), stretched(on)]
         expect(run("replace(s, t, '-')", s, t)).toBe(s.replaceAll(t, '-'))
@@ -98,8 +98,8 @@ describe('text', () => {
     )
   })
 
-  it('is counted, sliced and reversed by characters', () => {
-    fc.assert(
+  it('is counted, sliced and reversed by characters', async () => {
+    await fc.assert(
       fc.property(letters(8), fc.integer({ min: -9, max: 9 }), fc.integer({ min: -1, max: 9 }), (s, start, length) => {
         const all = [...s]
         expect(run(`[length(s), slice(s, ${start}, ${length}), reverse(s)]`, s)).toEqual([

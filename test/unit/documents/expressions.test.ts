@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { datumEncoder } from '../../../src/engine/documents/datum'
 import { checkExpression, compileExpression } from '../../../src/engine/documents/expression'
@@ -93,7 +93,7 @@ describe('expressions', () => {
     expect(() => run('{{ title * 2 }}')).toThrow(expect.objectContaining({ code: 'transform-failed' }))
   })
 
-  it('never does more with typed text than report it, fail the row, or give JSON', () => {
+  it('never does more with typed text than report it, fail the row, or give JSON', async () => {
     const words = [
       ...EXPRESSION_FUNCTIONS.map(({ name }) => `${name}(`),
       ...`id title price big attrs nothing ) ) , | ~ + - * / % . [ ] ? : == < not and '' 'a' '+1' 0 -1 1.5 1e999 null true this \``.split(
@@ -111,6 +111,9 @@ describe('expressions', () => {
         return (error as { code?: string }).code === 'transform-failed'
       }
     }
-    fc.assert(fc.property(fc.array(fc.constantFrom(...words), { maxLength: 7 }), safe), { seed: 4, numRuns: 20_000 })
+    await fc.assert(fc.property(fc.array(fc.constantFrom(...words), { maxLength: 7 }), safe), {
+      seed: 4,
+      numRuns: 20_000,
+    })
   })
 })

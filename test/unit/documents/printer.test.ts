@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { cellPrinter, documentPrinter, unitsOf } from '../../../src/engine/documents/printer'
 
@@ -32,8 +32,8 @@ const piece = fc.oneof(
     .map(([value, least]) => [(out) => out.digits(value, least), `${value}`.padStart(least, '0')]),
 )
 
-it('prints what joining would, however long, beside another printer and after a text that was left open', () => {
-  fc.assert(
+it('prints what joining would, however long, beside another printer and after a text that was left open', async () => {
+  await fc.assert(
     fc.property(fc.array(piece, { maxLength: 150, size: 'max' }), (pieces) => {
       const printers = [documentPrinter, cellPrinter].map((out) => out.raw('left'.repeat(100)).raw('open').begin())
       for (const [print] of pieces) printers.forEach(print)

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import wkx from 'wkx'
 import { embedJson, quote } from '../../../src/engine/documents/json-text'
@@ -27,7 +27,7 @@ it('closes every string of a document, whatever stands beside it', async () => {
     date: fc.constantFrom('2024-02-29', '0000-00-00'),
     datetime: fc.constantFrom('2024-02-29 01:02:03', '0000-00-00 00:00:00'),
   }
-  fc.assert(
+  await fc.assert(
     fc.property(fc.tuple(...kinds.map((kind) => fc.option<Value>(values[kind], { freq: 3 }))), (row) => {
       const dated = (value: string) => (value.startsWith('0000') ? null : value.replace(' ', 'T'))
       const expected = row.map((value, at) => (value && kinds[at]!.startsWith('date') ? dated(`${value}`) : value))
@@ -127,7 +127,7 @@ describe('the value table', () => {
         const text = new Date(seconds * 1000).toISOString().slice(0, 19).replace('T', ' ')
         return Date.parse(JSON.parse(write(text)) as string) === seconds * 1000
       }
-      fc.assert(fc.property(fc.integer({ min: 1, max: 2 ** 31 - 1 }), keeps), { seed: 1 })
+      await fc.assert(fc.property(fc.integer({ min: 1, max: 2 ** 31 - 1 }), keeps), { seed: 1 })
     }
   })
 
@@ -140,19 +140,19 @@ describe('the value table', () => {
 })
 
 describe('JSON text', () => {
-  it('quotes as JSON.stringify does', () => {
-    fc.assert(
+  it('quotes as JSON.stringify does', async () => {
+    await fc.assert(
       fc.property(fc.string({ unit: 'binary' }), (text) => quote(text) === JSON.stringify(text)),
       { seed: 2 },
     )
   })
 
-  it('embeds any JSON value on one line, unchanged', () => {
+  it('embeds any JSON value on one line, unchanged', async () => {
     const unchanged = (value: unknown) => {
       const text = embedJson(JSON.stringify(value, null, 2))
       return !text.includes('\n') && JSON.stringify(JSON.parse(text)) === JSON.stringify(value)
     }
-    fc.assert(fc.property(fc.jsonValue(), unchanged), { seed: 3, numRuns: 500 })
+    await fc.assert(fc.property(fc.jsonValue(), unchanged), { seed: 3, numRuns: 500 })
   })
 })
 

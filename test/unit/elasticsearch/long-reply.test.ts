@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { readPage } from '../../../src/engine/targets/elasticsearch/hits'
 import { readReduced } from '../../../src/engine/targets/elasticsearch/long-reply'
@@ -12,7 +12,7 @@ it('reduces the documents of a long reply as they arrive, to what the whole repl
   const source = fc.dictionary(tricky, fc.oneof(tricky, fc.jsonValue({ maxDepth: 3 })))
   const hits = fc.array(fc.record({ _id: tricky, fields: source, _source: source }), { minLength: 1 })
   await fc.assert(
-    fc.asyncProperty(hits, fc.integer({ min: 1, max: 40 }), async (hits, size) => {
+    fc.property(hits, fc.integer({ min: 1, max: 40 }), async (hits, size) => {
       const start = Buffer.from(`{"_shards":{"failures":[{"reason":{"type":"x"}}]},"hits":{"total":1,"hits":[${large}`)
       const rest = Buffer.from(`${JSON.stringify(hits).slice(1)}}}`)
       const chunks = Array.from({ length: Math.ceil(rest.length / size) }, (_, at) =>

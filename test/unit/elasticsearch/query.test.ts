@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { Highlights } from '../../../src/engine/targets/elasticsearch/search/highlights'
 import { readQuery } from '../../../src/engine/targets/elasticsearch/search/query'
@@ -17,9 +17,9 @@ it.each([
   expect(wordsOf(query)).toEqual(words)
 })
 
-it('cuts a passage at its own marks, whatever the text holds', () => {
+it('cuts a passage at its own marks, whatever the text holds', async () => {
   const text = fc.oneof(fc.string({ minLength: 1, unit: 'binary' }), fc.constantFrom('<em>', '</em>', '<mark>'))
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, text, (before, match, after) => {
       const highlights = new Highlights({ properties: { a: { type: 'text', fields: { keyword: {} } } } })
       const { pre_tags: open, post_tags: close } = highlights.request

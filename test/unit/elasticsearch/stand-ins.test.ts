@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { StandIns, withOriginals } from '../../../src/engine/targets/elasticsearch/stand-ins'
 
@@ -13,7 +13,7 @@ const json = fc
   .map(([value, space]) => JSON.stringify(value, null, space).replaceAll('\n', ' '))
 const elements = (value: unknown): unknown[] => [value].flat(100).filter((one) => one !== null)
 
-it('gives every field a value of its shape, and a read the document byte for byte', () => {
+it('gives every field a value of its shape, and a read the document byte for byte', async () => {
   const property = fc.property(json, json, json, fc.constantFrom('fitted', 'bare'), (flat, words, inner, attempt) => {
     const body = `{"id":1.50,"flat":${flat},"words":${words},"rows":[{"flat":${inner}},{"flat":null}],"other":${flat}}`
     const sent = standIns.of(body, attempt)
@@ -23,7 +23,7 @@ it('gives every field a value of its shape, and a read the document byte for byt
     expect(document.other).toEqual(JSON.parse(flat))
     expect([withOriginals(sent), String(withOriginals(Buffer.from(sent)))]).toEqual([body, body])
   })
-  fc.assert(property, { seed: 1, numRuns: 300 })
+  await fc.assert(property, { seed: 1, numRuns: 300 })
 })
 
 it('leaves a document that fits as it is', () => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { encode } from '../../../src/engine/targets/elasticsearch/bulk-body'
 import { refuseName, requireWhole } from '../../../src/engine/targets/elasticsearch/catalog'
@@ -9,9 +9,9 @@ import { readPage } from '../../../src/engine/targets/elasticsearch/hits'
 
 const text = fc.string({ unit: fc.constantFrom('"', '\\', '}', ']', ',', ':', ' ', '\n', 'é', '😀', '_source') })
 
-it('takes any _source out of a reply exactly as it lies there', () => {
+it('takes any _source out of a reply exactly as it lies there', async () => {
   const source = fc.tuple(fc.dictionary(text, fc.oneof(text, fc.jsonValue())), fc.constantFrom(0, 2))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(text, source)), (documents) => {
       const hits = documents.map(([id, [value, indent]]) => ({ id, body: JSON.stringify(value, null, indent) }))
       const lines = hits.map(
@@ -35,7 +35,7 @@ it('fails on a reply that is cut short or lacks a shard', () => {
   expect(() => requireWhole({ timed_out: true, _shards: { total: 1, successful: 1 } }, 'shop')).toThrow(/timed out/)
 })
 
-it('encodes a bulk whole, however many bytes its characters take', () => {
+it('encodes a bulk whole, however many bytes its characters take', async () => {
   const indices = [
     { address: 'a', found: {}, guarded: true },
     { address: 'b', found: { typeName: 'doc' }, guarded: false },
@@ -43,7 +43,7 @@ it('encodes a bulk whole, however many bytes its characters take', () => {
   const body = fc
     .tuple(fc.constantFrom('a', 'é', '界', '😀'), fc.nat(90_000))
     .map(([unit, count]) => `"${unit.repeat(count)}"`)
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(fc.record({ destination: fc.constantFrom(...indices), id: text, body: fc.option(body) })),
       (writes) => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { nameBytes, nameText } from '../../../src/engine/gateways/hbase/byte-text'
 import { cellType } from '../../../src/engine/gateways/hbase/cell-types'
@@ -9,7 +9,7 @@ import { forEachMember } from '../../../src/engine/targets/tabular/members'
 const seeded = { seed: 9, numRuns: 500 }
 const decimals = fc.record({ unscaled: fc.bigInt(), scale: fc.nat(30) }).map(decimalText)
 
-it('splits a document into the members that JSON.parse sees', () => {
+it('splits a document into the members that JSON.parse sees', async () => {
   const names = fc.string({ unit: fc.constantFrom(...'a"\\{}[],: é') })
   const documents = fc.dictionary(names, fc.oneof(names, fc.jsonValue()))
   const property = fc.property(documents, fc.nat(2), (document, indent) => {
@@ -18,28 +18,31 @@ it('splits a document into the members that JSON.parse sees', () => {
     forEachMember(body, (name, json) => members.push([name, JSON.parse(json)]))
     expect(members).toEqual(Object.entries(JSON.parse(body)).filter(([, value]) => value !== null))
   })
-  fc.assert(property, seeded)
+  await fc.assert(property, seeded)
 })
 
-it('turns any row key into text and back', () => {
+it('turns any row key into text and back', async () => {
   const tricky = fc.string({ unit: fc.constantFrom(...'\\x41Fé\0') }).map((text) => Buffer.from(text))
   const keys = fc.oneof(tricky, fc.uint8Array().map(Buffer.from))
-  fc.assert(
+  await fc.assert(
     fc.property(keys, (key) => nameBytes(nameText(key)).equals(key)),
     seeded,
   )
   expect(nameText(Buffer.from('é\\n'))).toBe('é\\n')
 })
 
-it('reads back what it writes to a typed cell', () => {
+it('reads back what it writes to a typed cell', async () => {
   const survives = (name: string) => (text: string) =>
     cellType(name)!.decode(cellType(name)!.encode(text) as Buffer) === text
-  fc.assert(fc.property(decimals, survives('decimal')), seeded)
-  fc.assert(fc.property(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n).map(String), survives('long')), seeded)
-  fc.assert(fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }).map(String), survives('double')), seeded)
+  await fc.assert(fc.property(decimals, survives('decimal')), seeded)
+  await fc.assert(fc.property(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n).map(String), survives('long')), seeded)
+  await fc.assert(
+    fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }).map(String), survives('double')),
+    seeded,
+  )
 })
 
-it('takes an integer exactly when it fits', () => {
+it('takes an integer exactly when it fits', async () => {
   const property = fc.property(
     fc.constantFrom(8, 16, 32, 64),
     fc.nat(66),
@@ -50,7 +53,7 @@ it('takes an integer exactly when it fits', () => {
       expect(signedInteger(String(value), bits)).toBe(BigInt.asIntN(bits, value) === value ? String(value) : undefined)
     },
   )
-  fc.assert(property, seeded)
+  await fc.assert(property, seeded)
   expect(['999', '99999', '9999999999', '9'.repeat(19)].map((text, at) => signedInteger(text, 8 << at))).toEqual(
     Array(4).fill(undefined),
   )
@@ -74,10 +77,10 @@ it('reads instants with their offsets, and no day that does not exist', () => {
   expect(['2023-02-29', '0000-00-00', '2024-13-01'].map(parseInstant)).toEqual([undefined, undefined, undefined])
 })
 
-it('stores an instant alike however it is spelt', () => {
+it('stores an instant alike however it is spelt', async () => {
   const { store } = sqlType('TIMESTAMP')!
   const dates = fc.date({ min: new Date('1890-01-01'), max: new Date('2110-01-01'), noInvalidDate: true })
-  fc.assert(
+  await fc.assert(
     fc.property(dates, (date) => store(date.toISOString()) === store(String(date.getTime()))),
     seeded,
   )

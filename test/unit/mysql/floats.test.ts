@@ -1,8 +1,8 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { shortestFloat } from '../../../src/engine/sources/mysql/sql/cells'
 
-it('gives a float the fewest digits that read back to it', () => {
+it('gives a float the fewest digits that read back to it', async () => {
   const typed = fc.tuple(fc.integer(), fc.nat(14)).map(([digits, places]) => Math.fround(digits / 10 ** places))
   const halves = fc.tuple(fc.integer(), fc.nat(24)).map(([whole, bits]) => Math.fround(whole / 2 ** bits))
   const property = fc.property(
@@ -12,5 +12,5 @@ it('gives a float the fewest digits that read back to it', () => {
       expect(shortestFloat(stored)).toBe(forms.find((form) => Math.fround(form) === stored))
     },
   )
-  fc.assert(property, { seed: 1, numRuns: 5000 })
+  await fc.assert(property, { seed: 1, numRuns: 5000 })
 })

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { endOfResult, HEAD_BYTES, Packets } from '../../../src/engine/sources/mysql/sql/packets'
 
@@ -36,9 +36,9 @@ function read(payloads: Uint8Array[], sizes: number[], choice: 'skip' | 'expect'
 const CHOICES = ['skip', 'expect', 'nothing'] as const
 const sizes = fc.array(fc.integer({ min: 1, max: 150 }), { minLength: 1 })
 
-it('gives the same packets however their bytes are cut', () => {
+it('gives the same packets however their bytes are cut', async () => {
   const payloads = fc.array(fc.uint8Array({ maxLength: 300, size: 'max' }))
-  fc.assert(
+  await fc.assert(
     fc.property(payloads, sizes, fc.constantFrom(...CHOICES), (sent, sizes, choice) => {
       expect(read(sent, sizes, choice)).toEqual(sent.map(() => true))
     }),
@@ -51,10 +51,10 @@ it.each(CHOICES)('joins the parts of a long packet, also when the last is empty 
   expect(read(payloads, [65_536, 3], choice)).toEqual([true, true, true])
 })
 
-it('finds the end of a result at its last byte, and not in a row that starts like it', () => {
+it('finds the end of a result at its last byte, and not in a row that starts like it', async () => {
   const mark = Buffer.from([0xfe, 0, 0, 2, 0])
   const start = [Buffer.from([1]), Buffer.from('column'), mark, Buffer.alloc(200, 0xfe), Buffer.from([0])]
-  fc.assert(
+  await fc.assert(
     fc.property(sizes, fc.constantFrom(mark, Buffer.alloc(99, 0xff)), (sizes, last) => {
       const answers = [...cut(framed([...start, last]), sizes)].map(endOfResult())
       expect(answers.indexOf(true)).toBe(answers.length - 1)

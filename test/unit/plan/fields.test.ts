@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { Row } from '../../../src/engine/sources/table'
 import { dialectOf } from '../../../src/engine/targets/elasticsearch/dialect'
@@ -118,7 +118,7 @@ describe("a task's own mapping", () => {
     }))
     const dialect = dialectOf({ product: 'OpenSearch', version: '2.19' })
     const existing = { properties: { card: { type: 'text' }, at: { type: 'date' } } }
-    for (const properties of fc.sample(block, { seed: 1, numRuns: 400 })) {
+    for (const properties of await fc.sample(block, { seed: 1, numRuns: 400 })) {
       const mapping = { properties } as Rule['mapping']
       const { indices, problems } = await planOver([cards], taskOf([ruleOf({ mapping })]))
       expect(problems.map(({ code }) => code)).toEqual(indices.length ? [] : ['bad-task'])

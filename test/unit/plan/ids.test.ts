@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { Rule } from '../../../src/engine/task/schema'
 import { column, effectsOf, entryOf, feedOver, planOver, table, taskOf } from './schemas'
@@ -19,7 +19,7 @@ describe('ids', () => {
         keys.set(id, key)
         return key === JSON.stringify([a, b]) && !linked && feed.slotOf(id) === slot
       }
-      fc.assert(fc.property(awkward, awkward, holds), { seed: 5, numRuns: 2000 })
+      await fc.assert(fc.property(awkward, awkward, holds), { seed: 5, numRuns: 2000 })
     }
   })
 
@@ -147,6 +147,6 @@ describe('the ids of shards', () => {
         expect(feeds.map((other) => other.slotOf(id))).toEqual(feeds.map((other) => (other === feed ? key : undefined)))
       }
     }
-    await fc.assert(fc.asyncProperty(names, awkward, apart), { seed: 6, numRuns: 300 })
+    await fc.assert(fc.property(names, awkward, apart), { seed: 6, numRuns: 300 })
   })
 })

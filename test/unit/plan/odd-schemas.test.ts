@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { outlineOf } from '../../../src/engine/service/design-outline'
 import { editedRules } from '../../../src/engine/service/design-selection'
@@ -42,7 +42,7 @@ describe('a name that the target refuses', () => {
         fc.string({ unit, minLength: 1, maxLength: 6 }),
         fc.string({ unit: fc.constantFrom(...'订单'), minLength: 60, maxLength: 64 }),
       )
-      fc.assert(
+      await fc.assert(
         fc.property(part, part, (database, name) => {
           const written = indexName({ name: 'task' }, 'main', { database, name })
           const index = indexName({ name: 'task' }, 'main', { database, name }, refuse)

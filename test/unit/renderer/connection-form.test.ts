@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { Connection } from '../../../src/engine/api'
 import { parseConnectionUrl, urlOfCloudId } from '../../../src/renderer/connections/connection-url'
@@ -11,8 +11,8 @@ const passwords = fc.oneof(
 )
 
 describe('a pasted URL', () => {
-  it('gives back any password that was escaped', () => {
-    fc.assert(
+  it('gives back any password that was escaped', async () => {
+    await fc.assert(
       fc.property(passwords, (password) => {
         const pasted = parseConnectionUrl(`mysql://repl:${encodeURIComponent(password)}@db.example:3307/shop`)
         expect(pasted).toMatchObject({ user: 'repl', password, host: 'db.example', port: 3307 })
@@ -21,8 +21,8 @@ describe('a pasted URL', () => {
     )
   })
 
-  it('gives or offers any password that was not escaped', () => {
-    fc.assert(
+  it('gives or offers any password that was not escaped', async () => {
+    await fc.assert(
       fc.property(passwords, (password) => {
         const pasted = parseConnectionUrl(`https://elastic:${password}@search.example:9200/`)
         expect(pasted).toMatchObject({ user: 'elastic', url: 'https://search.example:9200' })

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { TableStatus, TaskState, TaskStatus } from '../../../src/engine/api'
 import { formatBytes, formatDuration, formatLag } from '../../../src/renderer/format'
@@ -62,9 +62,9 @@ describe('formatting', () => {
     expect([12, 999.7, 61_000].map(formatLag)).toEqual(['12 ms', '1.0 s', '1 min 1 s'])
   })
 
-  it('indents JSON and keeps every digit', () => {
+  it('indents JSON and keeps every digit', async () => {
     expect(prettyJson('{"id":18446744073709551615,"n":1.10}')).toBe('{\n  "id": 18446744073709551615,\n  "n": 1.10\n}')
-    fc.assert(
+    await fc.assert(
       fc.property(fc.jsonValue(), (value) => {
         expect(prettyJson(JSON.stringify(value))).toBe(JSON.stringify(value, null, 2))
       }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { draftFields, type FieldContext } from '../../../src/engine/documents/fields'
 import type { TableSchema } from '../../../src/engine/sources/table'
@@ -60,7 +60,7 @@ it('takes no notice of a second copy of the table in another index', () => {
   expect(older([{ from }], [{ from, to: 'public', exclude: ['email'] }, { from }])).toEqual([{ from }])
 })
 
-it('never shows a column that the edits have hidden, whatever their order', () => {
+it('never shows a column that the edits have hidden, whatever their order', async () => {
   const names = ['a', 'b', 'c']
   const columns = names.map((name) => ({ name, kind: 'text', sqlType: 'text', nullable: true }))
   const context = {
@@ -86,7 +86,7 @@ it('never shows a column that the edits have hidden, whatever their order', () =
     { requiredKeys: [] },
   )
   const valid = rule.filter(({ fields }) => !fields?.x || !('type' in fields.x)).map((one): Rule => ({ from, ...one }))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(valid, { minLength: 2, maxLength: 4 }), (edits) => {
       let own = [edits[0]!]
       for (let at = 1; at < edits.length; at++) {

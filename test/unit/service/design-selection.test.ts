@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { SelectionEdit, TableRef } from '../../../src/engine/api'
 import { outlineOf } from '../../../src/engine/service/design-outline'
@@ -51,7 +51,7 @@ function edits(sources: string[]): fc.Arbitrary<SelectionEdit[]> {
 }
 
 describe('editing a selection', () => {
-  it.each([[['main']], [['east', 'west']]])('takes exactly the ticked tables, each once, from %j', (sources) => {
+  it.each([[['main']], [['east', 'west']]])('takes exactly the ticked tables, each once, from %j', async (sources) => {
     const property = fc.property(edits(sources), (steps) => {
       const { edit, taken, task } = world(sources)
       const ticked = new Set<string>()
@@ -72,7 +72,7 @@ describe('editing a selection', () => {
         if (task().tables.length > 0) expect(taskSchema.safeParse(task()).error).toBeUndefined()
       }
     })
-    fc.assert(property, { seed: 7, numRuns: 200 })
+    await fc.assert(property, { seed: 7, numRuns: 200 })
   })
 
   it('writes a database as a pattern, and an unticked table as its exception', () => {
@@ -85,7 +85,7 @@ describe('editing a selection', () => {
     expect(task().tables).toEqual([{ from: 'shop.*' }])
   })
 
-  it('takes no later table, whatever was ticked, unless that was a whole database or server', () => {
+  it('takes no later table, whatever was ticked, unless that was a whole database or server', async () => {
     const later = ['orders_03', 'orders_archive', 'users_2'].map((name) => ({ database: 'shop', name }))
     const property = fc.property(edits(['east', 'west']), (steps) => {
       const { edit, task, outline } = world(['east', 'west'])
@@ -93,7 +93,7 @@ describe('editing a selection', () => {
       const grown = new Map(['east', 'west'].map((source) => [source, [...TABLES, ...later]]))
       expect(outlineOf(task(), grown).indices).toEqual(outline().indices)
     })
-    fc.assert(property, { seed: 7, numRuns: 200 })
+    await fc.assert(property, { seed: 7, numRuns: 200 })
   })
 
   it('adds shards to those that are merged already, and leaves a typed pattern a pattern', () => {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { afterAll, describe, expect, it } from 'vitest'
 import { exportTasks } from '../../../src/engine/task/export'
 import { readTaskFile } from '../../../src/engine/task/file'
@@ -33,12 +33,12 @@ describe('export', () => {
     expect(exportTasks([task])).toContain('  main:\n    kind: mysql\n    host: db\n    user: repl\n')
   })
 
-  it('reads back as the same tasks, whatever their texts hold', () => {
+  it('reads back as the same tasks, whatever their texts hold', async () => {
     const text = fc.oneof(
       fc.string({ minLength: 1 }),
       fc.constantFrom('no', '007', '~', 'a\n  b\n', 'handOver: x', '---'),
     )
-    fc.assert(
+    await fc.assert(
       fc.property(text, text, (name, where) => {
         const tasks = [
           task,

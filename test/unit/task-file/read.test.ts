@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { Parser } from 'yaml'
 import { readTaskFile } from '../../../src/engine/task/file'
@@ -134,9 +134,9 @@ describe('faults', () => {
     expect(faultsOf('password: x,y')).toMatchObject([{ line: 9, column: 52, remedy: expect.stringMatching(/quotes/) }])
   })
 
-  it('answers any damage with a task or a problem', () => {
+  it('answers any damage with a task or a problem', async () => {
     const cut = fc.nat(YAML.length)
-    fc.assert(
+    await fc.assert(
       fc.property(cut, fc.nat(20), fc.string({ maxLength: 4 }), (at, length, text) => {
         const { tasks, problems } = readTaskFile(YAML.slice(0, at) + text + YAML.slice(at + length))
         return tasks.length > 0 !== problems.length > 0

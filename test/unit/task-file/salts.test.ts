@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { exportTasks } from '../../../src/engine/task/export'
 import { readTaskFile } from '../../../src/engine/task/file'
@@ -38,9 +38,9 @@ describe('a salt that is written out', () => {
     expect(text.match(/\$\{SHOP_SALT\}/g)).toHaveLength(3)
   })
 
-  it('comes back as exactly the text that an older version saved', () => {
+  it('comes back as exactly the text that an older version saved', async () => {
     const parts = ['{{', '}}', 'hash(', 'a', ',', ')', "'", '"', '\\', '|', '1', '$', '${X}', "hash(a,'", ' ']
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(fc.constantFrom(...parts), { maxLength: 12 }), (middle) => {
         const old = hashing(`{{ hash(a, '${middle.join('')}') }}`)
         const { task: saved, salts } = splitSalts(withVariablesEscaped(old))

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { zoneOf } from '../../../src/engine/documents/zones'
 import type { Change } from '../../../src/engine/sources/source'
@@ -18,8 +18,8 @@ const read = (column: Partial<Column>, text: string, zone?: string): unknown =>
     zone ? zoneOf(zone) : undefined,
   )(text)
 
-it('keeps every bit of a timestamp, whatever the row holds', () => {
-  fc.assert(
+it('keeps every bit of a timestamp, whatever the row holds', async () => {
+  await fc.assert(
     fc.property(fc.bigInt(1n << 58n, (1n << 63n) - 1n), fc.string(), (tso, text) => {
       const members = { type: 'INSERT', sqlType: { commitTs: 4 }, data: [{ commitTs: `"commitTs":1${text}` }] }
       expect(parseEvent(canalJson({ tso, database: 'd', table: 't', members }), 'here').tso).toBe(tso)
