@@ -1,8 +1,8 @@
 import { expect } from 'vitest'
+import type { Task } from '../src/engine/model/task'
 import { startRun, type Run } from '../src/engine/run'
 import { createService } from '../src/engine/service'
 import { type Choice, Store } from '../src/engine/store'
-import type { Task } from '../src/engine/task/schema'
 import { tempDir, uniqueName } from './rig'
 
 /** The self-check would mend what a fault of the log path leaves wrong, and so hide it. */

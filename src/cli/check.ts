@@ -1,5 +1,5 @@
 import type { Precheck } from '../engine/api'
-import { codeOf, errorsOf } from '../engine/service/precheck-gate'
+import { codeOf, errorsOf } from '../engine/summaries/precheck'
 import { count, describeFindings, duration, exitCodeOf, plural, table, worst } from './output'
 import { type CommonOptions, EXIT, print, withTasks } from './session'
 

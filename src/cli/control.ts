@@ -1,22 +1,20 @@
-import type { LogPoint } from '../engine/api'
+import type { LogPoint, TaskStatus } from '../engine/api'
 import { MillraceError } from '../engine/errors'
-import { isHealthy } from '../engine/pipeline/health'
-import type { Service } from '../engine/service'
-import { same, shapeOf } from '../engine/service/catalog'
-import { checkChange } from '../engine/service/precheck-gate'
-import { carryOut } from '../engine/service/requests'
-import { checkIndices } from '../engine/service/tasks'
-import type { RunRequest } from '../engine/store'
-import type { Task } from '../engine/task/schema'
+import { isHealthy } from '../engine/summaries/health'
+import type { EngineClient } from '../host/embedded'
 import { describeStatus } from './describe-status'
 import { count, plural, table, tell, worst } from './output'
-import { type CommonOptions, EXIT, print, stopSignal, withService, withTask, withTasks } from './session'
+import { type CommonOptions, EXIT, interruptible, print, stateFolder, withEngine, withTask, withTasks } from './session'
 
 const iso = (time: number): string => new Date(time).toISOString().replace('.000', '')
 
-function printStatuses({ context }: Service, tasks: Task[], options: CommonOptions): number {
-  const statuses = tasks.map(({ name }) => context.supervisor.status(name))
-  const text = statuses.map(describeStatus).join('\n\n') || `There are no tasks in ${context.store.folder}.`
+async function printStatuses(
+  { calls }: EngineClient,
+  options: CommonOptions,
+  tasks?: { name: string }[],
+): Promise<number> {
+  const statuses = await calls.listStatuses(tasks?.map(({ name }) => name))
+  const text = statuses.map(describeStatus).join('\n\n') || `There are no tasks in ${stateFolder(options)}.`
   print(options, { tasks: statuses }, text)
   return worst(
     statuses.map((one) => (one.health === 'failed' ? EXIT.failed : isHealthy(one) ? EXIT.clean : EXIT.unclean)),
@@ -24,8 +22,8 @@ function printStatuses({ context }: Service, tasks: Task[], options: CommonOptio
 }
 
 export function status(reference: string | undefined, options: CommonOptions): Promise<number> {
-  if (reference) return withTasks(reference, options, async (service, tasks) => printStatuses(service, tasks, options))
-  return withService(options, async (service) => printStatuses(service, service.context.catalog.list(), options))
+  if (reference) return withTasks(reference, options, (engine, tasks) => printStatuses(engine, options, tasks))
+  return withEngine(options, (engine) => printStatuses(engine, options))
 }
 
 export function timeline(reference: string, options: CommonOptions): Promise<number> {
@@ -44,19 +42,14 @@ export function timeline(reference: string, options: CommonOptions): Promise<num
 }
 
 export function halt(as: 'pauseTask' | 'stopTask', reference: string, options: CommonOptions): Promise<number> {
-  return withTasks(reference, options, async (service, tasks) => {
-    await Promise.all(tasks.map(({ name }) => service.calls[as](name)))
-    printStatuses(service, tasks, options)
+  return withTasks(reference, options, async (engine, tasks) => {
+    await Promise.all(tasks.map(({ name }) => engine.calls[as](name)))
+    await printStatuses(engine, options, tasks)
     return EXIT.clean
   })
 }
 
-/** Waits until the request is done, here or in the process that runs the task. */
-async function request(service: Service, task: Task, asked: RunRequest, options: CommonOptions): Promise<number> {
-  await carryOut(service.context, task.name, asked, 'command', stopSignal())
-  // Another process publishes its status once a second, so the rejects are counted here.
-  const rejects = service.context.store.task(task.name).rejects.count()
-  const { tables, concerns } = service.context.supervisor.status(task.name)
+function printLeft({ tables, concerns, rejects }: TaskStatus, options: CommonOptions): number {
   const paused = tables.filter(({ problem }) => problem)
   const left = [
     rejects > 0 && plural(rejects, 'reject'),
@@ -73,21 +66,20 @@ async function request(service: Service, task: Task, asked: RunRequest, options:
 }
 
 export function reload(reference: string, options: CommonOptions & { index?: string[] }): Promise<number> {
-  return withTask(reference, options, async (service, task) => {
-    checkIndices(service.context, task.name, options.index ?? [])
-    const saved = service.context.catalog.saved(task.name)
-    if (!same(shapeOf(task), shapeOf(saved))) {
-      await checkChange(service.context, task, saved, stopSignal())
+  return withTask(reference, options, async (engine, { name }) => {
+    if (await interruptible(engine, engine.calls.rulesDiffer(name, true))) {
       tell(
         `The file differs from the saved task, which is the one to be reloaded. To apply it: millrace run ${reference}`,
       )
     }
-    return request(service, task, { kind: 'reload', indices: options.index }, options)
+    return printLeft(await interruptible(engine, engine.calls.reloadAndWait(name, options.index)), options)
   })
 }
 
 export function retryRejects(reference: string, options: CommonOptions): Promise<number> {
-  return withTask(reference, options, (service, task) => request(service, task, { kind: 'retry-rejects' }, options))
+  return withTask(reference, options, async (engine, { name }) =>
+    printLeft(await interruptible(engine, engine.calls.retryAndWait(name)), options),
+  )
 }
 
 export function listRejects(

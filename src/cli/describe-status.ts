@@ -1,3 +1,4 @@
+import { type LoadProgress, progressOf } from '../common/progress'
 import type { TaskState, TaskStatus } from '../engine/api'
 import { count, duration, plural, table } from './output'
 
@@ -10,20 +11,17 @@ export function stateWords(state: TaskState): string {
   return state.kind === 'new' ? 'not started' : state.kind
 }
 
-/** How much of the load is done, from 0 to 1; undefined if none is under way. */
-export function progressOf({ tables }: TaskStatus): { share: number; read: number; total: number } | undefined {
-  if (!tables.some(({ phase }) => phase === 'loading' || phase === 'waiting')) return undefined
-  const read = tables.reduce((sum, one) => sum + one.rowsRead, 0)
-  const total = tables.reduce((sum, one) => sum + one.rowsTotal, 0)
-  return { share: Math.min(0.99, read / Math.max(1, total)), read, total }
+/** Undefined unless a load is under way. */
+export function loadOf(status: TaskStatus): LoadProgress | undefined {
+  return status.tables.some(({ phase }) => phase === 'loading' || phase === 'waiting') ? progressOf(status) : undefined
 }
 
 /** The figures that matter now, in one line. */
 export function figures(status: TaskStatus): string {
   const { rate, lagMs, rejects, secondsLeft, written, pendingWrites } = status
-  const load = progressOf(status)
+  const load = loadOf(status)
   const parts = [
-    load ? `${count(load.read)} of about ${count(load.total)} rows` : `${count(written)} written`,
+    load ? `${count(load.rowsRead)} of about ${count(load.rowsTotal)} rows` : `${count(written)} written`,
     rate > 0 && `${count(rate)}/s`,
     load && secondsLeft !== undefined && `${duration(secondsLeft)} left`,
     !load && lagMs !== undefined && `lag ${(lagMs / 1000).toFixed(1)} s`,

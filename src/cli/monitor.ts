@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net'
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client'
 import type { TaskStatus } from '../engine/api'
 import { MillraceError } from '../engine/errors'
-import { isHealthy } from '../engine/pipeline/health'
+import { isHealthy } from '../engine/summaries/health'
 
 const STATES = ['new', 'starting', 'running', 'retrying', 'attention', 'paused', 'stopped', 'done', 'failed']
 
@@ -69,13 +69,15 @@ function metrics(statuses: () => TaskStatus[]): Registry {
 /** Serves `/healthz`, `/livez` and `/metrics`: names of tasks and figures, and nothing of servers or rows. */
 export async function serveMonitor(
   address: { host: string; port: number },
-  statuses: () => TaskStatus[],
+  read: () => Promise<TaskStatus[]>,
 ): Promise<{ url: string; close(): void }> {
-  const registry = metrics(statuses)
+  let statuses: TaskStatus[] = []
+  const registry = metrics(() => statuses)
   const answer = async (path: string | undefined): Promise<[code: number, type: string, body: string]> => {
+    statuses = await read()
     if (path === '/metrics') return [200, registry.contentType, await registry.metrics()]
     if (path !== '/healthz' && path !== '/livez') return [404, 'text/plain', 'Try /healthz, /livez or /metrics.\n']
-    const tasks = statuses().map(({ name, state, health, lagMs, rejects }) => ({
+    const tasks = statuses.map(({ name, state, health, lagMs, rejects }) => ({
       name,
       state: state.kind,
       health,

@@ -28,7 +28,7 @@ export function tell(text: string): void {
   process.stderr.write(`${harmless(text)}\n`)
 }
 
-export { count, plural } from '../engine/words'
+export { count, plural } from '../engine/util/words'
 
 export function duration(seconds: number): string {
   if (seconds < 90) return `${Math.ceil(seconds)} s`

@@ -1,7 +1,7 @@
 import { clearScreenDown, cursorTo, moveCursor } from 'node:readline'
 import type { Logger } from 'pino'
 import type { TaskStatus } from '../engine/api'
-import { figures, progressOf, stateWords } from './describe-status'
+import { figures, loadOf, stateWords } from './describe-status'
 import { harmless } from './output'
 
 const BAR_WIDTH = 24
@@ -49,7 +49,7 @@ export class Progress {
     const last = this.reported.get(task) ?? { at }
     const trouble =
       state.kind === 'retrying' ? `${state.problem.message} Trying again. ${state.problem.remedy}` : undefined
-    const due = !this.live && state.kind === 'running' && progressOf(status) && at - last.at >= REPORT_EVERY_MS
+    const due = !this.live && state.kind === 'running' && loadOf(status) && at - last.at >= REPORT_EVERY_MS
     this.reported.set(task, { at: due ? at : last.at, trouble })
     if (trouble && trouble !== last.trouble) log.warn({ task }, trouble)
     if (due) log.info({ task, status: numbers }, `Loading: ${figures(status)}.`)
@@ -66,7 +66,7 @@ export class Progress {
   private draw(): void {
     if (!this.live) return
     for (const status of this.statuses.values()) {
-      const load = progressOf(status)
+      const load = loadOf(status)
       const line = [status.name, stateWords(status.state), load && bar(load.share), figures(status)]
         .filter(Boolean)
         .join('  ')

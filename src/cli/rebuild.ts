@@ -1,8 +1,6 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Rebuild, RebuildOptions, RebuildPreview } from '../engine/api'
-import type { Service } from '../engine/service'
-import { reshaped, same, shapeOf } from '../engine/service/catalog'
-import { checkChange } from '../engine/service/precheck-gate'
-import { describeRebuilds } from '../engine/service/rebuild'
+import type { EngineClient } from '../host/embedded'
 import { table, tell } from './output'
 import { type CommonOptions, EXIT, print, withTask } from './session'
 
@@ -35,35 +33,36 @@ function describePreview(preview: RebuildPreview, { newMapping }: RebuildOptions
   return lines.filter(Boolean).join('\n')
 }
 
-function report({ context }: Service, name: string, options: CommonOptions, more: object = {}): number {
-  const rebuilds = describeRebuilds(context.catalog.rebuilds(name), context.supervisor.status(name))
+async function report(
+  { calls }: EngineClient,
+  name: string,
+  options: CommonOptions,
+  more: object = {},
+): Promise<number> {
+  const rebuilds = await calls.listRebuilds(name)
   print(options, { rebuilds, ...more }, rebuilds.map(describe).join('\n') || `${name} is rebuilding nothing.`)
   return EXIT.clean
 }
 
 export function rebuildStatus(reference: string, options: CommonOptions): Promise<number> {
-  return withTask(reference, options, async (service, { name }) => report(service, name, options))
+  return withTask(reference, options, async (engine, { name }) => report(engine, name, options))
 }
 
 /** The file holds the new definition. It is saved only once every index that it changes has a generation for it. */
 export function startRebuild(reference: string, indices: string[], options: StartOptions): Promise<number> {
-  return withTask(reference, options, async (service, task) => {
-    const { catalog, supervisor } = service.context
+  return withTask(reference, options, async (engine, task) => {
     const chosen = { newMapping: options.newMapping }
     const previews: RebuildPreview[] = []
-    for (const index of indices) previews.push(await service.calls.previewRebuild(task.name, index, task, chosen))
+    for (const index of indices) previews.push(await engine.calls.previewRebuild(task.name, index, task, chosen))
     const text = previews.map((preview) => describePreview(preview, options)).join('\n\n')
     if (options.dryRun) {
       print(options, { previews }, `${text}\nNothing was changed.`)
       return EXIT.clean
     }
     if (!options.json) print(options, undefined, text)
-    for (const index of indices) await service.calls.startRebuild(task.name, index, task, chosen)
-    const saved = catalog.saved(task.name)
-    await checkChange(service.context, reshaped(saved, task), saved)
-    catalog.save(reshaped(saved, task))
-    await supervisor.settle(task.name)
-    return report(service, task.name, options, { previews })
+    for (const index of indices) await engine.calls.startRebuild(task.name, index, task, chosen)
+    await engine.calls.applyRules(task.name)
+    return report(engine, task.name, options, { previews })
   })
 }
 
@@ -73,25 +72,24 @@ export function swapRebuild(
   index: string,
   options: CommonOptions,
 ): Promise<number> {
-  return withTask(reference, options, async (service, { name }) => {
-    const { catalog, supervisor } = service.context
-    const rebuild = describeRebuilds(catalog.rebuilds(name), supervisor.status(name)).find((one) => one.index === index)
+  return withTask(reference, options, async (engine, { name }) => {
+    const rebuild = (await engine.calls.listRebuilds(name)).find((one) => one.index === index)
     // One call does both, so a repeated command must not undo the first.
-    if (rebuild?.phase !== wanted) await service.calls.swapRebuild(name, index)
+    if (rebuild?.phase !== wanted) await engine.calls.swapRebuild(name, index)
     if (rebuild?.rollbackLoss && wanted === 'building')
       tell(`${index} lacks the rows that ${rebuild.names.standby} rejected. To see them: millrace rejects list ${name}`)
-    return report(service, name, options)
+    return report(engine, name, options)
   })
 }
 
 export function finishRebuild(reference: string, index: string, options: CommonOptions): Promise<number> {
-  return withTask(reference, options, async (service, task) => {
-    await service.calls.finishRebuild(task.name, index)
-    if (!same(shapeOf(task), shapeOf(service.context.catalog.saved(task.name)))) {
+  return withTask(reference, options, async (engine, task) => {
+    await engine.calls.finishRebuild(task.name, index)
+    if (!isDeepStrictEqual(task.tables, (await engine.calls.savedTask(task.name)).tables)) {
       tell(
         `The task's definition has changed to fit the generation that stays. To see it: millrace export ${task.name}`,
       )
     }
-    return report(service, task.name, options)
+    return report(engine, task.name, options)
   })
 }

@@ -1,18 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises'
-import type { Finding, Problem, TaskStatus } from '../engine/api'
-import { problem, toProblem } from '../engine/errors'
-import { isHealthy } from '../engine/pipeline/health'
-import type { Service, ServiceParts } from '../engine/service'
-import { takeUp } from '../engine/service/hand-over'
-import { errorsOf, PrecheckRefusal } from '../engine/service/precheck-gate'
-import { standing } from '../engine/service/task-status'
-import type { Task } from '../engine/task/schema'
+import type { FileTask, RunOutcome, Task, TaskStatus } from '../engine/api'
+import { isHealthy } from '../engine/summaries/health'
+import type { EngineClient } from '../host/embedded'
 import { describeStatus } from './describe-status'
 import { followFile } from './follow-file'
 import { describeFindings, exitCodeOf, worst } from './output'
 import { Progress } from './progress'
-import { type CommonOptions, EXIT, print, stopSignal, withTasks } from './session'
-import { type FileTask, readText } from './task-file'
+import { type CommonOptions, EXIT, interruptible, print, stopSignal, withTasks } from './session'
+import { readText } from './task-file'
 
 export interface RunFlags extends CommonOptions {
   untilCaughtUp?: boolean
@@ -22,81 +16,13 @@ export interface RunFlags extends CommonOptions {
   afterSlices?: string
 }
 
-interface Outcome extends TaskStatus {
-  exitCode: number
-  caughtUp: boolean
-  /** The errors of a pre-check that refused the start. */
-  findings?: Finding[]
+function exitCodeFor(outcome: RunOutcome, flags: RunFlags): number {
+  if (outcome.state.kind === 'failed') return exitCodeOf(outcome.state.problem)
+  if (!outcome.caughtUp) return flags.untilCaughtUp ? EXIT.failed : EXIT.clean
+  return isHealthy(outcome) ? EXIT.clean : EXIT.unclean
 }
 
-const IDLE_POLL_MS = 500
-
-/** A finished load with schedules stays for them, until it is paused or stopped. */
-async function stayForSchedules({ catalog, log }: ServiceParts, name: string, signal: AbortSignal): Promise<void> {
-  if (!catalog.saved(name).schedules?.length) return
-  log.info({ task: name }, 'Waiting for the next schedule.')
-  while (['idle', 'running'].includes(catalog.control(name).wanted) && !signal.aborted) await sleep(IDLE_POLL_MS)
-}
-
-function exitCodeFor(status: TaskStatus, finished: boolean, flags: RunFlags): number {
-  if (status.state.kind === 'failed') return exitCodeOf(status.state.problem)
-  if (!finished) return flags.untilCaughtUp ? EXIT.failed : EXIT.clean
-  return isHealthy(status) ? EXIT.clean : EXIT.unclean
-}
-
-async function runOne(parts: ServiceParts, task: Task, file: FileTask | undefined, flags: RunFlags): Promise<Outcome> {
-  const { supervisor, log } = parts
-  const { name } = task
-  const signal = stopSignal()
-  const release = (): void => void supervisor.release(name)
-  signal.addEventListener('abort', release)
-  try {
-    let justLoaded = false
-    if (flags.afterSlices) {
-      const { takeOverFromSlices } = await import('../engine/service/scale-out')
-      justLoaded = await takeOverFromSlices(parts, task, await readText(flags.afterSlices), signal)
-    } else if (file?.handOver) {
-      await parts.secrets.fill(task)
-      if (takeUp(parts, task, file.handOver)) log.info({ task: name }, 'Continuing from the handed-over checkpoint.')
-    }
-    signal.throwIfAborted()
-    await supervisor.start(task, 'command', { justLoaded, brief: flags.untilCaughtUp })
-
-    const ended = supervisor.ended(name)
-    let caughtUp = false
-    if (flags.untilCaughtUp && task.mode !== 'load') {
-      caughtUp =
-        (await Promise.race([
-          supervisor
-            .runOf(name)
-            ?.caughtUp()
-            .then(
-              () => true,
-              () => false,
-            ),
-          ended.then(() => false),
-        ])) ?? false
-      if (caughtUp) release()
-    }
-    let status = await ended
-    caughtUp ||= status.state.kind === 'done'
-    if (status.state.kind === 'done' && !flags.untilCaughtUp) {
-      await stayForSchedules(parts, name, signal)
-      status = supervisor.status(name)
-    }
-    return { ...status, caughtUp, exitCode: exitCodeFor(status, caughtUp, flags) }
-  } catch (error) {
-    const why: Problem = signal.aborted ? problem('cancelled', 'Interrupted.') : toProblem(error)
-    const status = standing(name, why.code === 'cancelled' ? { kind: 'stopped' } : { kind: 'failed', problem: why })
-    if (why.code !== 'cancelled') log.error({ task: name }, `${why.message} ${why.remedy}`)
-    const findings = error instanceof PrecheckRefusal ? errorsOf(error.result) : undefined
-    return { ...status, findings, caughtUp: false, exitCode: exitCodeFor(status, false, flags) }
-  } finally {
-    signal.removeEventListener('abort', release)
-  }
-}
-
-function describe(outcome: Outcome): string {
+function describe(outcome: RunOutcome): string {
   const { name, findings, state, caughtUp, rejects } = outcome
   if (findings) return `${name} was not started, and nothing was written.\n${describeFindings(findings)}`
   const text = describeStatus(outcome)
@@ -106,31 +32,34 @@ function describe(outcome: Outcome): string {
 }
 
 async function runAll(
-  service: Service,
+  engine: EngineClient,
   reference: string,
   tasks: Task[],
   file: FileTask[],
-  flags: RunFlags,
-): Promise<Outcome[]> {
-  const parts = service.context
-  const outcomes = new Map<string, Outcome>()
-  const statuses = (): TaskStatus[] => tasks.map(({ name }) => outcomes.get(name) ?? parts.supervisor.status(name))
-  const monitor = flags.listen && (await (await import('./monitor')).serveMonitor(flags.listen, statuses))
-  if (monitor) parts.log.info(`Serving ${monitor.url}/healthz and ${monitor.url}/metrics`)
-  if (!flags.untilCaughtUp) service.keep(tasks.map(({ name }) => name))
+  { listen, untilCaughtUp, afterSlices }: RunFlags,
+): Promise<RunOutcome[]> {
+  const { calls, log } = engine
+  const names = tasks.map(({ name }) => name)
+  const slicePlan = afterSlices === undefined ? undefined : await readText(afterSlices)
+  const outcomes = new Map<string, RunOutcome>()
+  const statuses = async (): Promise<TaskStatus[]> =>
+    (await calls.listStatuses(names)).map((status) => outcomes.get(status.name) ?? status)
+  const monitor = listen && (await (await import('./monitor')).serveMonitor(listen, statuses))
+  if (monitor) log.info(`Serving ${monitor.url}/healthz and ${monitor.url}/metrics`)
   const over = new AbortController()
-  const following = file.length > 0 && reference !== '-' && followFile(parts, reference, file, over.signal)
+  const following = file.length > 0 && reference !== '-' && followFile(engine, reference, file, over.signal)
   try {
-    return await Promise.all(
-      tasks.map(async (task, at) => {
-        const outcome = await runOne(parts, task, file[at], flags)
-        outcomes.set(task.name, outcome)
-        return outcome
-      }),
-    )
+    const running = names.map(async (name, at) => {
+      const outcome = await calls.runTask(name, { untilCaughtUp, slicePlan, handOver: file[at]?.handOver })
+      outcomes.set(name, outcome)
+      return outcome
+    })
+    return await interruptible(engine, Promise.all(running))
   } finally {
     over.abort()
     monitor?.close()
+    // An edit may be in its pre-check.
+    await calls.interrupt()
     await following
   }
 }
@@ -138,14 +67,13 @@ async function runAll(
 export function run(reference: string, flags: RunFlags): Promise<number> {
   stopSignal()
   const progress = new Progress(flags.log ?? (flags.json ? 'json' : 'text'))
-  return withTasks(reference, { ...flags, logTo: progress }, async (service, tasks, file) => {
-    const unsubscribe = service.subscribe(
-      (event) => event.kind === 'status' && progress.show(event.status, service.context.log),
-    )
-    const outcomes = await runAll(service, reference, tasks, file, flags).finally(() => {
+  return withTasks(reference, { ...flags, logTo: progress }, async (engine, tasks, file) => {
+    const unsubscribe = engine.subscribe((event) => event.kind === 'status' && progress.show(event.status, engine.log))
+    const ended = await runAll(engine, reference, tasks, file, flags).finally(() => {
       unsubscribe()
       progress.end()
     })
+    const outcomes = ended.map((outcome) => ({ ...outcome, exitCode: exitCodeFor(outcome, flags) }))
     const code = worst(outcomes.map(({ exitCode }) => exitCode))
     print(flags, { ok: code === EXIT.clean, tasks: outcomes }, outcomes.map(describe).join('\n\n'))
     return code

@@ -1,8 +1,7 @@
 import { styleText } from 'node:util'
 import type { FieldAnalysis, SearchHit, SearchResult, Segment, WordTrial } from '../engine/api'
 import { MillraceError } from '../engine/errors'
-import { requireSearch } from '../engine/service/search'
-import { someOf } from '../engine/words'
+import { someOf } from '../engine/util/words'
 import { printWithDocuments } from './json-text'
 import { count, EXIT, harmless, plural } from './output'
 import { type CommonOptions, withTaskToRead } from './session'
@@ -62,7 +61,6 @@ function describe({ index, total, hits, note, words }: SearchResult, offset: num
 
 export function search(reference: string, words: string[], flags: Flags): Promise<number> {
   return withTaskToRead(reference, flags, async ({ calls }, task) => {
-    requireSearch(task)
     const indices = flags.index === undefined ? await calls.listIndices(task.name) : [flags.index]
     if (indices.length !== 1) {
       throw new MillraceError('bad-request', `Task "${task.name}" has ${plural(indices.length, 'index', 'indices')}.`, {

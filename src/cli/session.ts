@@ -2,12 +2,11 @@ import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { DestinationStream } from 'pino'
-import { MillraceError } from '../engine/errors'
-import type { Keychain, Service } from '../engine/service'
-import { defaultStateDir } from '../engine/service/state-folder'
-import type { Task } from '../engine/task/schema'
+import type { FileTask, Task } from '../engine/api'
+import { MillraceError, toProblem } from '../engine/errors'
+import type { EngineClient } from '../host/embedded'
+import { defaultStateDir } from '../host/state-folder'
 import { EXIT } from './output'
-import type { FileTask } from './task-file'
 
 export { EXIT, print } from './output'
 
@@ -38,33 +37,25 @@ export function stopSignal(): AbortSignal {
   return controller.signal
 }
 
-/** Opened at its first use: most commands never need it, and it may ask to be unlocked. */
-function keychainOnDemand(): Keychain {
-  let opening: Promise<Keychain | undefined> | undefined
-  const open = async (): Promise<Keychain> => {
-    const keychain = await (opening ??= import('../host/keychain').then(({ openKeychain }) => openKeychain()))
-    if (!keychain) throw new MillraceError('unsupported', 'This machine has no keychain.')
-    return keychain
-  }
-  return {
-    get: async (account) => (await open()).get(account),
-    set: async (account, secret) => (await open()).set(account, secret),
-    delete: async (account) => (await open()).delete(account),
-  }
+/** Waits for calls that have begun. A signal, also an earlier one, has the engine end them cleanly. */
+export function interruptible<T>({ calls }: EngineClient, work: Promise<T>): Promise<T> {
+  const signal = stopSignal()
+  const interrupt = (): void => void calls.interrupt()
+  if (signal.aborted) interrupt()
+  signal.addEventListener('abort', interrupt)
+  return work.finally(() => signal.removeEventListener('abort', interrupt))
 }
 
-export async function withService(options: CommonOptions, use: (service: Service) => Promise<number>): Promise<number> {
-  const { createService } = await import('../engine/service')
-  const service = await createService({
-    stateDir: stateFolder(options),
-    keychain: keychainOnDemand(),
-    logTo: options.logTo,
-  })
-  service.context.secrets.values.readFrom(process.env)
+export async function withEngine(
+  options: CommonOptions,
+  use: (engine: EngineClient) => Promise<number>,
+): Promise<number> {
+  const { embedEngine } = await import('../host/embedded')
+  const engine = await embedEngine(stateFolder(options), options.logTo)
   try {
-    return await use(service)
+    return await use(engine)
   } finally {
-    await service.close()
+    await engine.close()
   }
 }
 
@@ -82,31 +73,26 @@ function pick(all: FileTask[], names: string[] | undefined): FileTask[] {
 export async function withTasks(
   reference: string,
   options: CommonOptions,
-  use: (service: Service, tasks: Task[], file: FileTask[]) => Promise<number>,
+  use: (engine: EngineClient, tasks: Task[], file: FileTask[]) => Promise<number>,
 ): Promise<number> {
   if (reference === '-' || (existsSync(reference) && !statSync(reference).isDirectory())) {
     const { loadTaskFile } = await import('./task-file')
     const file = pick(await loadTaskFile(reference), options.task)
-    return withService(options, (service) => {
-      for (const { task, lendTo } of file) {
-        lendTo(service.context)
-        service.context.catalog.borrow(task)
-      }
-      return use(
-        service,
-        file.map(({ task }) => task),
-        file,
-      )
+    const tasks = file.map(({ task }) => task)
+    return withEngine(options, async (engine) => {
+      await engine.calls.lendTasks(file)
+      return use(engine, tasks, file)
     })
   }
   const missing = new MillraceError('not-found', `There is no file ${reference}, and no saved task of that name.`, {
     remedy: 'Check the path, or list the saved tasks with: millrace status',
   })
   if (!existsSync(stateFolder(options))) throw missing
-  return withService(options, (service) => {
-    const task = service.context.catalog.find(reference)
-    if (!task) throw missing
-    return use(service, [task], [])
+  return withEngine(options, async (engine) => {
+    const task = await engine.calls.savedTask(reference).catch((error: unknown) => {
+      throw toProblem(error).code === 'not-found' ? missing : error
+    })
+    return use(engine, [task], [])
   })
 }
 
@@ -114,10 +100,10 @@ export async function withTasks(
 export function withTask(
   reference: string,
   options: CommonOptions,
-  use: (service: Service, task: Task, file: FileTask | undefined) => Promise<number>,
+  use: (engine: EngineClient, task: Task, file: FileTask | undefined) => Promise<number>,
 ): Promise<number> {
-  return withTasks(reference, options, (service, tasks, file) => {
-    if (tasks.length === 1) return use(service, tasks[0]!, file[0])
+  return withTasks(reference, options, (engine, tasks, file) => {
+    if (tasks.length === 1) return use(engine, tasks[0]!, file[0])
     const remedy = `Choose one with --task: ${tasks.map(({ name }) => name).join(', ')}.`
     throw new MillraceError('bad-request', `${reference} holds ${tasks.length} tasks.`, { remedy })
   })

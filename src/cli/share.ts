@@ -1,11 +1,11 @@
 import { closeSync, ftruncateSync, openSync, writeFileSync } from 'node:fs'
+import type { SourceSpec } from '../engine/api'
 import { MillraceError } from '../engine/errors'
 import { checkTask } from '../engine/task/check'
 import { exportTasks } from '../engine/task/export'
 import { jsonSchema } from '../engine/task/json-schema'
-import type { SourceSpec } from '../engine/task/schema'
 import { FileRefusal, tell } from './output'
-import { type CommonOptions, EXIT, print, withService, withTask, withTasks } from './session'
+import { type CommonOptions, EXIT, print, withEngine, withTask, withTasks } from './session'
 import { readText } from './task-file'
 
 export interface ExportFlags extends CommonOptions {
@@ -47,11 +47,11 @@ export function exportTask(reference: string, options: ExportFlags): Promise<num
       writeOut(output, () => calls.exportKubernetes(name, { slices, image: image ?? '' })),
     )
   }
-  return withTasks(reference, options, ({ calls, context }, tasks) =>
+  return withTasks(reference, options, ({ calls }, tasks) =>
     writeOut(output, async () => {
       const names = tasks.map(({ name }) => name)
       if (!options.handOver) return calls.exportTasks(names)
-      for (const name of names) context.catalog.saved(name)
+      for (const name of names) await calls.savedTask(name)
       const texts: string[] = []
       for (const name of names) texts.push(await calls.handOver(name))
       return texts.join('---\n')
@@ -93,7 +93,7 @@ export async function importFile(path: string, options: ImportFlags): Promise<nu
       exportTasks([task], { uses: (spec, secret) => 'host' in spec && secret === 'password' }),
     )
   }
-  return withService(options, async ({ calls }) => {
+  return withEngine(options, async ({ calls }) => {
     const { tasks, problems } = await calls.previewImport(text)
     if (problems.length > 0) throw new FileRefusal(path, problems)
     const named = tasks.map(({ task }) => (options.name ? { ...task, name: options.name } : task))

@@ -1,12 +1,11 @@
 import { createReadStream } from 'node:fs'
 import { dirname } from 'node:path'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import type { FileTask, SourceSpec, TargetSpec } from '../engine/api'
 import { MillraceError } from '../engine/errors'
-import type { ServiceParts } from '../engine/service'
 import { resolvePaths, withReferences } from '../engine/task/export'
 import { MAX_FILE_BYTES, readTaskFile } from '../engine/task/file'
 import { splitSalts } from '../engine/task/salts'
-import type { SourceSpec, TargetSpec, Task } from '../engine/task/schema'
 import {
   mapSpecs,
   referenceOf,
@@ -20,18 +19,6 @@ import {
 import { expandVariables } from '../engine/task/variable-syntax'
 import { readFrom } from '../engine/task/variables'
 import { FileRefusal } from './output'
-
-export interface FileTask {
-  /** With its variables as they are written, and a `${NAME}` in place of each secret and salt: fit to save. */
-  task: Task
-  /** The same, with the passwords and keys that the file and the environment give. */
-  filled: Task
-  /** The salts that the file writes out. */
-  salts: string[]
-  handOver?: string
-  /** Lets this process connect with those secrets. */
-  lendTo(parts: ServiceParts): void
-}
 
 /** `-` is standard input. */
 export async function readText(path: string): Promise<string> {
@@ -85,10 +72,7 @@ export async function loadTaskFile(path: string): Promise<FileTask[]> {
       filled: mapSpecs(task, (spec) => withSecrets(spec, inOrder.next().value!.values)),
       salts: [...salts.values()],
       handOver: handOvers.get(read.name),
-      lendTo(parts) {
-        parts.secrets.values.lendSalts(salts.values())
-        for (const { spec, values } of secrets) parts.secrets.lend(read.name, spec, values)
-      },
+      secrets,
     }
   })
 }

@@ -1,16 +1,19 @@
 import { writeFile } from 'node:fs/promises'
 import { extname } from 'node:path'
-import type { Difference, IndexVerdict, ReportFormat, Verification, VerifyOptions } from '../engine/api'
+import type { Difference, IndexVerdict, Report, ReportFormat, Verification, VerifyOptions } from '../engine/api'
 import { MillraceError } from '../engine/errors'
-import type { Service } from '../engine/service'
-import { verifyTask, type VerifyExtras } from '../engine/service/verification'
-import { History } from '../engine/verify'
-import { wrongIn } from '../engine/verify/differences'
-import { buildReport, type Report } from '../engine/verify/report'
-import { keptNoteOf, kindsOf, repairStatementOf, statementOf, unsearchableLinesOf } from '../engine/verify/summary'
+import {
+  keptNoteOf,
+  kindsOf,
+  repairStatementOf,
+  statementOf,
+  unsearchableLinesOf,
+  wrongIn,
+} from '../engine/summaries/verification'
+import type { EngineClient } from '../host/embedded'
 import { count, EXIT, exitCodeOf, plural, print, table, worst } from './output'
 import { bar } from './progress'
-import { stopSignal, withTasks, type CommonOptions } from './session'
+import { interruptible, stopSignal, withTasks, type CommonOptions } from './session'
 import { readText } from './task-file'
 
 const FORMATS: ReportFormat[] = ['html', 'json', 'csv']
@@ -34,21 +37,18 @@ export async function verify(file: string, flags: Flags): Promise<number> {
   if (flags.report !== undefined && !format) {
     throw misuse(`Cannot tell the format of the report ${flags.report}.`, 'End its name in .html, .json or .csv.')
   }
-  return withTasks(file, flags, async (service, tasks) => {
+  return withTasks(file, flags, async (engine, tasks) => {
     if (tasks.length > 1 && (flags.report ?? flags.resume ?? flags.plan) !== undefined) {
       throw misuse('--report, --resume and --plan are for one task.', 'Choose it with --task.')
     }
     const reports: Report[] = []
     for (const { name } of tasks) {
-      const { id } = await verifyOne(service, name, flags)
-      if (!new History(service.context.store).has(id))
-        throw new MillraceError('cancelled', `Task "${name}" was deleted.`)
-      reports.push(buildReport(service.context.store, id, flags.json ? LISTED_AS_JSON : LISTED_AS_TEXT, false))
+      reports.push(await verifyOne(engine, name, flags))
       if (stopSignal().aborted) break
     }
     const code = worst(reports.map(exitCodeFor))
     print(flags, { ok: code === EXIT.clean, tasks: reports }, reports.map((one) => describe(one, flags)).join('\n\n'))
-    if (format) await save(flags.report!, await service.calls.renderReport(reports[0]!.id, format, false))
+    if (format) await save(flags.report!, await engine.calls.renderReport(reports[0]!.id, format, false))
     return code
   })
 }
@@ -63,7 +63,7 @@ async function save(path: string, text: string): Promise<void> {
   })
 }
 
-async function verifyOne({ context }: Service, name: string, flags: Flags): Promise<Verification> {
+async function verifyOne(engine: EngineClient, name: string, flags: Flags): Promise<Report> {
   const { counts, sample, index, rate, mask, slice, standby, repair, deleteUnowned, resume } = flags
   const level = counts ? 'counts' : sample === undefined ? 'full' : 'sample'
   const options: VerifyOptions = {
@@ -75,22 +75,15 @@ async function verifyOne({ context }: Service, name: string, flags: Flags): Prom
     slice,
     standby,
   }
-  const live = process.stderr.isTTY && !flags.json
-  const onProgress = ({ state, progress: { done, total } }: Verification): void => {
-    const line = state === 'running' ? `Verifying  ${bar(total > 0 ? done / total : 0)}` : ''
-    if (live) process.stderr.write(`\r\x1b[K${line}`)
-  }
-  const ranges = await plannedRanges(name, flags)
-  return verifyTask(context, name, options, { repair, deleteUnowned, resume, ranges, onProgress, signal: stopSignal() })
-}
-
-async function plannedRanges(name: string, { plan: path, slice }: Flags): Promise<VerifyExtras['ranges']> {
-  if (path === undefined) return undefined
-  const { rangesOf, readSlicePlan } = await import('../engine/scale-out/slice-plan')
-  const plan = readSlicePlan(await readText(path), name)
-  if (slice?.count !== plan.slices)
-    throw misuse(`The plan has ${plan.slices} slices.`, `Give --slice N/${plan.slices}.`)
-  return rangesOf(plan, slice.index)
+  const slicePlan = flags.plan === undefined ? undefined : await readText(flags.plan)
+  const request = { repair, deleteUnowned, resume, slicePlan, listed: flags.json ? LISTED_AS_JSON : LISTED_AS_TEXT }
+  const unsubscribe = engine.subscribe((event) => {
+    if (event.kind !== 'verification' || !process.stderr.isTTY || flags.json) return
+    const { state, progress } = event.verification
+    const share = progress.total > 0 ? progress.done / progress.total : 0
+    process.stderr.write(`\r\x1b[K${state === 'running' ? `Verifying  ${bar(share)}` : ''}`)
+  })
+  return interruptible(engine, engine.calls.verifyAndWait(name, options, request)).finally(unsubscribe)
 }
 
 function exitCodeFor({ state, clean, problem, indices }: Verification): number {

@@ -2,7 +2,7 @@ import type { EngineCalls } from '../engine/api'
 import { openDemo } from '../engine/demo'
 import { toProblem } from '../engine/errors'
 import { createService, type Service, type ServiceHost } from '../engine/service'
-import { moveSaltsToKeychain } from '../engine/service/upgrade'
+import { moveSaltsToKeychain } from '../engine/service/tasks/upgrade'
 
 /** The service and the demo together: all that a window can call. */
 export interface Engine extends Pick<Service, 'subscribe' | 'wake' | 'close' | 'context'> {

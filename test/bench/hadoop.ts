@@ -1,9 +1,15 @@
 import { randomUUID } from 'node:crypto'
 import { Pool } from 'undici'
 import { PROTOBUF, rowEncoder } from '../../src/engine/gateways/hbase/cell-set'
-import { CONTENT_TYPE, decodeResponse, encodeRequest, encodeRow } from '../../src/engine/targets/phoenix/wire'
-import type { Binding, Responses } from '../../src/engine/targets/phoenix/wire'
-import type { TargetSpec } from '../../src/engine/task/schema'
+import type { TargetSpec } from '../../src/engine/model/task'
+import {
+  type Binding,
+  CONTENT_TYPE,
+  decodeResponse,
+  encodeRequest,
+  encodeRow,
+  type Responses,
+} from '../../src/engine/targets/phoenix/wire'
 import { HbaseRest, phoenixSql } from '../integration/hadoop/gateways'
 import { server } from '../rig/servers'
 import { uniqueName } from '../rig/workspace'

@@ -1,5 +1,5 @@
+import pMap from 'p-map'
 import { TEXT } from '../../src/engine/targets/elasticsearch/field-types'
-import { inParallel } from '../../src/engine/pipeline/parallel'
 import { uniqueName } from '../rig/workspace'
 import type { Bench } from './bench'
 import { createIndex } from './ceiling'
@@ -22,7 +22,7 @@ export default async function (bench: Bench) {
     const prefix = uniqueName('bench')
     const properties = { id: { type: 'long' }, code: TEXT }
     const bare = await seconds(() =>
-      inParallel(names, CREATING_AT_ONCE, (name) => createIndex(search, properties, `${prefix}_${name}`)),
+      pMap(names, (name) => createIndex(search, properties, `${prefix}_${name}`), { concurrency: CREATING_AT_ONCE }),
     )
     await search.request('DELETE', `${prefix}*`)
     const task = new BenchTask(bench, [{ from: `${DATABASE}.small_${count}_*` }], {

@@ -1,4 +1,4 @@
-import type { Rule } from '../../src/engine/task/schema'
+import type { Rule } from '../../src/engine/model/task'
 import type { Bench } from './bench'
 import { bulkLine, Bulks, ceiling, propertiesOf } from './ceiling'
 import { benchTable, DATABASE, numbers, once } from './tables'

@@ -1,7 +1,7 @@
+import type { FieldSpec } from '../../src/engine/model/target'
 import { connector } from '../../src/engine/sources/mysql'
 import { dialectOf } from '../../src/engine/targets/elasticsearch/dialect'
 import { definitionOf } from '../../src/engine/targets/elasticsearch/mapping'
-import type { FieldSpec } from '../../src/engine/targets/target'
 import type { SqlServer } from '../rig'
 
 export const DATABASE = 'millrace_bench'

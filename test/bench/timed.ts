@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
-import type { Rule, Task } from '../../src/engine/task/schema'
-import { spawnMillrace } from '../rig/cli'
+import type { Rule, Task } from '../../src/engine/model/task'
 import { built } from '../rig/builds'
+import { spawnMillrace } from '../rig/cli'
 import { tempDir, uniqueName, writeTask } from '../rig/workspace'
 import type { Bench } from './bench'
 

@@ -1,4 +1,4 @@
-import type { Rule } from '../../src/engine/task/schema'
+import type { Rule } from '../../src/engine/model/task'
 import { NUMBERS } from '../cases/scene'
 import type { Bench } from './bench'
 import { BenchTask } from './timed'

@@ -1,4 +1,5 @@
-import fc, { type Arbitrary } from 'fast-check'
+import type { Arbitrary } from 'fast-check'
+import * as fc from 'fast-check'
 
 export type Product = 'mariadb' | 'mysql8' | 'mysql57'
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
 import { parse } from 'yaml'
-import type { Rule } from '../../src/engine/task/schema'
+import type { Rule } from '../../src/engine/model/task'
 import type { SearchServer, SqlServer } from '../rig'
 import { parseExactly } from './documents'
 import { Scene } from './scene'

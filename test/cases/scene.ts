@@ -1,6 +1,6 @@
 import type { Connection } from 'mysql2/promise'
 import { expect } from 'vitest'
-import type { Rule, Task } from '../../src/engine/task/schema'
+import type { Rule, Task } from '../../src/engine/model/task'
 import { verifyTask } from '../../src/engine/verify'
 import { Replication } from '../replication'
 import type { SearchServer, SqlServer } from '../rig'

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, it } from 'vitest'
-import type { LogPoint } from '../../src/engine/sources/source'
+import type { LogPoint } from '../../src/engine/model/source'
 import { privateServer } from '../cases/private-server'
 import { Scene } from '../cases/scene'
 import type { Replication } from '../replication'

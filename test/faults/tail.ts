@@ -1,7 +1,7 @@
+import type { Change, ChangeLog, Position, Source } from '../../src/engine/model/source'
+import { tableId, type TableSchema } from '../../src/engine/model/table'
+import type { SourceSpecOf } from '../../src/engine/model/task'
 import { connector } from '../../src/engine/sources/mysql'
-import type { Change, ChangeLog, Position, Source } from '../../src/engine/sources/source'
-import { tableId, type TableSchema } from '../../src/engine/sources/table'
-import type { SourceSpecOf } from '../../src/engine/task/schema'
 
 export type LoggedSource = Source & { log: ChangeLog }
 

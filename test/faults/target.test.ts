@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, it } from 'vitest'
-import type { Task } from '../../src/engine/task/schema'
+import type { Task } from '../../src/engine/model/task'
 import { Scene } from '../cases/scene'
 import type { Replication } from '../replication'
 import { describeWith, spawnMillrace, tempDir, writeTask } from '../rig'

@@ -1,11 +1,11 @@
+import type { Plan } from '../../src/engine/model/plan'
+import type { Destination, IndexSpec, Target } from '../../src/engine/model/target'
+import type { TargetSpec, Task } from '../../src/engine/model/task'
 import { Ownership } from '../../src/engine/ownership'
-import { systemClock } from '../../src/engine/pipeline/clock'
-import type { Plan } from '../../src/engine/plan/plan'
 import type { PlanOptions } from '../../src/engine/plan/planner'
 import { Database } from '../../src/engine/store/database'
 import { TaskStore } from '../../src/engine/store/task-store'
-import type { Destination, IndexSpec, Target } from '../../src/engine/targets/target'
-import type { TargetSpec, Task } from '../../src/engine/task/schema'
+import { systemClock } from '../../src/engine/util/clock'
 
 export type TestTarget = Omit<Target, 'prepare'> & { prepare(index: IndexSpec): Promise<Destination> }
 
@@ -20,7 +20,7 @@ export function admitted(target: Target, spec: TargetSpec, name: string): TestTa
     const plan = async ({ taskId, replaced }: PlanOptions) => {
       const request = { ...index, taskId, replaces: replaced?.has(index.name) }
       const [existing] = await target.inspect([request])
-      return { indices: [{ spec: request, feeds: [], existing }], problems: [], tables: {} } as unknown as Plan
+      return { indices: [{ spec: request, datasets: [], existing }], problems: [], tables: {} } as unknown as Plan
     }
     const ends = { sources: new Map(), target }
     const ownership = new Ownership({ task: () => task, ends, store, clock: systemClock, plan })

@@ -1,11 +1,11 @@
 import { expect, onTestFinished } from 'vitest'
-import { systemClock } from '../../src/engine/pipeline/clock'
-import { openEnds } from '../../src/engine/plan/ends'
+import { openEnds } from '../../src/engine/connectors'
 import { planTask } from '../../src/engine/plan/planner'
 import { awaitRequest } from '../../src/engine/run'
 import type { Repair, RunRequest } from '../../src/engine/store'
+import { systemClock } from '../../src/engine/util/clock'
 import { SelfCheck, type CheckedIndex, type Host } from '../../src/engine/verify/self-check'
-import { unrepairedOf } from '../../src/engine/verify/self-check/places'
+import { unrepairedOf } from '../../src/engine/verify/self-check/positions'
 import type { Replication } from '../replication'
 
 /** A self-check beside a real run, on a clock that skips its rests. */
@@ -37,7 +37,7 @@ export class Checker implements Host {
       const destination = (await ends.target.attach(index.spec))!
       const usual = {
         label: index.spec.name,
-        loaded: new Set(index.feeds),
+        loaded: new Set(index.datasets),
         incomplete: false,
         sliced: false,
         accepted: 0,
@@ -64,9 +64,9 @@ export class Checker implements Host {
     for (const end = this.now + seconds * 1000; this.now < end;) this.now += await this.check.turn()
   }
 
-  table(index = 0, feed = 0) {
-    const { destination, feeds } = this.planned[index]!
-    return this.check.of(destination.identity, feeds[feed]!)
+  table(index = 0, dataset = 0) {
+    const { destination, datasets } = this.planned[index]!
+    return this.check.of(destination.identity, datasets[dataset]!)
   }
 
   get listed(): string[] {

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest'
-import type { Rule, Task } from '../../src/engine/task/schema'
+import type { Rule, Task } from '../../src/engine/model/task'
 import { numbers } from '../bench/tables'
 import { Replication } from '../replication'
 import { describeWith, uniqueName } from '../rig'
@@ -140,7 +140,7 @@ describeWith('a run', ['mariadb', 'opensearch'], (mysql, search) => {
     await first.clean()
     // A copy of the state folder believes that the lease is its own.
     const copy = replicate([{ from }], { name: first.task.name })
-    copy.state.tenure.set(first.state.tenure.get())
+    copy.state.leaseState.set(first.state.leaseState.get())
     copy.state.identity.set(first.state.identity.get())
     await copy.start()
     expect((await first.run!.ended).state).toMatchObject({ kind: 'failed', problem: { code: 'lease-lost' } })

@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished } from 'vitest'
-import type { Rule, Task } from '../../src/engine/task/schema'
+import type { Rule, Task } from '../../src/engine/model/task'
 import { verifyTask } from '../../src/engine/verify'
 import { Replication } from '../replication'
 import { describeWith } from '../rig'
@@ -138,7 +138,7 @@ describeWith('the self-check', ['mariadb', 'opensearch'], (mysql, search) => {
     const tables = ['items', 'more'].map((table) => ({ from: `${shop.name}.${table}`, to: shop.index }))
     const { checker } = await beside(shop, {}, { tables })
     const [index] = checker.planned
-    checker.planned = [{ ...index!, loaded: new Set([index!.feeds[0]!]), incomplete: true }]
+    checker.planned = [{ ...index!, loaded: new Set([index!.datasets[0]!]), incomplete: true }]
     await shop.sql('SET sql_log_bin = 0; DELETE FROM more WHERE id < 4; INSERT INTO more VALUES (50, NULL, 1)')
     await plant(search, shop.index, { add: 'unknown' })
     await checker.pass(60)
@@ -171,10 +171,9 @@ describeWith('the self-check', ['mariadb', 'opensearch'], (mysql, search) => {
     const { checker } = await beside(shop)
     await shop.sql(UNLOGGED)
     await checker.pass(100)
-    expect(checker.repairs.flatMap(({ rows, extras }) => [...rows.map(({ slot }) => slot), ...extras]).sort()).toEqual([
-      '5000',
-      '8',
-    ])
+    expect(
+      checker.repairs.flatMap(({ rows, extras }) => [...rows.map(({ slot: rowKey }) => rowKey), ...extras]).sort(),
+    ).toEqual(['5000', '8'])
     expect(checker.table().checkNote).toBe('Only ids are compared, because _source leaves fields out.')
   })
 })

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest'
 import type { Verification, VerifyOptions } from '../../src/engine/api'
+import type { Rule, Task } from '../../src/engine/model/task'
 import type { Service } from '../../src/engine/service'
 import { verifyTask } from '../../src/engine/service/verification'
-import type { Rule, Task } from '../../src/engine/task/schema'
 import { describeWith, tempDir, writeTask } from '../rig'
 import { following, Shop, statusOf } from './service/shop'
 
@@ -118,7 +118,7 @@ describeWith('what a verification claims', ['mariadb', 'opensearch'], (mysql, se
     const { task, calls, service, verify } = await follow(shop, {}, { code: '(row) => row' })
     await calls.stopTask(shop.name)
     const failing = { ...task, tables: [{ ...task.tables[0]!, code: failsAbove(0) }] }
-    service.context.catalog.borrow(failing)
+    service.context.repository.borrow(failing)
     const other = await elsewhere(shop, failing)
     for (const level of ['counts', 'sample', 'full'] as const) {
       for (const result of [await verify({ level }), await other.verify({ level })])

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
+import { repair } from '../../src/engine/service/verification/repair'
 import { History, verifyTask } from '../../src/engine/verify'
-import { repair } from '../../src/engine/verify/repair'
 import { numbers } from '../bench/tables'
 import { Replication } from '../replication'
 import { describeWith } from '../rig'

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { Agent, request as send } from 'undici'
-import type { TargetSpecOf } from '../../src/engine/task/connection-schema'
+import type { TargetSpecOf } from '../../src/engine/model/connection-spec'
 
 export interface SearchServer {
   name: string

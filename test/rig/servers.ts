@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { TargetSpecOf } from '../../src/engine/task/connection-schema'
+import type { TargetSpecOf } from '../../src/engine/model/connection-spec'
 import { OPTIONAL, RECIPES, type ServerName } from './catalog'
 import { start } from './lifecycle'
 import { type SearchName, secureCa } from './recipes/elasticsearch'

@@ -1,5 +1,5 @@
 import { type Connection, type ConnectionOptions, createConnection } from 'mysql2/promise'
-import type { SourceSpecOf } from '../../src/engine/task/connection-schema'
+import type { SourceSpecOf } from '../../src/engine/model/connection-spec'
 import { uniqueName } from './workspace'
 
 export interface SqlServer {

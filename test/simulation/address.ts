@@ -1,5 +1,5 @@
 import { MillraceError } from '../../src/engine/errors'
-import type { Change, ChangeLog, Source } from '../../src/engine/sources/source'
+import type { Change, ChangeLog, Source } from '../../src/engine/model/source'
 import { connectSource, type Database, type SourceFaults } from './source-model'
 import type { Life, World } from './world'
 

@@ -1,10 +1,10 @@
+import type { Ends } from '../../src/engine/model/ends'
+import type { Limits } from '../../src/engine/model/task'
 import { Ownership } from '../../src/engine/ownership'
-import type { Parts } from '../../src/engine/pipeline/parts'
+import type { PipelineParts } from '../../src/engine/pipeline/parts'
 import { Pipeline } from '../../src/engine/pipeline/pipeline'
-import type { Ends } from '../../src/engine/plan/ends'
-import { type Definition, planDefinition } from '../../src/engine/run/definition'
+import { type Definition, planDefinition } from '../../src/engine/plan/definition'
 import type { TaskStore } from '../../src/engine/store/task-store'
-import type { Limits } from '../../src/engine/task/schema'
 import type { Life } from './world'
 
 let runs = 0
@@ -13,7 +13,7 @@ let runs = 0
 export function launch(
   definition: () => Definition,
   { ends, store, life, limits }: { ends: Ends; store: TaskStore; life: Life; limits: Limits },
-  tamper?: (parts: Parts) => void,
+  tamper?: (parts: PipelineParts) => void,
 ) {
   const task = () => ({ ...definition().task, limits })
   const ownership = new Ownership({

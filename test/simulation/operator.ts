@@ -1,12 +1,12 @@
 // An operator who is in a hurry: wrong servers, broken edits, revoked grants, namesakes and half-done rebuilds. Every
 // write to the cluster is checked as it lands.
-import type { Parts } from '../../src/engine/pipeline/parts'
+import type { Source } from '../../src/engine/model/source'
+import type { Rule, Task } from '../../src/engine/model/task'
 import { withConsents } from '../../src/engine/ownership/policy'
-import type { Definition } from '../../src/engine/run/definition'
-import type { Source } from '../../src/engine/sources/source'
+import type { PipelineParts } from '../../src/engine/pipeline/parts'
+import type { Definition } from '../../src/engine/plan/definition'
 import type { Database as StateFile } from '../../src/engine/store/database'
 import { TaskStore } from '../../src/engine/store/task-store'
-import type { Rule, Task } from '../../src/engine/task/schema'
 import { Address } from './address'
 import { launch } from './launch'
 import { Database, type Record } from './source-model'
@@ -26,7 +26,7 @@ const RULES: Partial<Rule>[] = [{}, { fields: { copy: { value: BROKEN } } }, { i
 
 export interface Negligence {
   source?(source: Source): Source
-  tamper?(parts: Parts): void
+  tamper?(parts: PipelineParts): void
 }
 
 export async function operate(seed: number, stateFile: StateFile, negligence: Negligence = {}) {

@@ -1,6 +1,7 @@
 import { MillraceError } from '../../src/engine/errors'
-import type { Change, ChangeLog, Selection, Source } from '../../src/engine/sources/source'
-import type { Column, Row, TableSchema } from '../../src/engine/sources/table'
+import type { Change, ChangeLog, Selection, Source } from '../../src/engine/model/source'
+import type { Column, Row, TableSchema } from '../../src/engine/model/table'
+import { mysqlDialect } from '../../src/engine/sources/mysql/sql/dialect'
 import type { Life, World } from './world'
 
 export type Record = { [column: string]: number }
@@ -177,6 +178,7 @@ export function connectSource(db: Database, world: World, life: Life, faults: So
     log,
     info: async () => ({ product: 'Model', version: '1' }),
     check: async () => [],
+    dialect: mysqlDialect,
     listTables: () => query(() => Object.keys(db.columns).filter(readable).map(schema)),
     describe: (tables) =>
       query(() =>

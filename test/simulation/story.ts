@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Parts } from '../../src/engine/pipeline/parts'
+import type { Rule, Task } from '../../src/engine/model/task'
+import type { PipelineParts } from '../../src/engine/pipeline/parts'
 import type { Database as StateFile } from '../../src/engine/store/database'
 import { TaskStore } from '../../src/engine/store/task-store'
-import type { Rule, Task } from '../../src/engine/task/schema'
 import { launch } from './launch'
 import { connectSource, Database, FILTER, type Record } from './source-model'
 import { Cluster, connectTarget, LATE_WRITE_MS } from './target-model'
@@ -46,7 +46,7 @@ export interface Sabotage {
   hasty?: boolean
   unfenced?: boolean
   /** Removes a rule from the pipeline before it starts. */
-  tamper?(parts: Parts): void
+  tamper?(parts: PipelineParts): void
 }
 
 /** Runs the real planner and pipeline through writes, DDL, faults and crashes. Gives both sides once it has caught up. */

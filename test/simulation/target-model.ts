@@ -1,7 +1,7 @@
 import { MillraceError, problem } from '../../src/engine/errors'
-import type { Claim } from '../../src/engine/targets/claim'
+import type { Claim } from '../../src/engine/model/claim'
+import type { Destination, IndexAddress, LeaseRecord, Target, WriteFailure } from '../../src/engine/model/target'
 import { requireFound } from '../../src/engine/targets/entry'
-import type { Destination, IndexAddress, LeaseRecord, Target, WriteFailure } from '../../src/engine/targets/target'
 import type { Life, World } from './world'
 
 export const LATE_WRITE_MS = 5000

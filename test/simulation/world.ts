@@ -1,4 +1,4 @@
-import type { Clock } from '../../src/engine/pipeline/clock'
+import type { Clock } from '../../src/engine/util/clock'
 
 interface Timer {
   at: number

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest'
 import { Backlogs } from '../../src/engine/pipeline/backlogs'
-import { systemClock } from '../../src/engine/pipeline/clock'
-import { Supervisor } from '../../src/engine/pipeline/supervisor'
+import { systemClock } from '../../src/engine/util/clock'
+import { Supervisor } from '../../src/engine/util/supervisor'
 
 beforeEach(() => void vi.useFakeTimers())
 afterEach(() => void vi.useRealTimers())

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest'
-import { Pace } from '../../src/engine/pipeline/pace'
+import { Throttle } from '../../src/engine/pipeline/throttle'
 
 /** The size of a load's requests before, during and after live changes, while every write takes 300 ms. */
 function sizes(roundTripMs: number) {
-  const pace = new Pace({ roundTripMs })
+  const pace = new Throttle({ roundTripMs })
   return [false, true, false].map((trickle, phase) => {
     pace.sent(10, phase * 10_000, trickle)
     pace.answered(1000, 300, true)
@@ -23,7 +23,7 @@ it('keeps a far link full', () => {
 
 /** The requests in flight that a target settles at, if it works on two at a time and takes 100 ms for each. */
 function settledConcurrency(roundTripMs: number) {
-  const pace = new Pace({ roundTripMs })
+  const pace = new Throttle({ roundTripMs })
   pace.answered(pace.batchBytes, 100 + roundTripMs, true)
   for (let request = 0; request < 20; request++)
     pace.answered(pace.batchBytes, Math.max(100 + roundTripMs, 50 * pace.concurrency), true)

@@ -1,16 +1,16 @@
 import { expect, it, vi } from 'vitest'
 import { problem } from '../../src/engine/errors'
-import { systemClock } from '../../src/engine/pipeline/clock'
-import { Supervisor } from '../../src/engine/pipeline/supervisor'
-import { Outbox } from '../../src/engine/pipeline/write-queue'
+import type { Destination, WriteFailure } from '../../src/engine/model/target'
+import { IndexBuffer } from '../../src/engine/pipeline/write-queue'
 import { Writer } from '../../src/engine/pipeline/writer'
-import type { Destination, WriteFailure } from '../../src/engine/targets/target'
+import { systemClock } from '../../src/engine/util/clock'
+import { Supervisor } from '../../src/engine/util/supervisor'
 
 /** A writer whose requests stay open until the test answers them. */
 function openWriter() {
   const requests: { bodies: (string | null)[]; answer(failures?: WriteFailure[]): void }[] = []
   const made: string[] = []
-  const outbox = new Outbox<null>({} as Destination)
+  const buffer = new IndexBuffer<null>({} as Destination)
   const writer = new Writer<null>({
     target: {
       write: (writes) =>
@@ -31,7 +31,7 @@ function openWriter() {
     },
   })
   const put = (...texts: (string | null)[]) => {
-    for (const text of texts) writer.put(outbox, text === null ? { id: 'a', body: null } : defer(text), null, true)
+    for (const text of texts) writer.put(buffer, text === null ? { id: 'a', body: null } : defer(text), null, true)
     writer.flush()
   }
   return { writer, requests, made, put }

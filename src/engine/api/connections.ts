@@ -1,6 +1,6 @@
 import type { Hop } from '../errors/finding'
-import type { ServerInfo } from '../sources/source'
-import type { SourceSpec, TargetSpec } from '../task/schema'
+import type { ServerInfo } from '../model/source'
+import type { SourceSpec, TargetSpec } from '../model/task'
 import type { DraftTask } from './design'
 import type { MissingSecret } from './tasks'
 

@@ -1,6 +1,6 @@
 import type { Problem } from '../errors'
-import type { Choice, Consent } from '../store/identity'
-import type { Task } from '../task/schema'
+import type { Choice, Consent } from '../model/identity'
+import type { Task } from '../model/task'
 import type { Impact } from './impact'
 
 export type { Choice, Consent, Impact }

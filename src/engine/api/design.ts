@@ -1,9 +1,9 @@
 import type { Problem } from '../errors'
 import type { Finding } from '../errors/finding'
-import type { TableRef, TableSchema, TableSummary } from '../sources/table'
-import type { ProposedField, Unsearchable } from '../targets/target'
-import type { PassedOver } from '../task/passed-over'
-import type { Embed, IndexSettings, Rule, SourceSpec, TargetSpec, Task } from '../task/schema'
+import type { PassedOver } from '../model/plan'
+import type { TableRef, TableSchema, TableSummary } from '../model/table'
+import type { ProposedField, Unsearchable } from '../model/target'
+import type { Embed, IndexSettings, Rule, SourceSpec, TargetSpec, Task } from '../model/task'
 import type { IndexOutlook, PrecheckOptions } from './consent'
 
 export type { PassedOver }

@@ -9,6 +9,7 @@ import type { ConnectionCalls } from './connections'
 import type { ConsentCalls } from './consent'
 import type { DemoCalls, DemoState } from './demo'
 import type { DesignCalls } from './design'
+import type { ForegroundCalls } from './foreground'
 import type { SearchCalls } from './search'
 import type { TaskStatus } from './status'
 import type { TaskCalls } from './tasks'
@@ -16,10 +17,12 @@ import type { VariableCalls } from './variables'
 import type { Verification, VerificationCalls } from './verification'
 
 export type * from './app'
+export type * from './capabilities'
 export type * from './connections'
 export type * from './consent'
 export type * from './demo'
 export type * from './design'
+export type * from './foreground'
 export type * from './search'
 export type * from './shell'
 export type * from './status'
@@ -28,16 +31,17 @@ export type * from './variables'
 export type * from './verification'
 export type { ErrorCode, Problem } from '../errors'
 export type { Finding, Hop } from '../errors/finding'
-export type { LogPoint, ServerInfo } from '../sources/source'
-export type { Column, ColumnKind, ForeignKey, TableRef, TableSchema, TableSummary } from '../sources/table'
-export type { Proposal, ProposedField, Unsearchable } from '../targets/target'
-export type * from '../task/schema'
+export type { LogPoint, ServerInfo } from '../model/source'
+export type { Column, ColumnKind, ForeignKey, TableRef, TableSchema, TableSummary } from '../model/table'
+export type { Proposal, ProposedField, Unsearchable } from '../model/target'
+export type * from '../model/task'
 
 export type EngineCalls = AppCalls &
   ConnectionCalls &
   ConsentCalls &
   DemoCalls &
   DesignCalls &
+  ForegroundCalls &
   SearchCalls &
   TaskCalls &
   VariableCalls &
@@ -49,6 +53,8 @@ export type EngineEvent =
   /** Tasks or connections were added, changed or removed: list them again. */
   | { kind: 'changed' }
   | { kind: 'verification'; verification: Verification }
+  /** A line from custom code, during `previewRow`. */
+  | { kind: 'printed'; line: string }
   | { kind: 'demo'; state: DemoState }
 
 /** What the engine calls on a client. It expects no answer. */

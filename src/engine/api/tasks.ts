@@ -1,7 +1,7 @@
 import type { Problem } from '../errors'
-import type { LogPoint } from '../sources/source'
-import type { Succession } from '../targets/target'
-import type { Task } from '../task/schema'
+import type { LogPoint } from '../model/source'
+import type { GenerationPreview } from '../model/target'
+import type { Task } from '../model/task'
 import type { Endpoint, SecretName } from './connections'
 import type { Consent } from './consent'
 import type { Reject, TaskStatus, TimelineEvent } from './status'
@@ -35,7 +35,7 @@ export interface RebuildOptions {
   newMapping?: boolean
 }
 
-export interface RebuildPreview extends Succession {
+export interface RebuildPreview extends GenerationPreview {
   index: string
   names: Rebuild['names']
   /** The standby of a rebuild under way, which this one deletes. */
@@ -49,8 +49,6 @@ export interface TaskSummary {
   status: TaskStatus
   /** Whether either end is a connection marked as production. */
   production: boolean
-  /** Whether its target takes `search`. */
-  searchable: boolean
   /** To ask for before it can start. */
   missingSecrets: MissingSecret[]
   rebuilds: Rebuild[]

@@ -1,5 +1,6 @@
 import type { Problem } from '../errors'
-import type { Unsearchable } from '../targets/target'
+import type { Unsearchable } from '../model/target'
+import type { Reject } from './status'
 
 export interface VerifyOptions {
   level: 'counts' | 'sample' | 'full'
@@ -157,6 +158,13 @@ export interface RowInspection {
   /** Bodies are JSON text. */
   documents: { id: string; expected?: string; stored?: string; fields: NonNullable<Difference['fields']> }[]
   problem?: Problem
+}
+
+export interface Report extends Verification {
+  masked: boolean
+  differencesTotal: number
+  differences: Difference[]
+  rejectedRows: Reject[]
 }
 
 export type ReportFormat = 'html' | 'json' | 'csv'

@@ -2,7 +2,7 @@
 import { randomInt } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Connection, ResultSetHeader } from 'mysql2/promise'
-import type { Task } from '../task/schema'
+import type { Task } from '../model/task'
 
 const CUSTOMERS = 20_000
 const PRODUCTS = 2000

@@ -1,8 +1,8 @@
 import { readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { MillraceError } from '../errors'
+import type { SourceSpec, TargetSpec } from '../model/task'
 import type { Service } from '../service'
-import type { SourceSpec, TargetSpec } from '../task/schema'
 import { SHOP_TABLES } from './shop'
 
 interface Record {

@@ -1,4 +1,4 @@
-import type { Column } from '../sources/table'
+import type { Column } from '../model/table'
 import { RuleError } from './rule-error'
 
 const NAMES_IN_REMEDY = 12

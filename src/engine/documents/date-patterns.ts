@@ -48,12 +48,12 @@ function pad(value: number, width: number): string {
   return String(value).padStart(width, '0')
 }
 
-type Printer = (moment: Moment) => string
+type DatePrinter = (moment: Moment) => string
 
-function letterPrinter(letter: string, width: number): Printer | undefined {
+function letterPrinter(letter: string, width: number): DatePrinter | undefined {
   const part = (moment: Moment, from: number): number => Number(moment.wall.slice(from, from + 2))
   const digits =
-    (from: number): Printer =>
+    (from: number): DatePrinter =>
     (moment) =>
       pad(part(moment, from), width)
   const day = (moment: Moment): Date => new Date(moment.wall.slice(0, 10))
@@ -133,9 +133,9 @@ export function refuseMistakenLetters(pattern: string, readBack: boolean): void 
 }
 
 /** Compiles one of Java's date patterns. Optional sections are always written. */
-export function compilePattern(pattern: string): Printer {
+export function compilePattern(pattern: string): DatePrinter {
   refuseLongPattern(pattern)
-  const printers: Printer[] = []
+  const printers: DatePrinter[] = []
   for (const match of pattern.matchAll(/'((?:[^']|'')*)'|([A-Za-z])\2*|[^[\]]/g)) {
     const [token, quoted, letter] = match
     const literal = quoted ? quoted.replaceAll("''", "'") : token === "''" ? "'" : token

@@ -1,4 +1,4 @@
-import type { ColumnKind } from '../sources/table'
+import type { ColumnKind } from '../model/table'
 import { compilePattern, offsetText, type Moment } from './date-patterns'
 import { quote } from './json-text'
 import { printing, type Encoder } from './printer'

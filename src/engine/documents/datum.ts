@@ -1,6 +1,6 @@
 import { isNumber, LosslessNumber, parse, stringify } from 'lossless-json'
 import { MillraceError } from '../errors'
-import type { Column, Value } from '../sources/table'
+import type { Column, Value } from '../model/table'
 import { ofUsableLength } from './arithmetic'
 import { isNumeric, isTemporal } from './columns'
 import { isRealDate } from './dates'

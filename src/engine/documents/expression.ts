@@ -1,4 +1,4 @@
-import type { Column, Row } from '../sources/table'
+import type { Column, Row } from '../model/table'
 import { calculate, compareNumbers, type Operator } from './arithmetic'
 import { isInteger, isNumeric, requireColumn } from './columns'
 import { cellReader, isNumericDatum, isRecord, isTrue, numberOf, textOf, type Datum } from './datum'
@@ -8,7 +8,7 @@ import { sizeCheck, sizeOf, type SizeCheck } from './result-size'
 import { RuleError, type TextProblem } from './rule-error'
 
 /** Where a row comes from: `$table`, `$database` and `$source`. */
-export interface Origin {
+export interface RowOrigin {
   table: string
   database: string
   source: string
@@ -33,8 +33,8 @@ export interface Expression extends Compiled {
   byItem: boolean
 }
 
-export function originValue(name: string, origin: Origin): string | undefined {
-  return /^\$(table|database|source)$/.test(name) ? origin[name.slice(1) as keyof Origin] : undefined
+export function originValue(name: string, origin: RowOrigin): string | undefined {
+  return /^\$(table|database|source)$/.test(name) ? origin[name.slice(1) as keyof RowOrigin] : undefined
 }
 
 function typeOfColumn(column: Column): ResultType {
@@ -158,7 +158,7 @@ function call(term: Term & { kind: 'call' }, given: Compiled[], check: SizeCheck
 }
 
 /** Compiles a column name or a `{{ }}` template. Throws a `RuleError` with the offset of a mistake. */
-export function compileExpression(text: string, columns: readonly Column[], origin: Origin): Expression {
+export function compileExpression(text: string, columns: readonly Column[], origin: RowOrigin): Expression {
   const inputs = new Set<number>()
   const check = sizeCheck(inputs)
   let byItem = false

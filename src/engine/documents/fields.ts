@@ -1,21 +1,21 @@
-import { tableLabel, type Column, type Row, type TableSchema } from '../sources/table'
-import type { FieldSpec } from '../targets/target'
-import type { FieldOptions, Rule } from '../task/schema'
+import { tableLabel, type Column, type Row, type TableSchema } from '../model/table'
+import type { FieldSpec } from '../model/target'
+import type { FieldOptions, Rule } from '../model/task'
 import { findColumn, isTemporal, requireColumn } from './columns'
 import { effectiveFormat, refuseMistakenLetters } from './date-patterns'
 import type { DateForm } from './dates'
 import { datumEncoder, type Datum } from './datum'
-import { compileExpression, type Expression, type Origin } from './expression'
+import { compileExpression, type Expression, type RowOrigin } from './expression'
 import type { NameRequest } from './field-names'
 import type { ResultType } from './functions'
 import type { Encoder } from './printer'
 import { within } from './rule-error'
 import { cellEncoder, formOfType, type Counters, type ValueForm } from './values'
 
-export type Shape = Pick<Rule, 'include' | 'exclude' | 'fields'>
+export type FieldSelection = Pick<Rule, 'include' | 'exclude' | 'fields'>
 
 export interface FieldContext {
-  origin: Origin
+  origin: RowOrigin
   counters: Counters
   /** False for a search index. */
   anyFieldName: boolean
@@ -37,7 +37,7 @@ interface FieldBase {
   entry: string
   /** The places of the columns that it reads. */
   inputs: number[]
-  /** All that decides its text, for the feed's fingerprint. */
+  /** All that decides its text, for the dataset's fingerprint. */
   signature: unknown
 }
 
@@ -46,7 +46,7 @@ export type Field = FieldBase &
   ({ at: number; encode: Encoder; compute?: undefined } | { at?: undefined; compute(row: Row): string })
 
 /** A field before it has its final name. */
-export interface Draft extends NameRequest {
+export interface UnnamedField extends NameRequest {
   /** Its key in the rule's `fields`. */
   key?: string
   options: FieldOptions
@@ -64,7 +64,7 @@ const outlivesColumn = (options: FieldOptions): boolean =>
   options.omit === true || Object.keys(options).join() === 'holds'
 
 /** Chooses a table's fields: its columns in their order, then the added ones. */
-export function draftFields(table: TableSchema, shape: Shape, context: FieldContext): Draft[] {
+export function draftFields(table: TableSchema, shape: FieldSelection, context: FieldContext): UnnamedField[] {
   const { columns } = table
   const find = (name: string): number =>
     context.mayLack(name) ? findColumn(columns, name) : requireColumn(columns, name)
@@ -73,7 +73,7 @@ export function draftFields(table: TableSchema, shape: Shape, context: FieldCont
   const included = listed('include')
   const excluded = listed('exclude')
 
-  const drafts = new Map<number | string, Draft>()
+  const drafts = new Map<number | string, UnnamedField>()
   columns.forEach(({ name }, at) => {
     if (included?.has(at) !== false && !excluded?.has(at)) drafts.set(at, { name, options: {}, at })
   })
@@ -135,7 +135,7 @@ function computedEncoder(
   }
 }
 
-function compileField(table: TableSchema, draft: Draft, name: string, context: FieldContext): Field {
+function compileField(table: TableSchema, draft: UnnamedField, name: string, context: FieldContext): Field {
   const { options, at, expression, key: entry = draft.name } = draft
   const mapped = context.mapped(name)
   // A search server takes a number or text for any type but this one.
@@ -169,7 +169,7 @@ function compileField(table: TableSchema, draft: Draft, name: string, context: F
 
 export function compileFields(
   table: TableSchema,
-  drafts: readonly Draft[],
+  drafts: readonly UnnamedField[],
   names: readonly string[],
   context: FieldContext,
 ): Field[] {

@@ -14,7 +14,7 @@ export interface FunctionHelp {
   help: string
 }
 
-export interface ExpressionFunction extends FunctionHelp {
+export interface FunctionDefinition extends FunctionHelp {
   least: number
   most: number
   result: ResultType | ((given: readonly ResultType[]) => ResultType)
@@ -36,9 +36,9 @@ export function commonType(types: readonly ResultType[]): ResultType {
 function define(
   signature: string,
   help: string,
-  result: ExpressionFunction['result'],
-  call: ExpressionFunction['call'],
-): ExpressionFunction {
+  result: FunctionDefinition['result'],
+  call: FunctionDefinition['call'],
+): FunctionDefinition {
   const [name = '', ...parameters] = signature.split(/[(), ]+/).filter(Boolean)
   const least = parameters.filter((parameter) => !parameter.endsWith('?')).length
   const most = signature.includes('...') ? Infinity : parameters.length
@@ -46,11 +46,11 @@ function define(
   return { name, signature, help, least, most, result, takesNull, size: SIZES[name], call }
 }
 
-function onText(signature: string, help: string, call: (text: string, ...rest: Datum[]) => Datum): ExpressionFunction {
+function onText(signature: string, help: string, call: (text: string, ...rest: Datum[]) => Datum): FunctionDefinition {
   return define(signature, help, 'text', (value, ...rest) => call(textOf(value), ...rest))
 }
 
-function onEachText(...definition: Parameters<typeof onText>): ExpressionFunction {
+function onEachText(...definition: Parameters<typeof onText>): FunctionDefinition {
   return { ...onText(...definition), byItem: true }
 }
 
@@ -100,14 +100,14 @@ const joinedSize = (parts: Datum[], separator: Datum): number =>
   sizeOf(parts) - parts.length + Math.max(0, parts.length - 1) * sizeOf(separator)
 
 /** The functions that repeat an argument, and so have to be stopped before they make too long a result. */
-const SIZES: Record<string, ExpressionFunction['size']> = {
+const SIZES: Record<string, FunctionDefinition['size']> = {
   concat_ws: (separator, ...values) => joinedSize(values, separator),
   join: (list, separator = '') => joinedSize(listOf(list), separator),
   mask: (text, _first, _last, symbol = '*') => sizeOf(text) * sizeOf(symbol),
   replace: replacedSize,
 }
 
-const FUNCTIONS: ExpressionFunction[] = [
+const FUNCTIONS: FunctionDefinition[] = [
   define('concat(...values)', 'Joins values as text. Null counts as empty.', 'text', (...values) =>
     values.reduce<string>((text, value) => text + textOf(value), ''),
   ),
@@ -227,7 +227,7 @@ const ALIASES = {
 const byName = new Map(FUNCTIONS.map((entry) => [entry.name, entry]))
 const aliases = new Map(Object.entries(ALIASES))
 
-export function functionNamed(name: string): ExpressionFunction | undefined {
+export function functionNamed(name: string): FunctionDefinition | undefined {
   const folded = name.toLowerCase()
   return byName.get(aliases.get(folded) ?? folded)
 }

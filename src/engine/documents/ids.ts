@@ -1,17 +1,17 @@
 import { hash } from 'node:crypto'
 import { MillraceError } from '../errors'
-import type { Column, Key, Row } from '../sources/table'
-import type { Rule } from '../task/schema'
+import type { Column, Key, Row } from '../model/table'
+import type { Rule } from '../model/task'
 import { findColumn, isInteger, requireColumn } from './columns'
 import { textOf } from './datum'
-import { compileExpression, originValue, type Origin, type Piece } from './expression'
+import { compileExpression, originValue, type RowOrigin, type Piece } from './expression'
 import { isTemplate } from './expression-syntax'
 import { DEFAULT_SEPARATOR, KeyText, parseCells } from './keys'
 import { RuleError, within } from './rule-error'
 
 /** How rows get their ids, before any is hashed. */
 export interface IdScheme {
-  /** Every id starts and ends with these, which tells the ids of two feeds apart. */
+  /** Every id starts and ends with these, which tells the ids of two datasets apart. */
   prefix: string
   suffix: string
   /** The places of the columns that it reads. */
@@ -26,7 +26,7 @@ export interface IdScheme {
 }
 
 /** `-table`, then database and source if asked for. No part holds a bare dash, so suffixes never overlap. */
-export function shardSuffix(origin: Origin, parts: readonly (keyof Origin)[]): string {
+export function shardSuffix(origin: RowOrigin, parts: readonly (keyof RowOrigin)[]): string {
   return parts.map((part) => `-${origin[part].replaceAll('%', '%25').replaceAll('-', '%2D')}`).join('')
 }
 
@@ -67,7 +67,7 @@ function listedColumns(
   names: readonly string[],
   rule: IdRule,
   columns: readonly Column[],
-  origin: Origin,
+  origin: RowOrigin,
   suffix: string,
 ): IdScheme {
   const { separator = DEFAULT_SEPARATOR } = rule
@@ -108,7 +108,7 @@ function alternate(pieces: readonly Piece[]): { literals: string[]; holes: (numb
   return { literals, holes }
 }
 
-function template(text: string, columns: readonly Column[], origin: Origin): IdScheme {
+function template(text: string, columns: readonly Column[], origin: RowOrigin): IdScheme {
   const { evaluate, inputs, pieces } = compileExpression(text, columns, origin)
   if (inputs.length === 0) throw new RuleError('The id reads no column.', 'Add a column that differs for every row.', 0)
   const { literals, holes } = alternate(pieces)
@@ -142,7 +142,7 @@ function computedKey(
   names: readonly string[],
   rule: IdRule,
   columns: readonly Column[],
-  origin: Origin,
+  origin: RowOrigin,
   suffix: string,
 ): IdScheme | undefined {
   const values = names.map((name) => fieldValue(name, rule) ?? name)
@@ -172,7 +172,7 @@ export function idScheme(
   rule: IdRule,
   columns: readonly Column[],
   key: readonly number[],
-  origin: Origin,
+  origin: RowOrigin,
   suffix: string,
 ): IdScheme | undefined {
   const { id, key: named, separator = DEFAULT_SEPARATOR } = rule

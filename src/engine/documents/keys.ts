@@ -1,4 +1,4 @@
-import type { Column, Key, Row, Value } from '../sources/table'
+import type { Column, Key, Row, Value } from '../model/table'
 
 export const DEFAULT_SEPARATOR = '_'
 

@@ -1,4 +1,4 @@
-import type { Row } from '../sources/table'
+import type { Row } from '../model/table'
 import type { Field } from './fields'
 import { quote } from './json-text'
 import { documentPrinter, printOf, unitsOf } from './printer'

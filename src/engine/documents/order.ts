@@ -1,8 +1,8 @@
-import type { Column, Value } from '../sources/table'
+import type { Column, Value } from '../model/table'
 import { compareNumbers } from './arithmetic'
 import { isNumeric } from './columns'
 
-type Cell = Value | undefined
+type SortValue = Value | undefined
 
 export function compareTexts(left: string, right: string): number {
   return left < right ? -1 : left > right ? 1 : 0
@@ -30,7 +30,7 @@ function comparison(column: Column): (left: string | number, right: string | num
 }
 
 /** Orders a column's cells much as the server does, NULL first. */
-export function cellOrder(column: Column): (left: Cell, right: Cell) => number {
+export function cellOrder(column: Column): (left: SortValue, right: SortValue) => number {
   const compare = comparison(column)
   return (left = null, right = null) => {
     if (left === null || right === null) return Number(left !== null) - Number(right !== null)

@@ -1,5 +1,5 @@
 import { MillraceError } from '../errors'
-import type { Row } from '../sources/table'
+import type { Row } from '../model/table'
 import { textOf, type Datum } from './datum'
 
 /** In UTF-16 units. Every value inside an expression may be this long, whatever the row. */

@@ -9,7 +9,7 @@ import {
   type QuickJSWASMModule,
 } from 'quickjs-emscripten-core'
 import { MillraceError } from '../errors'
-import type { Origin } from './expression'
+import type { RowOrigin } from './expression'
 import { CODE_OVERDUE, RuleError } from './rule-error'
 import { PRELUDE } from './sandbox-prelude'
 
@@ -36,7 +36,7 @@ export interface CodeResult {
 }
 
 /** Throws `transform-failed`. */
-export type Transform = (body: string, origin: Origin) => CodeResult
+export type Transform = (body: string, origin: RowOrigin) => CodeResult
 
 export interface Sandbox {
   /** Throws a `RuleError` if the code does not parse. */
@@ -64,7 +64,7 @@ function lineOf({ stack }: Thrown): number | undefined {
 }
 
 /** One piece of code in a runtime of its own. */
-class Machine {
+class CodeRuntime {
   private readonly scope = new Scope()
   private readonly vm: QuickJSContext
   private readonly run: QuickJSHandle
@@ -165,7 +165,7 @@ export async function openSandbox(onLog: (line: string) => void): Promise<Sandbo
   const transforms = new Map<string, Transform>()
 
   const compile = (code: string): Transform => {
-    let machine = new Machine(module, code, onLog)
+    let machine = new CodeRuntime(module, code, onLog)
     return (body, origin) => {
       if (Buffer.byteLength(body) > MAX_ROW_MB << 20) {
         throw new MillraceError('transform-failed', `The row is over ${MAX_ROW_MB} MB, too large for custom code.`, {
@@ -177,7 +177,7 @@ export async function openSandbox(onLog: (line: string) => void): Promise<Sandbo
       try {
         return resultOf(machine.call([markLongNumbers(body, marker), JSON.stringify(origin), marker]), marker)
       } catch (error) {
-        if (!machine.recover()) machine = new Machine(module, code, onLog)
+        if (!machine.recover()) machine = new CodeRuntime(module, code, onLog)
         throw error
       }
     }

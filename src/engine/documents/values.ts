@@ -1,7 +1,7 @@
 import { isNumber } from 'lossless-json'
 import wkx from 'wkx'
 import { MillraceError } from '../errors'
-import type { Column } from '../sources/table'
+import type { Column } from '../model/table'
 import { isNumeric, isTemporal } from './columns'
 import { dateEncoder, isRealDate, type DateForm } from './dates'
 import { embedJson, embedParsedJson, quote } from './json-text'

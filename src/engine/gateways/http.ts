@@ -1,10 +1,10 @@
 import type { Dispatcher } from 'undici'
 import type { ConnectionTest } from '../api/connections'
 import { MillraceError } from '../errors'
+import type { ServerInfo } from '../model/source'
+import type { TargetSpecOf } from '../model/task'
 import { addressOf, networkError, parseUrl, Route, testConnection } from '../net'
 import { basicAuth, httpDispatcher } from '../net/http'
-import type { ServerInfo } from '../sources/source'
-import type { TargetSpecOf } from '../task/schema'
 
 export type GatewaySpec = Pick<TargetSpecOf<'hbase'>, 'url' | 'user' | 'password' | 'tls' | 'ssh' | 'timeoutSeconds'>
 

@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream'
 import type { ConnectionTest } from '../api/connections'
 import { toProblem } from '../errors'
 import type { Finding, Hop } from '../errors/finding'
-import type { ServerInfo } from '../sources/source'
+import type { ServerInfo } from '../model/source'
 import { type Address, formatAddress } from './address'
 import { encryptionFinding, type Protection } from './encryption'
 import { connectError, UntrustedError } from './errors'
@@ -31,20 +31,20 @@ const TITLES: Record<Hop['id'], string> = {
 }
 const HOPS = Object.keys(TITLES) as Hop['id'][]
 
-type Outcome = Pick<Hop, 'level'> & Partial<Omit<Hop, 'id' | 'subject'>>
+type HopResult = Pick<Hop, 'level'> & Partial<Omit<Hop, 'id' | 'subject'>>
 
-const pass = (found: string): Outcome => ({ level: 'pass', found })
-const skipped = (found?: string): Outcome => ({ level: 'skipped', found })
+const pass = (found: string): HopResult => ({ level: 'pass', found })
+const skipped = (found?: string): HopResult => ({ level: 'skipped', found })
 
 /** Walks to the server one hop at a time, so that a failure is put where it happened. */
 export async function testConnection(probe: ConnectionProbe): Promise<ConnectionTest> {
   const { spec, address } = probe
   const route = new Route(spec)
-  const outcomes = new Map<Hop['id'], Outcome>()
+  const outcomes = new Map<Hop['id'], HopResult>()
   let socket: Duplex
   let server: ServerInfo | undefined
 
-  const steps: Record<Hop['id'], () => Promise<Outcome>> = {
+  const steps: Record<Hop['id'], () => Promise<HopResult>> = {
     async name() {
       const first = spec.ssh ? { host: spec.ssh.host, port: spec.ssh.port ?? 22 } : address
       const found = await lookup(first.host).catch((error) => Promise.reject(connectError(error, first)))
@@ -96,7 +96,7 @@ export async function testConnection(probe: ConnectionProbe): Promise<Connection
 }
 
 /** Where the task does not require TLS, only the login shows whether it was used. */
-function offered(protection: Protection, { tls }: RouteSpec): Outcome {
+function offered(protection: Protection, { tls }: RouteSpec): HopResult {
   const { level, title, found, remedy } = encryptionFinding(protection, tls)
   const { certificate } = protection
   if (!certificate) return { level: level === 'info' ? 'skipped' : level, found: `Not encrypted. ${found}`, remedy }
@@ -110,7 +110,7 @@ function hangUpAdvice({ tls, spec }: ConnectionProbe): string {
     : 'The server may want a client certificate that it trusts, or may not speak TLS on this port.'
 }
 
-function summarise(findings: Finding[]): Outcome {
+function summarise(findings: Finding[]): HopResult {
   const level = (['error', 'warning'] as const).find((level) => findings.some((finding) => finding.level === level))
   if (!level) return pass(findings.map((finding) => finding.title).join('; ') || 'Nothing is missing')
   const faults = findings.filter((finding) => finding.level === 'error' || finding.level === 'warning')

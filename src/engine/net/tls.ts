@@ -1,8 +1,13 @@
 import { X509Certificate } from 'node:crypto'
-import { checkServerIdentity, createSecureContext } from 'node:tls'
-import type { DetailedPeerCertificate, SecureContext, TLSSocket } from 'node:tls'
+import {
+  checkServerIdentity,
+  createSecureContext,
+  type DetailedPeerCertificate,
+  type SecureContext,
+  type TLSSocket,
+} from 'node:tls'
 import { MillraceError } from '../errors'
-import type { TlsSpec } from '../task/connection-schema'
+import type { TlsSpec } from '../model/connection-spec'
 import { UntrustedError } from './errors'
 import { readKeyFile } from './key-file'
 

@@ -1,4 +1,4 @@
-import type { SourceSpec, TargetSpec } from '../task/schema'
+import type { SourceSpec, TargetSpec } from '../model/task'
 import { addressOf } from '../task/secrets'
 
 /** Where a server is, whoever logs in. Behind a tunnel, `localhost` is the SSH server's. */

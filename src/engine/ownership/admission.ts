@@ -2,15 +2,15 @@
 import type { IndexAction, Loss } from '../api/consent'
 import { sha256 } from '../documents/ids'
 import { problem, type Problem } from '../errors'
-import type { Clock } from '../pipeline/clock'
-import { runningHolder } from '../pipeline/lease'
-import type { Ends } from '../plan/ends'
-import type { IndexPlan, Plan } from '../plan/plan'
+import type { Claim } from '../model/claim'
+import type { Ends } from '../model/ends'
+import type { IndexPlan, Plan } from '../model/plan'
+import type { Task } from '../model/task'
 import type { Checkpoint, Choice, Consent, Identity } from '../store'
-import type { Claim } from '../targets/claim'
-import type { Task } from '../task/schema'
-import { count, plural } from '../words'
+import type { Clock } from '../util/clock'
+import { count, plural } from '../util/words'
 import { placeOf } from './address'
+import { runningHolder } from './liveness'
 import { countLoss } from './loss'
 import { Origins } from './origins'
 
@@ -33,17 +33,17 @@ export interface Decision {
   disputed?: boolean
 }
 
-export interface Applicant {
+export interface AdmissionRequest {
   task: Task
   ends: Pick<Ends, 'sources' | 'target'>
   clock: Clock
   identity: Identity & { id: string }
   checkpoint?: Checkpoint
   /** Those that called for a consent, by its token. */
-  comparisons: Map<string, Comparison>
+  comparisons: Map<string, LossEstimate>
 }
 
-export interface Comparison {
+export interface LossEstimate {
   loss: Loss
   /** It is not made again before this time. */
   restUntil: number
@@ -57,7 +57,7 @@ export class Admission {
   private readonly holders = new Map<string, Promise<string | undefined>>()
 
   constructor(
-    private readonly applicant: Applicant,
+    private readonly applicant: AdmissionRequest,
     plan: Pick<Plan, 'problems'>,
   ) {
     this.origins = new Origins(applicant.task, applicant.ends.sources, plan)
@@ -116,12 +116,12 @@ export class Admission {
     }
   }
 
-  private async excessiveLoss({ spec, feeds }: IndexPlan, token: string): Promise<Loss | undefined> {
+  private async excessiveLoss({ spec, datasets }: IndexPlan, token: string): Promise<Loss | undefined> {
     const { ends, clock, comparisons } = this.applicant
     const [earlier, startedAt] = [comparisons.get(token), clock.now()]
     if (earlier && startedAt < earlier.restUntil) return earlier.loss
     const destination = await ends.target.attach(spec)
-    const loss = destination && (await countLoss(feeds, destination, () => this.origins.confirm(feeds)))
+    const loss = destination && (await countLoss(datasets, destination, () => this.origins.confirm(datasets)))
     if (!loss || loss.lost <= loss.documents * MOST_LOST) return undefined
     comparisons.set(token, { loss, restUntil: clock.now() + (clock.now() - startedAt) * REST_PER_MS })
     return loss

@@ -1,20 +1,20 @@
 import { randomUUID } from 'node:crypto'
+import pMap from 'p-map'
 import type { PrecheckOptions } from '../api/consent'
 import { sha256 } from '../documents/ids'
 import { MillraceError } from '../errors'
-import type { Clock } from '../pipeline/clock'
-import { inParallel } from '../pipeline/parallel'
-import type { Ends } from '../plan/ends'
-import type { IndexPlan, Plan } from '../plan/plan'
+import type { Claim } from '../model/claim'
+import type { Ends } from '../model/ends'
+import type { IndexPlan, Plan } from '../model/plan'
+import type { Position } from '../model/source'
+import type { Destination, IndexAddress } from '../model/target'
+import type { Task } from '../model/task'
 import type { PlanOptions } from '../plan/planner'
 import { tablesOf } from '../plan/unreadable'
-import type { Position } from '../sources/source'
 import type { Choice, Consent, Identity, TaskStore } from '../store'
-import type { Claim } from '../targets/claim'
-import type { Destination, IndexAddress } from '../targets/target'
-import type { Task } from '../task/schema'
+import type { Clock } from '../util/clock'
 import { placeOf } from './address'
-import { Admission, type Comparison, type Decision } from './admission'
+import { Admission, type LossEstimate, type Decision } from './admission'
 import { offerOf, policyOf, withConsents, type Offer } from './policy'
 
 const DECIDING_AT_ONCE = 8
@@ -56,7 +56,7 @@ export function planOptionsOf(store: TaskStore): Pick<PlanOptions, 'taskId' | 'k
 export class Ownership {
   private id?: string
   private admission?: Admission
-  private readonly comparisons = new Map<string, Comparison>()
+  private readonly comparisons = new Map<string, LossEstimate>()
   private readonly tried = new WeakSet<IndexPlan>()
 
   constructor(private readonly options: OwnershipOptions) {
@@ -125,7 +125,7 @@ export class Ownership {
         store.changeIdentity(change)
     }
     if (disputed) settle(({ disputed = [] }) => ({ disputed: [...new Set([...disputed, found!])] }))
-    // A consent that no longer fits must not wait for a later occasion.
+    // A consent that no longer fits must not wait for later.
     const spend = (): void =>
       settle(({ consents }) => ({ consents: consents?.filter((consent) => consent.index !== label) }))
     if (!decision.consent) spend()
@@ -188,7 +188,7 @@ export class Ownership {
 
   private decideAll(plan: Plan, offer: Offer | undefined): Promise<Decision[]> {
     const admission = this.admissionFor(plan)
-    return inParallel(plan.indices, DECIDING_AT_ONCE, (index) => admission.decide(index, offer))
+    return pMap(plan.indices, (index) => admission.decide(index, offer), { concurrency: DECIDING_AT_ONCE })
   }
 
   /**
@@ -205,7 +205,7 @@ export class Ownership {
         if (action === 'resume') return claim.task
       }
     }
-    const indices = plan.indices.map(({ spec, feeds }) => [spec.name, feeds.map(({ id }) => id)])
+    const indices = plan.indices.map(({ spec, datasets }) => [spec.name, datasets.map(({ id }) => id)])
     const id = sha256(JSON.stringify([task.name, Object.values(task.sources).map(placeOf), indices])).slice(0, 32)
     return store.deletedIds.get(id) ? randomUUID() : id
   }

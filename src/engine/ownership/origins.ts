@@ -1,24 +1,25 @@
 import { sha256 } from '../documents/ids'
 import { MillraceError, retryOf } from '../errors'
-import type { Ends } from '../plan/ends'
-import type { IndexPlan, Plan } from '../plan/plan'
+import type { Claim, Origin } from '../model/claim'
+import type { Ends } from '../model/ends'
+import type { IndexPlan, Plan } from '../model/plan'
+import type { Lineage } from '../model/source'
+import { tableId, tableLabel, type TableRef } from '../model/table'
+import type { Task } from '../model/task'
 import { tablesOf } from '../plan/unreadable'
-import type { Lineage } from '../sources/source'
-import { tableId, tableLabel, type TableRef } from '../sources/table'
 import type { Checkpoint } from '../store/checkpoint'
-import type { Claim, Origin } from '../targets/claim'
-import type { Task } from '../task/schema'
 import { placeOf } from './address'
 
 /**
  * Whether the rows of a plan come from where an index's documents came from. `presumed`: nothing says otherwise.
  * `unproven`: perhaps, so the two must be compared. With `restarted`, the log has not led up to today's rows.
  */
-export type Kinship = { kind: 'same' | 'presumed' | 'unproven'; restarted?: boolean } | { kind: 'other'; was: string }
+export type OriginMatch =
+  { kind: 'same' | 'presumed' | 'unproven'; restarted?: boolean } | { kind: 'other'; was: string }
 
-const RANKS: Kinship['kind'][] = ['same', 'presumed', 'unproven', 'other']
+const RANKS: OriginMatch['kind'][] = ['same', 'presumed', 'unproven', 'other']
 
-function worstOf(verdicts: readonly Kinship[]): Kinship {
+function worstOf(verdicts: readonly OriginMatch[]): OriginMatch {
   const worst = verdicts.reduce((one, other) => (RANKS.indexOf(other.kind) > RANKS.indexOf(one.kind) ? other : one), {
     kind: 'same',
   })
@@ -42,12 +43,12 @@ export class Origins {
     const paused = this.pausedIn(index)
     const origins: Origin[] = []
     for (const source of Object.keys(this.task.sources)) {
-      const feeds = index.feeds.filter((feed) => feed.source === source)
+      const datasets = index.datasets.filter((dataset) => dataset.source === source)
       const recorded = claim?.origins?.filter((origin) => origin.source === source).flatMap(tablesOf) ?? []
-      const all = [...feeds.flatMap(({ roots }) => roots.map(({ table }) => table)), ...recorded.filter(paused)]
-      if (feeds.length + all.length === 0) continue
+      const all = [...datasets.flatMap(({ roots }) => roots.map(({ table }) => table)), ...recorded.filter(paused)]
+      if (datasets.length + all.length === 0) continue
       const tables = [...new Set(all.map(tableId))].sort().map((id) => JSON.parse(id) as [string, string])
-      const queries = feeds.flatMap(({ rule }) => this.task.tables[rule]?.querySql ?? [])
+      const queries = datasets.flatMap(({ rule }) => this.task.tables[rule]?.querySql ?? [])
       origins.push({
         source,
         address: placeOf(this.task.sources[source]!),
@@ -72,19 +73,19 @@ export class Origins {
   }
 
   /** `checkpoint` counts only if it holds the index: otherwise its positions may be another server's. */
-  async kinship(index: IndexPlan, claim: Claim, checkpoint: Checkpoint | undefined): Promise<Kinship> {
+  async kinship(index: IndexPlan, claim: Claim, checkpoint: Checkpoint | undefined): Promise<OriginMatch> {
     const today = await this.of(index, claim)
     const kept = checkpoint?.indices[index.existing!.identity]
     const positionOf = (source: string): string | undefined => kept && checkpoint?.sources[source]?.position
     if (!claim.origins) {
-      const feeds = new Set(index.feeds.map(({ id }) => id))
-      if (!kept || Object.keys(kept.feeds).some((id) => !feeds.has(id))) return { kind: 'unproven' }
+      const datasets = new Set(index.datasets.map(({ id }) => id))
+      if (!kept || Object.keys(kept.feeds).some((id) => !datasets.has(id))) return { kind: 'unproven' }
       const lineages = await Promise.all(today.map(({ source }) => this.lineage(source, positionOf(source))))
       if (lineages.includes('foreign') || lineages.includes('reset')) return { kind: 'unproven', restarted: true }
       return { kind: today.every(({ source }) => positionOf(source)) ? 'presumed' : 'unproven' }
     }
 
-    const verdicts: Kinship[] = []
+    const verdicts: OriginMatch[] = []
     for (const then of claim.origins) {
       const now =
         today.find(({ source }) => source === then.source) ?? today.find(({ address }) => address === then.address)
@@ -95,8 +96,8 @@ export class Origins {
   }
 
   /** Throws if a server other than the plan's has answered. */
-  async confirm(feeds: IndexPlan['feeds']): Promise<void> {
-    for (const source of new Set(feeds.map((feed) => feed.source))) {
+  async confirm(datasets: IndexPlan['datasets']): Promise<void> {
+    for (const source of new Set(datasets.map((dataset) => dataset.source))) {
       if ((await this.sources.get(source)?.identify?.()) !== (await this.serverOf(source)))
         throw new MillraceError('schema-changed', `Another server answers at the address of ${source}.`)
     }
@@ -106,7 +107,7 @@ export class Origins {
     return this.once(['server', source], async () => this.sources.get(source)?.identify?.())
   }
 
-  private async compareServers(then: Origin, now: Origin, position: string | undefined): Promise<Kinship> {
+  private async compareServers(then: Origin, now: Origin, position: string | undefined): Promise<OriginMatch> {
     const lineage = await this.lineage(now.source, position ?? then.bookmark)
     const sameServer = then.server === now.server
     const related = lineage === 'continues' || (sameServer && lineage !== 'foreign')
@@ -122,7 +123,7 @@ export class Origins {
   }
 
   /** A table may leave an index unasked only if its server says that it has been dropped. */
-  private async compareTables(then: Origin, now: Origin | undefined): Promise<Kinship> {
+  private async compareTables(then: Origin, now: Origin | undefined): Promise<OriginMatch> {
     const staying = new Set(now && tablesOf(now).map(tableId))
     const leaving = tablesOf(then).filter((table) => !staying.has(tableId(table)))
     const spec = Object.hasOwn(this.task.sources, then.source) ? this.task.sources[then.source] : undefined

@@ -1,8 +1,8 @@
 // A task file's `existing` and `own` are a consent like any other: for the indices that are in the way when the task
 // first runs with them, and for no others.
-import type { Plan } from '../plan/plan'
+import type { Plan } from '../model/plan'
+import type { Task } from '../model/task'
 import type { Choice, Consent, Identity, TaskStore } from '../store'
-import type { Task } from '../task/schema'
 
 export type Offer = (entered: boolean) => Choice | undefined
 

@@ -1,8 +1,8 @@
 import { MillraceError } from '../errors'
-import type { Source } from '../sources/source'
+import type { Source } from '../model/source'
 
 /** The server that answered last at each source's address, and how many have answered in all. */
-export interface Answering {
+export interface ServerIdentities {
   servers: string[]
   seen: number
 }
@@ -12,7 +12,7 @@ export interface Answering {
  * load balancer there are several, and each is admitted once.
  */
 export class AdmittedServers {
-  private admitted?: Answering
+  private admitted?: ServerIdentities
   private refused = false
 
   constructor(private readonly sources: ReadonlyMap<string, Source>) {}
@@ -22,20 +22,20 @@ export class AdmittedServers {
     return this.admitted !== undefined && this.admitted.seen !== this.seen
   }
 
-  async answering(): Promise<Answering> {
+  async answering(): Promise<ServerIdentities> {
     const servers = await Promise.all(
       [...this.sources].map(async ([name, source]) => `${await source.identify?.()} ${name}`),
     )
     return { servers, seen: this.seen }
   }
 
-  holds({ servers, seen }: Answering): boolean {
+  holds({ servers, seen }: ServerIdentities): boolean {
     const { admitted } = this
     return !admitted || (admitted.seen === seen && servers.every((server) => admitted.servers.includes(server)))
   }
 
   /** `refused`: an index is paused, perhaps because of this server. It is then not taken for one of the others. */
-  admit({ servers, seen }: Answering, refused: boolean): void {
+  admit({ servers, seen }: ServerIdentities, refused: boolean): void {
     const others = refused || this.refused ? [] : (this.admitted?.servers ?? [])
     this.admitted = { servers: [...new Set([...others, ...servers])], seen }
     this.refused = refused

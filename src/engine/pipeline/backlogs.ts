@@ -1,5 +1,5 @@
+import type { Supervisor } from '../util/supervisor'
 import type { IndexSync } from './index-sync'
-import type { Supervisor } from './supervisor'
 
 const LEAST_REST_MS = 1500
 /** Rests grow with the backlog, so that a long one makes few small segments. */

@@ -1,13 +1,13 @@
 import { retryOf, toProblem } from '../errors'
-import type { Effects, Entry } from '../plan/plan'
-import type { Change, ChangeLog, LogConsumer, Position, RowChange } from '../sources/source'
-import { tableId, type TableRef, type TableSchema } from '../sources/table'
+import type { Effects, Entry } from '../model/plan'
+import type { Change, ChangeLog, LogConsumer, Position, RowChange } from '../model/source'
+import { tableId, type TableRef, type TableSchema } from '../model/table'
 import type { SourceCheckpoint } from '../store/checkpoint'
-import { Bell } from './clock'
+import { Condition } from '../util/condition'
+import type { Supervisor } from '../util/supervisor'
 import type { WriteOrigin } from './index-sync'
 import type { Note } from './note'
 import type { Reads } from './reads'
-import type { Supervisor } from './supervisor'
 import type { TableSync } from './table-sync'
 import { WatchedTables, type WatchedTable } from './watched-tables'
 import type { WorkQueue } from './work-queue'
@@ -59,7 +59,7 @@ export class ChangeConsumer {
   blind?: true
   /** How often the position was given up for a newer one. Marks from before a jump cannot be compared. */
   jumps = 0
-  private readonly moved: Bell
+  private readonly moved: Condition
   private session?: AbortController
   /** How old the last commit was when it arrived. Unknown until the log has said where it stands. */
   private behindMs?: number
@@ -82,10 +82,10 @@ export class ChangeConsumer {
     this.position = start.position
     this.time = start.time
     this.blind = start.blind
-    this.moved = new Bell(needs.supervisor.clock)
+    this.moved = new Condition(needs.supervisor.clock)
     needs.supervisor.onStop(() => {
       this.session?.abort()
-      this.moved.ring()
+      this.moved.notifyAll()
     })
   }
 
@@ -119,7 +119,7 @@ export class ChangeConsumer {
   jump(position: Position): void {
     this.position = position
     this.jumps++
-    this.moved.ring()
+    this.moved.notifyAll()
   }
 
   /** Resolves once all that is committed now has been consumed. */
@@ -156,7 +156,7 @@ export class ChangeConsumer {
             (error: unknown) => supervisor.stop(error),
           )
         failures = 0
-        supervisor.troubles.delete(this)
+        supervisor.retrying.delete(this)
         try {
           return this.needs.tracker.causedBy(this.timeOf(changes), () => this.deliver(changes, signal))
         } catch (error) {
@@ -201,7 +201,7 @@ export class ChangeConsumer {
         if (!watch) continue
         this.changes++
         this.needs.received(change)
-        for (const sync of watch.syncs) if (sync.active) sync.feed.apply(change, this.effectsOn(sync))
+        for (const sync of watch.syncs) if (sync.active) sync.dataset.apply(change, this.effectsOn(sync))
       } else if (change.kind === 'commit') {
         this.position = change.position
         if (change.time !== undefined || !this.connecting) {
@@ -222,7 +222,7 @@ export class ChangeConsumer {
     for (const [sync, entries] of this.images) reads.write(sync, entries)
     this.images = new Map()
     writer.flush()
-    this.moved.ring()
+    this.moved.notifyAll()
     if (!schema && !writer.full(true) && !queue.full && !reads.full) return undefined
     return this.hold(schema, signal).catch((error: unknown) => supervisor.stop(error))
   }
@@ -253,11 +253,11 @@ export class ChangeConsumer {
         if (entries) entries.push(entry)
         else this.images.set(sync, [entry])
       },
-      reread: (slot) => queue.reread(sync, slot),
+      reread: (rowKey) => queue.reread(sync, rowKey),
       resolve: (probe) => queue.probe(sync, probe),
-      sweep: (field, value) => queue.sweep(sync.index, { feeds: [sync.feed.id], where: { field, values: [value] } }),
+      sweep: (field, value) => queue.sweep(sync.index, { feeds: [sync.dataset.id], where: { field, values: [value] } }),
       rescan: (reason) => {
-        if (reason !== lastReason) note('info', `Reading ${sync.feed.label} again: ${(lastReason = reason)}`)
+        if (reason !== lastReason) note('info', `Reading ${sync.dataset.label} again: ${(lastReason = reason)}`)
         queue.rescan(sync, 'unknown-rows')
       },
     }

@@ -1,10 +1,10 @@
 import pLimit from 'p-limit'
 import type { Checkpoint } from '../store/checkpoint'
 import type { TaskStore } from '../store/task-store'
+import type { Supervisor } from '../util/supervisor'
 import type { WriteOrigin } from './index-sync'
 import type { Note } from './note'
 import type { Planning } from './planning'
-import type { Supervisor } from './supervisor'
 import type { TableSync } from './table-sync'
 import type { Topology } from './topology'
 import type { WorkTracker } from './work-tracker'
@@ -77,16 +77,16 @@ export class Checkpointer {
 
   /**
    * Call it as a new plan is adopted, before any write of that plan is sent. The stored checkpoint stops vouching for
-   * the feeds that the plan has changed, or a crash and an undone edit would leave their new documents in place.
+   * the datasets that the plan has changed, or a crash and an undone edit would leave their new documents in place.
    */
   planChanged(unchanged: ReadonlySet<TableSync>): void {
     this.generation++
     if (!this.saved) return this.write(this.current())
     const checkpoint = structuredClone(this.saved)
     for (const [identity, index] of Object.entries(checkpoint.indices)) {
-      for (const [id, feed] of Object.entries(index.feeds)) {
+      for (const [id, dataset] of Object.entries(index.feeds)) {
         const sync = this.needs.topology.indices.get(identity)?.syncs.get(id)
-        if (sync?.feed.fingerprint !== feed.fingerprint || !unchanged.has(sync)) feed.fingerprint = ''
+        if (sync?.dataset.fingerprint !== dataset.fingerprint || !unchanged.has(sync)) dataset.fingerprint = ''
       }
     }
     this.write(checkpoint)

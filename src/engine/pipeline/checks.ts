@@ -1,13 +1,13 @@
 // The pre-check looks once. What it saw can change under a task that runs for months, so it is looked at again.
 import type { Concern } from '../api/status'
+import { hasUnstableFilter, sourceCheckOf, unreadableParents } from '../checks/source'
 import { problem, retryOf } from '../errors'
 import type { Finding } from '../errors/finding'
-import type { Ends } from '../plan/ends'
-import { hasUnstableFilter, sourceCheckOf, unreadableParents } from '../plan/check-source'
-import type { Task } from '../task/schema'
+import type { Ends } from '../model/ends'
+import type { Task } from '../model/task'
+import type { Supervisor } from '../util/supervisor'
 import type { Note } from './note'
 import type { Planning } from './planning'
-import type { Supervisor } from './supervisor'
 import type { TableSync } from './table-sync'
 import type { Topology } from './topology'
 import type { WorkQueue } from './work-queue'
@@ -67,10 +67,10 @@ export class Checks {
 
   /** Says so once in a run. */
   noticeDates(): void {
-    const counted = this.needs.topology.syncs.filter(({ feed }) => feed.impossibleDates > 0)
+    const counted = this.needs.topology.syncs.filter(({ dataset }) => dataset.impossibleDates > 0)
     if (this.noticedDates || counted.length === 0) return
     this.noticedDates = true
-    const tables = counted.map(({ feed }) => `${feed.impossibleDates} in ${feed.label}`).join(', ')
+    const tables = counted.map(({ dataset }) => `${dataset.impossibleDates} in ${dataset.label}`).join(', ')
     this.needs.note('warning', `Zero or impossible dates were written as null: ${tables}.`)
   }
 
@@ -96,23 +96,24 @@ export class Checks {
 
   private async checkSource(name: string, ticket?: Ticket): Promise<void> {
     const { task, ends, topology, planning, queue, note, warn } = this.needs
-    const syncs = (): TableSync[] => topology.syncs.filter(({ feed, active }) => feed.source === name && active)
-    const feeds = syncs().map(({ feed }) => feed)
+    const syncs = (): TableSync[] => topology.syncs.filter(({ dataset, active }) => dataset.source === name && active)
+    const datasets = syncs().map(({ dataset }) => dataset)
     const consumer = planning.consumers.get(name)
     // Without a log nothing goes unseen: a table that cannot be read fails when it is read.
     if (!consumer?.started) return
     // Describing a query can cost as much as running it.
-    const request = { ...sourceCheckOf(task(), name, feeds, 0), queries: [] }
+    const request = { ...sourceCheckOf(task(), name, datasets, 0), queries: [] }
     const findings = await ends.sources.get(name)!.check(request)
     for (const finding of findings) if (finding.level === 'warning') warn(finding)
     const errors = findings.filter(({ level }) => level === 'error')
     const mayHaveChanged =
-      errors.some(({ id }) => OF_A_TABLE.includes(id)) || feeds.some((feed) => unreadableParents(feed).length > 0)
+      errors.some(({ id }) => OF_A_TABLE.includes(id)) ||
+      datasets.some((dataset) => unreadableParents(dataset).length > 0)
     if (mayHaveChanged) await planning.refresh()
 
     const blinding = errors.filter(({ id }) => !OF_A_TABLE.includes(id))
     // A parent that can be read again is a new table to watch, which rescans its children by itself.
-    this.errors.set(name, [...blinding, ...syncs().flatMap(({ feed }) => unreadableParents(feed))])
+    this.errors.set(name, [...blinding, ...syncs().flatMap(({ dataset }) => unreadableParents(dataset))])
     if (consumer.blind && blinding.length === 0) {
       note('warning', `The log of ${name} is whole again. Its tables are read again, for the changes that it missed.`)
       for (const sync of syncs()) queue.rescan(sync, 'log-gap', ticket)
@@ -136,7 +137,9 @@ export class Checks {
     })
     for (const index of changed) topology.doubt(index)
     const paused = topology.paused.length > 0 || topology.syncs.some((sync) => !sync.active)
-    if (changed.length > 0 || paused) await planning.refresh()
+    // A SQL view changes with the tables below it, which are not watched.
+    const views = topology.syncs.some(({ dataset }) => dataset.watches.some(({ view }) => view))
+    if (changed.length > 0 || paused || views) await planning.refresh()
   }
 
   /** No event says that a filter which reads the clock or another table now judges a row differently. */
@@ -145,7 +148,7 @@ export class Checks {
     for (const sync of topology.syncs) {
       const { at = 0, ms = 0 } = sync.lastScan ?? {}
       const due = sync.loaded && !sync.scan && supervisor.clock.now() >= at + ms * REST_PER_SCAN
-      if (due && planning.follows(sync) && hasUnstableFilter(sync.feed)) queue.rescan(sync, 'refresh')
+      if (due && planning.follows(sync) && hasUnstableFilter(sync.dataset)) queue.rescan(sync, 'refresh')
     }
   }
 }

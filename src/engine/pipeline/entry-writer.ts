@@ -1,13 +1,13 @@
 import { problem, type Problem } from '../errors'
-import type { Entry, Slot } from '../plan/plan'
-import type { FeedLinks } from '../store/links'
+import type { Entry, RowKey } from '../model/plan'
+import type { DatasetLinks, Holder } from '../store/links'
 import type { TaskStore } from '../store/task-store'
-import type { WorkQueue } from './work-queue'
-import type { Clock } from './clock'
+import type { Clock } from '../util/clock'
 import type { IndexSync, WriteOrigin } from './index-sync'
 import type { TableSync } from './table-sync'
+import type { WorkQueue } from './work-queue'
 import type { Ticket } from './work-tracker'
-import type { Pending } from './write-queue'
+import type { PendingWrite } from './write-queue'
 import type { Writer } from './writer'
 
 const PAGE = 1000
@@ -29,9 +29,9 @@ export class EntryWriter {
   put(sync: TableSync, entries: readonly Entry[], urgent: boolean, ticket?: Ticket): void {
     const putAll = (): void => {
       const { writer } = this
-      let own: FeedLinks | undefined
+      let own: DatasetLinks | undefined
       for (const entry of entries) {
-        const cause = { sync, slot: entry.slot, linked: entry.linked === true, tick: ++this.tick }
+        const cause = { sync, rowKey: entry.rowKey, linked: entry.linked === true, tick: ++this.tick }
         if (entry.problem) this.reject(cause, undefined, entry.problem, false)
         else if (entry.linked) this.link((own ??= this.linksOf(sync)), entry, cause, urgent, ticket)
         else for (const doc of entry.docs) writer.put(sync.index, doc, cause, urgent)
@@ -44,11 +44,14 @@ export class EntryWriter {
 
   /** Deletes a document that no row makes today, or with a `body` replaces it. */
   putAside(sync: TableSync, id: string, body: string | null = null): void {
-    this.writer.put(sync.index, { id, body }, { sync, slot: id, linked: true, tick: ++this.tick, aside: true }, false)
+    this.writer.put(sync.index, { id, body }, { sync, rowKey: id, linked: true, tick: ++this.tick, aside: true }, false)
   }
 
   /** Records what the target made of some writes. */
-  settled(written: Pending<WriteOrigin>[], refused: { write: Pending<WriteOrigin>; problem: Problem }[]): void {
+  settled(
+    written: PendingWrite<WriteOrigin>[],
+    refused: { write: PendingWrite<WriteOrigin>; problem: Problem }[],
+  ): void {
     const { links, db } = this.store
     const noted = written.filter(({ cause, body }) => cause.sync.index.rejects > 0 || (cause.linked && body === null))
     if (noted.length + refused.length === 0) return
@@ -57,7 +60,8 @@ export class EntryWriter {
         const { index } = cause.sync
         if (cause.linked && body === null && !next) links.deleted(index.destination.identity, id)
         if (index.rejects === 0 || (cause.aside && body !== null)) continue
-        for (const feed of this.store.rejects.clearSent(index.destination.identity, id)) this.count(index, feed, -1)
+        for (const dataset of this.store.rejects.clearSent(index.destination.identity, id))
+          this.count(index, dataset, -1)
         this.clearUnsent(cause)
       }
       for (const { write, problem } of refused) {
@@ -71,39 +75,39 @@ export class EntryWriter {
   /** For a sync that is about to be read whole, which lists again what is still wrong. */
   clearRejects(sync: TableSync): void {
     if (sync.rejects === 0) return
-    this.store.rejects.clearFeed(sync.index.destination.identity, sync.feed.id)
-    this.count(sync.index, sync.feed.id, -sync.rejects)
+    this.store.rejects.clearDataset(sync.index.destination.identity, sync.dataset.id)
+    this.count(sync.index, sync.dataset.id, -sync.rejects)
   }
 
-  /** The sync's rejected slots, in pages. */
-  *rejected(sync: TableSync): Iterable<Slot[]> {
+  /** The sync's rejected row keys, in pages. */
+  *rejected(sync: TableSync): Iterable<RowKey[]> {
     for (let from = ''; sync.rejects > 0;) {
-      const slots = this.store.rejects.slots(sync.index.destination.identity, sync.feed.id, from, PAGE + 1)
-      const next = slots.splice(PAGE)[0]
-      yield slots
+      const rowKeys = this.store.rejects.rowKeys(sync.index.destination.identity, sync.dataset.id, from, PAGE + 1)
+      const next = rowKeys.splice(PAGE)[0]
+      yield rowKeys
       if (next === undefined) return
       from = next
     }
   }
 
-  count(index: IndexSync, feed: string, change: number): void {
-    const sync = index.syncs.get(feed)
+  count(index: IndexSync, dataset: string, change: number): void {
+    const sync = index.syncs.get(dataset)
     if (!sync) return
     sync.countRejects(change)
     // Documents that were kept for the rejects' sake can go now.
-    if (change < 0 && sync.rejects === 0 && sync.inherited && !sync.scan) this.queue.sweep(index, { feeds: [feed] })
+    if (change < 0 && sync.rejects === 0 && sync.inherited && !sync.scan) this.queue.sweep(index, { feeds: [dataset] })
   }
 
-  private linksOf({ index, feed }: TableSync): FeedLinks {
-    return this.store.links.of(index.destination.identity, feed.id)
+  private linksOf({ index, dataset }: TableSync): DatasetLinks {
+    return this.store.links.of(index.destination.identity, dataset.id)
   }
 
-  private link(own: FeedLinks, entry: Entry, cause: WriteOrigin, urgent: boolean, ticket?: Ticket): void {
+  private link(own: DatasetLinks, entry: Entry, cause: WriteOrigin, urgent: boolean, ticket?: Ticket): void {
     const { links, rejects } = this.store
     const { index } = cause.sync
     const { identity } = index.destination
     const { writer } = this
-    const stale = new Set(own.idsOf(entry.slot))
+    const stale = new Set(own.idsOf(entry.rowKey))
     // A document that this store did not write has no link, but the row's old image may name it.
     for (const { id, body } of entry.docs) if (body === null && !links.holder(identity, id)) stale.add(id)
     if (stale.size === 0 && entry.docs.every((doc) => doc.body === null)) return this.clearUnsent(cause)
@@ -112,7 +116,7 @@ export class EntryWriter {
     for (const { id, body } of entry.docs) {
       if (body === null) continue
       stale.delete(id)
-      if (own.claim(id, entry.slot)) {
+      if (own.claim(id, entry.rowKey)) {
         writer.put(index, { id, body }, cause, urgent)
       } else {
         collided = true
@@ -132,31 +136,31 @@ export class EntryWriter {
     const { index } = cause.sync
     const { identity } = index.destination
     const holder = this.store.links.holder(identity, id)!
-    const table = index.syncs.get(holder.feed)?.feed.label ?? holder.feed
+    const table = index.syncs.get(holder.feed)?.dataset.label ?? holder.feed
     const why = problem('id-collision', `The id "${id}" already belongs to row ${holder.slot} of ${table}.`)
     const fresh = this.reject(cause, id, why, false)
     this.clearUnsent(cause)
     // The holder's link may be out of date. A keyless holder is settled by the sweep that follows its scan.
-    if (fresh && index.syncs.get(holder.feed)?.feed.keyed) this.reread(index, holder, ticket)
+    if (fresh && index.syncs.get(holder.feed)?.dataset.keyed) this.reread(index, holder, ticket)
   }
 
-  private reread(index: IndexSync, { feed, slot }: { feed: string; slot: Slot }, ticket?: Ticket): void {
-    const sync = index.syncs.get(feed)
-    if (sync) this.queue.reread(sync, slot, ticket)
+  private reread(index: IndexSync, { feed: dataset, slot: rowKey }: Omit<Holder, 'live'>, ticket?: Ticket): void {
+    const sync = index.syncs.get(dataset)
+    if (sync) this.queue.reread(sync, rowKey, ticket)
   }
 
   /** Gives whether it is new. */
-  private reject({ sync, slot, tick }: WriteOrigin, id: string | undefined, why: Problem, sent: boolean): boolean {
-    const { index, feed } = sync
+  private reject({ sync, rowKey, tick }: WriteOrigin, id: string | undefined, why: Problem, sent: boolean): boolean {
+    const { index, dataset } = sync
     const { identity } = index.destination
-    const place = { identity, feed: feed.id, index: index.label, table: feed.label, key: slot, id }
+    const place = { identity, feed: dataset.id, index: index.label, table: dataset.label, key: rowKey, id }
     const fresh = this.store.rejects.add({ ...why, ...place, sent, tick, at: Math.floor(this.clock.now()) })
-    if (fresh) this.count(index, feed.id, 1)
+    if (fresh) this.count(index, dataset.id, 1)
     return fresh
   }
 
-  private clearUnsent({ sync: { index, feed }, slot, tick, aside }: WriteOrigin): void {
+  private clearUnsent({ sync: { index, dataset }, rowKey, tick, aside }: WriteOrigin): void {
     if (index.rejects === 0 || aside) return
-    this.count(index, feed.id, -this.store.rejects.clearUnsent(index.destination.identity, feed.id, slot, tick))
+    this.count(index, dataset.id, -this.store.rejects.clearUnsent(index.destination.identity, dataset.id, rowKey, tick))
   }
 }

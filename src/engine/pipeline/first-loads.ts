@@ -1,7 +1,7 @@
 import { toProblem } from '../errors'
+import type { Supervisor } from '../util/supervisor'
 import type { IndexSync, WriteOrigin } from './index-sync'
 import type { Note } from './note'
-import type { Supervisor } from './supervisor'
 import type { Writer } from './writer'
 
 /** Fewer rows do not repay two requests. */
@@ -13,8 +13,8 @@ const LOOK_MS = 250
 /** The rows still to come of the index's tables that have never been read whole, by the source's estimate. */
 function rowsLeft({ syncs, closed }: IndexSync): number {
   let rows = 0
-  for (const { loaded, active, feed, rowsRead } of closed ? [] : syncs.values()) {
-    if (!loaded && active) rows += Math.max(0, feed.estimatedRows - rowsRead)
+  for (const { loaded, active, dataset, rowsRead } of closed ? [] : syncs.values()) {
+    if (!loaded && active) rows += Math.max(0, dataset.estimatedRows - rowsRead)
   }
   return rows
 }
@@ -24,7 +24,7 @@ export class FirstLoads {
   private readonly told = new Map<IndexSync, Promise<void> | undefined>()
 
   constructor(
-    private readonly needs: { supervisor: Supervisor; writer: Pick<Writer<WriteOrigin>, 'pace'>; note: Note },
+    private readonly needs: { supervisor: Supervisor; writer: Pick<Writer<WriteOrigin>, 'throttle'>; note: Note },
   ) {}
 
   /** Call it as a scan begins. */
@@ -47,7 +47,7 @@ export class FirstLoads {
     try {
       await supervisor.persist(tell(true))
       // Work that was put off is done in one long step, which would hold up live changes.
-      while (rowsLeft(index) > lastRows && !writer.pace.live) await supervisor.sleep(LOOK_MS)
+      while (rowsLeft(index) > lastRows && !writer.throttle.live) await supervisor.sleep(LOOK_MS)
       await supervisor.persist(tell(false))
     } catch {
       await tell(false)().catch((error: unknown) => {

@@ -1,14 +1,14 @@
-import type { Slot } from '../plan/plan'
+import type { RowKey } from '../model/plan'
+import type { Destination, IndexRequest } from '../model/target'
 import type { Extras, IndexCheckpoint, SweepScope } from '../store/checkpoint'
-import type { Destination, IndexRequest } from '../targets/target'
 import type { TableSync } from './table-sync'
 import type { Ticket } from './work-tracker'
-import { Outbox } from './write-queue'
+import { IndexBuffer } from './write-queue'
 
 /** Where a write came from. Ticks order the states of a row. */
 export interface WriteOrigin {
   sync: TableSync
-  slot: Slot
+  rowKey: RowKey
   linked: boolean
   tick: number
   /** It removes or redacts a document that no row makes today, and so says nothing of any reject. */
@@ -17,15 +17,15 @@ export interface WriteOrigin {
 
 /** A search of the index for documents whose rows have gone. */
 export interface Sweep {
-  feeds: Set<string>
+  datasets: Set<string>
   where?: { field: string; values: Set<string | number> }
   ticket: Ticket
   notBefore: number
   begun: boolean
 }
 
-export function scopeOf({ feeds, where }: Sweep): SweepScope {
-  return { feeds: [...feeds], where: where && { field: where.field, values: [...where.values] } }
+export function scopeOf({ datasets, where }: Sweep): SweepScope {
+  return { feeds: [...datasets], where: where && { field: where.field, values: [...where.values] } }
 }
 
 /** What a plan says of one index. */
@@ -41,8 +41,8 @@ export interface OpenedIndex {
 }
 
 /** One index, with the tables that fill it and its unacknowledged writes. */
-export class IndexSync extends Outbox<WriteOrigin> {
-  /** By feed id. */
+export class IndexSync extends IndexBuffer<WriteOrigin> {
+  /** By dataset id. */
   readonly syncs = new Map<string, TableSync>()
   readonly sweeps = new Set<Sweep>()
   /** As in the checkpoint. */

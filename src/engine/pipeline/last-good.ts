@@ -1,6 +1,6 @@
 // A row on which its rule fails is a reject, and keeps its last good document. After an edit, that document may have
 // an id which today's rule would not give, and values which today's rule leaves out.
-import type { Slot } from '../plan/plan'
+import type { RowKey } from '../model/plan'
 import type { TaskStore } from '../store/task-store'
 import type { EntryWriter } from './entry-writer'
 import type { IndexSync, WriteOrigin } from './index-sync'
@@ -28,7 +28,7 @@ export class LastGood {
     for (const id of index.rejects > 0 ? ids : []) {
       const link = links.holder(identity, id)
       const sync = link && index.syncs.get(link.feed)
-      if (!sync?.feed.keyed) unlinked.push(id)
+      if (!sync?.dataset.keyed) unlinked.push(id)
       else if (this.isReject(sync, link!.slot)) spared.set(id, sync)
     }
     if (inheriting.length === 0 || unlinked.length === 0) return spared
@@ -38,10 +38,10 @@ export class LastGood {
       unlinked.forEach((id, at) => {
         const body = bodies[at]
         for (const sync of body === undefined ? [] : inheriting) {
-          const slot = sync.feed.stored.slotIn(body!)
-          if (slot !== undefined && !this.isReject(sync, slot)) continue
+          const rowKey = sync.dataset.stored.rowKeyIn(body!)
+          if (rowKey !== undefined && !this.isReject(sync, rowKey)) continue
           // With a link, it goes as soon as its row is put right or deleted.
-          if (slot !== undefined && sync.feed.linked) links.remember(identity, sync.feed.id, id, slot)
+          if (rowKey !== undefined && sync.dataset.linked) links.remember(identity, sync.dataset.id, id, rowKey)
           return void spared.set(id, sync)
         }
       }),
@@ -50,9 +50,11 @@ export class LastGood {
   }
 
   /** Of documents whose ids name a row, those whose row is a reject and which are still to be redacted. */
-  ofRejects(sync: TableSync, ids: ReadonlyMap<Slot, { id: string }>): [string, TableSync][] {
+  ofRejects(sync: TableSync, ids: ReadonlyMap<RowKey, { id: string }>): [string, TableSync][] {
     if (sync.rejects === 0 || sync.inherited !== 'redact') return []
-    return [...ids].flatMap(([slot, { id }]): [string, TableSync][] => (this.isReject(sync, slot) ? [[id, sync]] : []))
+    return [...ids].flatMap(([rowKey, { id }]): [string, TableSync][] =>
+      this.isReject(sync, rowKey) ? [[id, sync]] : [],
+    )
   }
 
   /** Takes the values that the rules now leave out or mask out of these documents. */
@@ -63,21 +65,25 @@ export class LastGood {
       await this.writer.barrier()
       const bodies = await index.destination.get(owed.map(([id]) => id))
       owed.forEach(([id, sync], at) => {
-        const { feed } = sync
+        const { dataset } = sync
         const body = bodies[at]
         if (body === undefined || rewritten.has(id)) return
         // The row may have been put right a moment ago, and this be its new document.
         const link = this.store.links.holder(index.destination.identity, id)
-        const slot = link ? link.slot : feed.keyed ? (feed.stored.slotIn(body) ?? feed.slotOf(id)) : undefined
-        const old = slot === undefined || link?.live === 0 || this.isReject(sync, slot)
-        const redacted = old ? feed.stored.redact(body) : undefined
+        const rowKey = link
+          ? link.slot
+          : dataset.keyed
+            ? (dataset.stored.rowKeyIn(body) ?? dataset.rowKeyOf(id))
+            : undefined
+        const old = rowKey === undefined || link?.live === 0 || this.isReject(sync, rowKey)
+        const redacted = old ? dataset.stored.redact(body) : undefined
         if (redacted !== undefined) this.entryWriter.putAside(sync, id, redacted)
       })
       this.writer.flush()
     })
   }
 
-  private isReject({ index, feed }: TableSync, slot: Slot): boolean {
-    return this.store.rejects.find(index.destination.identity, feed.id, slot) !== undefined
+  private isReject({ index, dataset }: TableSync, rowKey: RowKey): boolean {
+    return this.store.rejects.find(index.destination.identity, dataset.id, rowKey) !== undefined
   }
 }

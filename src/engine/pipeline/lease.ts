@@ -1,59 +1,14 @@
 import { MillraceError } from '../errors'
-import type { Tenure } from '../store/checkpoint'
-import type { Cell } from '../store/records'
-import type { LeaseRecord, LeaseRegistry, Target } from '../targets/target'
-import { Bell, type Clock } from './clock'
-import type { Supervisor } from './supervisor'
+import type { LeaseRecord, LeaseRegistry } from '../model/target'
+import { type FoundLease, FRESH_MS, watchLease } from '../ownership/liveness'
+import type { LeaseState } from '../store/checkpoint'
+import type { StoredValue } from '../store/records'
+import type { Supervisor } from '../util/supervisor'
 import type { Versions } from './writer'
 
 const RENEW_MS = 2500
-/** How long after a renewal was sent its run may still send writes. */
-const FRESH_MS = 10_000
-/** How long a lease must stand still before another run takes it. */
-const TAKEOVER_MS = FRESH_MS + 2000
-const WATCH_MS = 500
 /** Versions follow the clock. A renewal reserves this stretch of it. */
 const BLOCK_MS = RENEW_MS + 1000
-
-/** Clocks are taken to agree this well. */
-const LONG_DEAD_MS = 15 * 60_000
-
-type Found = Awaited<ReturnType<LeaseRegistry['read']>>
-
-/** Watches a lease that was not released, until it is clear whether its run lives. Gives the record as last seen. */
-async function watch(
-  first: Found,
-  read: () => Promise<Found>,
-  time: { now(): number; sleep(ms: number): Promise<void> },
-): Promise<{ found: Found; running: boolean }> {
-  let found = first
-  for (let since = time.now(), changes = 0; found && !found.record.released && time.now() < since + TAKEOVER_MS;) {
-    const { stamp } = found
-    await time.sleep(WATCH_MS)
-    found = await read()
-    if (!found || found.record.released || found.stamp === stamp) continue
-    // One change may be a dead run's last renewal, landing late.
-    if (++changes > 1) return { found, running: true }
-    since = time.now()
-  }
-  return { found, running: false }
-}
-
-/** The machine that runs the task with this id, if one does. */
-export async function runningHolder(
-  { leases, traits }: Pick<Target, 'leases' | 'traits'>,
-  id: string,
-  clock: Clock,
-): Promise<string | undefined> {
-  const read = async (): Promise<Found> => leases?.read(id)
-  const first = await read()
-  if (!first || first.record.ceiling / traits.versionsPerMs < clock.now() - LONG_DEAD_MS) return undefined
-  const { found, running } = await watch(first, read, {
-    now: () => clock.now(),
-    sleep: (ms) => new Bell(clock).wait(ms),
-  })
-  return running ? found!.record.holder : undefined
-}
 
 export interface LeaseOptions {
   /** The task's name, for messages. */
@@ -63,7 +18,7 @@ export interface LeaseOptions {
   registry: LeaseRegistry
   versionsPerMs: number
   lateWriteMs: number
-  tenure: Cell<Tenure>
+  leaseState: StoredValue<LeaseState>
   supervisor: Supervisor
   /** Called, before the lease is taken, if another state folder may have written since this one did. */
   onStranger(): void
@@ -88,10 +43,10 @@ export class Lease implements Versions {
   /** Takes the lease of the task with this id, and keeps it until the supervisor stops. */
   async acquire(id: string): Promise<void> {
     this.id = id
-    const { supervisor, tenure, run } = this.options
+    const { supervisor, leaseState, run } = this.options
     do await this.awaitTurn()
     while (!(await supervisor.persist(() => this.reserve())))
-    tenure.set({ ...tenure.get(), runs: [run] })
+    leaseState.set({ ...leaseState.get(), runs: [run] })
     supervisor.spawn(async () => {
       for (;;) {
         await supervisor.sleep(RENEW_MS)
@@ -139,15 +94,15 @@ export class Lease implements Versions {
 
   /** Returns once nobody else holds the lease, having noted what the last run left behind. */
   private async awaitTurn(): Promise<void> {
-    const { supervisor, registry, task, tenure, run, lateWriteMs } = this.options
-    const known = tenure.get()
-    const read = (): Promise<Found> => supervisor.persist(() => registry.read(this.id))
+    const { supervisor, registry, task, leaseState, run, lateWriteMs } = this.options
+    const known = leaseState.get()
+    const read = (): Promise<FoundLease> => supervisor.persist(() => registry.read(this.id))
     let found = await read()
     const ours = found !== undefined && known?.runs.includes(found.record.run) === true
 
     if (found && !ours && !found.record.released) {
       this.options.onWait(found.record.holder)
-      const watched = await watch(found, read, {
+      const watched = await watchLease(found, read, {
         now: () => supervisor.clock.now(),
         sleep: (ms) => supervisor.sleep(ms),
       })
@@ -164,14 +119,14 @@ export class Lease implements Versions {
     // A time from a clock that was ahead is no reason to wait longer than a request sent now could take.
     this.lateUntil = Math.min(recorded, now + lateWriteMs)
     if (!ours && (found || known)) this.options.onStranger()
-    tenure.set({ runs: [...(ours ? known.runs : []), run], lateUntil: this.lateUntil, ceiling: known?.ceiling })
+    leaseState.set({ runs: [...(ours ? known.runs : []), run], lateUntil: this.lateUntil, ceiling: known?.ceiling })
     this.stamp = found?.stamp
     this.last = this.ceiling = found ? found.record.ceiling : (known?.ceiling ?? 0)
   }
 
   /** Gives false if the record has changed since it was last seen. */
   private async reserve(): Promise<boolean> {
-    const { supervisor, registry, tenure, versionsPerMs } = this.options
+    const { supervisor, registry, leaseState, versionsPerMs } = this.options
     const now = supervisor.clock.now()
     const ceiling = Math.max(
       this.ceiling,
@@ -179,7 +134,7 @@ export class Lease implements Versions {
     )
     const stamp = await registry.write(this.id, this.record(ceiling, false), this.stamp)
     if (stamp === undefined) return false
-    tenure.set({ runs: [], ...tenure.get(), freshUntil: now + FRESH_MS, ceiling })
+    leaseState.set({ runs: [], ...leaseState.get(), freshUntil: now + FRESH_MS, ceiling })
     this.stamp = stamp
     this.ceiling = ceiling
     this.renewedAt = now

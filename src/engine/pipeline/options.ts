@@ -1,10 +1,10 @@
 import type { Finding } from '../errors/finding'
+import type { Ends } from '../model/ends'
+import type { RowChange } from '../model/source'
+import type { Task } from '../model/task'
 import type { Ownership } from '../ownership'
-import type { Ends } from '../plan/ends'
-import type { RowChange } from '../sources/source'
 import type { TaskStore } from '../store/task-store'
-import type { Task } from '../task/schema'
-import type { Clock } from './clock'
+import type { Clock } from '../util/clock'
 import type { Note } from './note'
 
 export type Purpose =

@@ -1,19 +1,19 @@
-import type { Feed, Slot } from '../plan/plan'
+import type { Dataset, RowKey } from '../model/plan'
 
-/** Finds the feed that can turn an id back into a slot. Neighbouring ids mostly share one, so it is tried first. */
+/** Finds the dataset that can turn an id back into a row key. Neighbouring ids mostly share one, so it is tried first. */
 export function ownerFinder<Owner>(
   owners: readonly Owner[],
-  feedOf: (owner: Owner) => Feed,
-): (id: string) => { owner: Owner; slot: Slot } | undefined {
+  datasetOf: (owner: Owner) => Dataset,
+): (id: string) => { owner: Owner; rowKey: RowKey } | undefined {
   let last = 0
   return (id) => {
     for (let step = 0; step < owners.length; step++) {
       const at = (last + step) % owners.length
       const owner = owners[at]!
-      const slot = feedOf(owner).slotOf(id)
-      if (slot === undefined) continue
+      const rowKey = datasetOf(owner).rowKeyOf(id)
+      if (rowKey === undefined) continue
       last = at
-      return { owner, slot }
+      return { owner, rowKey }
     }
     return undefined
   }

@@ -1,4 +1,5 @@
 // Makes a pipeline's parts, and gives each what it needs of the others.
+import { Supervisor } from '../util/supervisor'
 import { Backlogs } from './backlogs'
 import { CatchUp } from './catch-up'
 import { ChangeConsumer } from './change-consumer'
@@ -17,7 +18,6 @@ import { Requests } from './requests'
 import { Rereader } from './rereader'
 import { Scanner } from './scanner'
 import { StatusReader } from './status'
-import { Supervisor } from './supervisor'
 import { Sweeper } from './sweeper'
 import { attemptWith } from './table-failures'
 import { Topology } from './topology'
@@ -28,7 +28,7 @@ import { Writer } from './writer'
 
 const LATE_WRITE_SECONDS = 120
 
-export interface Parts {
+export interface PipelineParts {
   /** Stops the reading. */
   supervisor: Supervisor
   /** Of the writer and the lease, which go on until the writer has drained. */
@@ -51,7 +51,7 @@ export interface Parts {
   status: StatusReader
 }
 
-export function assemble(options: PipelineOptions): Parts {
+export function assemble(options: PipelineOptions): PipelineParts {
   const { clock, store, ends, ownership, note, purpose } = options
   const { name, limits, mode } = options.task()
   const { target, sources } = ends
@@ -74,7 +74,7 @@ export function assemble(options: PipelineOptions): Parts {
     registry: target.leases ?? store.localLeases,
     versionsPerMs: target.traits.versionsPerMs,
     lateWriteMs,
-    tenure: store.tenure,
+    leaseState: store.leaseState,
     supervisor: writing,
     onStranger: () => checkpointer.drop(),
     onWait: (holder) => options.step?.(`Checking whether the run on ${holder} has ended`),
@@ -84,16 +84,16 @@ export function assemble(options: PipelineOptions): Parts {
     versions: lease,
     supervisor: writing,
     settled: (written, refused) => entryWriter.settled(written, refused),
-    missing: (outbox) => missing(outbox as IndexSync),
+    missing: (buffer) => missing(buffer as IndexSync),
     lost: lostRequests && ((writes) => lostRequests.rereadAt(clock.now() + lateWriteMs, writes)),
   })
-  writer.pace.setLimits(limits)
+  writer.throttle.setLimits(limits)
   const owed = new OwedCommits(tracker, writer)
   const entryWriter = new EntryWriter(store, queue, clock, writer)
   const reads: Reads = new Reads(
     entryWriter,
     clock,
-    (sync) => planning.settled(sync.feed.source),
+    (sync) => planning.settled(sync.dataset.source),
     () => planning.servers.confirm(),
   )
   const topology = new Topology({ supervisor, queue, tracker, store, entryWriter, note })

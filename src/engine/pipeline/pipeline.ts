@@ -1,10 +1,10 @@
 import type { TaskStatus } from '../api/status'
 import { MillraceError } from '../errors'
 import type { RunRequest } from '../store'
-import { Bell } from './clock'
+import { Condition } from '../util/condition'
 import type { PipelineOptions } from './options'
-import { assemble, type Parts } from './parts'
-import type { Outside, PipelineView } from './status'
+import { assemble, type PipelineParts } from './parts'
+import type { ExternalStatus, PipelineView } from './status'
 
 const DRAIN_MS = 5000
 
@@ -17,7 +17,7 @@ export type PipelineRequest =
 
 /** One run of a task, from taking the lease to giving it back. It does no I/O of its own. */
 export class Pipeline {
-  private readonly parts: Parts
+  private readonly parts: PipelineParts
   private started = false
   private stopped?: Promise<void>
 
@@ -58,7 +58,7 @@ export class Pipeline {
       for (const part of [supervisor, writing, writer]) part.wake()
       for (const consumer of planning.following) consumer.start()
     } else if (request.kind === 'edited') {
-      writer.pace.setLimits(this.options.task().limits)
+      writer.throttle.setLimits(this.options.task().limits)
       writer.flush()
       if (request.replan) await planning.refresh()
     } else {
@@ -80,7 +80,7 @@ export class Pipeline {
     if (this.options.purpose.kind !== 'requests') await checkpointer.save()
   }
 
-  status(outside: Outside = {}): TaskStatus {
+  status(outside: ExternalStatus = {}): TaskStatus {
     return this.parts.status.read(outside)
   }
 
@@ -107,7 +107,7 @@ export class Pipeline {
   private leaveToSlices(): Promise<number> {
     const { topology, queue, lease } = this.parts
     for (const sync of topology.syncs) {
-      const { keyed, linked, roots } = sync.feed
+      const { keyed, linked, roots } = sync.dataset
       if (!linked && (keyed || roots.length === 0)) queue.leaveToSlices(sync)
     }
     return lease.reserveOne()
@@ -132,12 +132,12 @@ export class Pipeline {
   private async drain(): Promise<void> {
     const { writer, writing, planning, checkpointer, firstLoads, lease, checks } = this.parts
     const inTime = async (work: Promise<void>): Promise<void> => {
-      const done = new Bell(this.options.clock)
+      const done = new Condition(this.options.clock)
       const waited = done.wait(DRAIN_MS)
-      void work.catch(() => undefined).then(() => done.ring())
+      void work.catch(() => undefined).then(() => done.notifyAll())
       await waited
     }
-    writer.pace.setLimits({})
+    writer.throttle.setLimits({})
     writer.wake()
     await Promise.all([planning.ready ? checkpointer.save() : writer.barrier(), firstLoads.ended()].map(inTime))
     writing.stop()

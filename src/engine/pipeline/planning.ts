@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util'
 import pLimit from 'p-limit'
 import { retryOf, type MillraceError } from '../errors'
+import type { Plan } from '../model/plan'
+import type { Change, ChangeLog, Position, Source } from '../model/source'
+import { tableLabel, type TableRef } from '../model/table'
 import type { Ownership } from '../ownership'
-import type { Plan } from '../plan/plan'
-import type { Change, ChangeLog, Position, Source } from '../sources/source'
-import { tableLabel, type TableRef } from '../sources/table'
 import type { Checkpoint, ScanReason } from '../store/checkpoint'
+import type { Supervisor } from '../util/supervisor'
 import { AdmittedServers } from './admitted-servers'
 import type { ChangeConsumer, ConsumedSource } from './change-consumer'
 import type { Note } from './note'
-import type { Supervisor } from './supervisor'
 import type { TableSync } from './table-sync'
 import type { Topology } from './topology'
 import type { WorkQueue } from './work-queue'
@@ -88,12 +88,12 @@ export class Planning {
 
   /** Whether changes to the sync's tables arrive. */
   follows(sync: TableSync): boolean {
-    return this.needs.follow && sync.feed.watches.length > 0 && this.consumers.has(sync.feed.source)
+    return this.needs.follow && sync.dataset.watches.length > 0 && this.consumers.has(sync.dataset.source)
   }
 
   /** Whether the log is still passing over changes to the sync's tables. */
   doubted(sync: TableSync): boolean {
-    const consumer = this.consumers.get(sync.feed.source)
+    const consumer = this.consumers.get(sync.dataset.source)
     return consumer?.started === true && consumer.watched.doubted(sync)
   }
 
@@ -138,7 +138,7 @@ export class Planning {
     const { syncs } = topology
     const restart: ChangeConsumer[] = []
     for (const [name, mark] of marks) {
-      const own = syncs.filter((sync) => sync.feed.source === name)
+      const own = syncs.filter((sync) => sync.dataset.source === name)
       const consumer =
         this.consumers.get(name) ?? this.addConsumer(name, mark, own, foreign.has(name) ? undefined : start?.stored)
       if (!consumer) continue
@@ -185,8 +185,8 @@ export class Planning {
 
   private async readPlan(): Promise<Plan> {
     const plan = await this.needs.ownership.plan()
-    const feeds = plan.indices.flatMap((index) => index.feeds)
-    const blind = feeds.find((feed) => feed.watches.length > 0 && this.unavailable.has(feed.source))
+    const datasets = plan.indices.flatMap((index) => index.datasets)
+    const blind = datasets.find((dataset) => dataset.watches.length > 0 && this.unavailable.has(dataset.source))
     if (blind) throw this.unavailable.get(blind.source)
     return plan
   }
@@ -197,7 +197,7 @@ export class Planning {
     syncs: TableSync[],
     stored?: Checkpoint,
   ): ChangeConsumer | undefined {
-    if (syncs.length > 0 && syncs.every((sync) => sync.feed.watches.length === 0)) return undefined
+    if (syncs.length > 0 && syncs.every((sync) => sync.dataset.watches.length === 0)) return undefined
     const log = this.needs.sources.get(name)!.log!
     const kept = stored?.sources[name]
     const consumer = this.needs.consume({

@@ -1,18 +1,18 @@
-import type { Entry, Slot } from '../plan/plan'
-import type { Clock } from './clock'
+import type { Entry, RowKey } from '../model/plan'
+import type { Clock } from '../util/clock'
+import type { EntryWriter } from './entry-writer'
 import type { IndexSync } from './index-sync'
 import type { TableSync } from './table-sync'
 import { WorkTracker, type Ticket } from './work-tracker'
-import type { EntryWriter } from './entry-writer'
 
-/** Past this many slots written under one open read, the log waits for the read. */
+/** Past this many row keys written under one open read, the log waits for the read. */
 const MOST_OVERTAKEN = 100_000
 /** A query that takes longer is probably waiting for a lock. */
 const STALLED_MS = 2000
 
-/** A query under way. What it returns for an `overtaken` slot is older than what was written meanwhile. */
+/** A query under way. What it returns for an `overtaken` row key is older than what was written meanwhile. */
 interface OpenRead {
-  overtaken: Set<Slot>
+  overtaken: Set<RowKey>
   /** A page of a scan: the pages of one scan never hold the same row. */
   paging: boolean
 }
@@ -110,7 +110,8 @@ export class Reads {
       const result = await this.ask(sync, query)
       if (!sync.active) return result
       const { overtaken } = read
-      const fresh = overtaken.size === 0 ? result.entries : result.entries.filter(({ slot }) => !overtaken.has(slot))
+      const fresh =
+        overtaken.size === 0 ? result.entries : result.entries.filter(({ rowKey }) => !overtaken.has(rowKey))
       this.count += result.entries.length
       this.overtake(sync, fresh, read)
       this.entryWriter.put(sync, fresh, urgent, ticket)
@@ -135,7 +136,7 @@ export class Reads {
     for (const read of this.open.get(sync) ?? []) {
       if (read === by) return
       if (read.paging && by?.paging) continue
-      for (const { slot } of entries) read.overtaken.add(slot)
+      for (const { rowKey } of entries) read.overtaken.add(rowKey)
       if (read.overtaken.size > MOST_OVERTAKEN) this.overgrown.set(read, sync.index)
     }
   }

@@ -1,7 +1,7 @@
-import type { Entry, Probe, Slot } from '../plan/plan'
+import type { Entry, Probe, RowKey } from '../model/plan'
+import type { Supervisor } from '../util/supervisor'
 import type { WriteOrigin } from './index-sync'
 import type { Reads } from './reads'
-import type { Supervisor } from './supervisor'
 import type { Attempt } from './table-failures'
 import type { Rereads, TableSync } from './table-sync'
 import type { WorkQueue } from './work-queue'
@@ -11,8 +11,8 @@ import type { Writer } from './writer'
 
 const KEY_WORKERS = 3
 const PROBE_WORKERS = 2
-const FIRST_SLOTS = 50
-const MOST_SLOTS = 2000
+const FIRST_ROW_KEYS = 50
+const MOST_ROW_KEYS = 2000
 const MOST_PROBES = 200
 const READ_BYTES = 2 ** 20
 
@@ -33,13 +33,13 @@ export class Rereader {
   constructor(private readonly needs: RereaderNeeds) {}
 
   start(): void {
-    this.serve('slots', KEY_WORKERS, (sync) => sync.queued.slots >= this.batchSize(sync))
+    this.serve('rowKeys', KEY_WORKERS, (sync) => sync.queued.rowKeys >= this.batchSize(sync))
     // A probe can take long by its fan-out alone, and must not keep the table's next one waiting.
     this.serve('probes', PROBE_WORKERS, () => true)
   }
 
   private batchSize(sync: TableSync): number {
-    return this.batchSizes.get(sync) ?? FIRST_SLOTS
+    return this.batchSizes.get(sync) ?? FIRST_ROW_KEYS
   }
 
   /** A table gets a further worker only for a full batch, so that a locked table ties up few connections. */
@@ -54,23 +54,23 @@ export class Rereader {
     startWorkers(this.needs, workers, async () => {
       await writer.room(true)
       const sync = next()
-      if (!sync) return queue.bell.wait()
+      if (!sync) return queue.condition.wait()
       busy.push(sync)
       await this.work(line, sync)
       busy.splice(busy.indexOf(sync), 1)
-      queue.bell.ring()
+      queue.condition.notifyAll()
     })
   }
 
   /** The work stays in the table's checkpoint, and its oldest ticket held, until its rows are with the writer. */
   private async work(line: keyof Rereads, sync: TableSync): Promise<void> {
     const { queue, tracker, attempt } = this.needs
-    const { work, tickets } = queue.take(line, sync, line === 'slots' ? this.batchSize(sync) : MOST_PROBES)
+    const { work, tickets } = queue.take(line, sync, line === 'rowKeys' ? this.batchSize(sync) : MOST_PROBES)
     const oldest = [...new Set(tickets)].reduce<Ticket | undefined>((held, one) => tracker.merge(held, one), undefined)!
     for (const ticket of tickets) tracker.release(ticket)
     const done = sync.hold(work)
     await attempt(sync, () =>
-      work.slots ? this.read(sync, work.slots, true, oldest) : this.probe(sync, work.probes!, oldest),
+      work.rowKeys ? this.read(sync, work.rowKeys, true, oldest) : this.probe(sync, work.probes!, oldest),
     )
     done()
     tracker.release(oldest)
@@ -78,32 +78,32 @@ export class Rereader {
 
   private async probe(sync: TableSync, probes: Probe[], ticket: Ticket): Promise<void> {
     const { reads, writer } = this.needs
-    const pages = sync.feed.resolve(probes)[Symbol.asyncIterator]()
+    const pages = sync.dataset.resolve(probes)[Symbol.asyncIterator]()
     let urgent = true
     for (let page; !(page = await reads.ask(sync, () => pages.next())).done;) {
-      const slots = page.value
-      while (slots.length > 0 && sync.active) {
+      const rowKeys = page.value
+      while (rowKeys.length > 0 && sync.active) {
         await writer.room(urgent)
-        await this.read(sync, slots.splice(0, this.batchSize(sync)), urgent, ticket)
+        await this.read(sync, rowKeys.splice(0, this.batchSize(sync)), urgent, ticket)
         urgent = false
       }
       if (!sync.active) return void (await pages.return?.())
     }
   }
 
-  private async read(sync: TableSync, slots: Slot[], urgent: boolean, ticket: Ticket): Promise<void> {
+  private async read(sync: TableSync, rowKeys: RowKey[], urgent: boolean, ticket: Ticket): Promise<void> {
     const { reads, writer } = this.needs
-    const readSome = async (some: Slot[]): Promise<number> => {
-      const { entries, count } = await reads.read(sync, { urgent, ticket }, () => sync.feed.readSome(some))
+    const readSome = async (some: RowKey[]): Promise<number> => {
+      const { entries, count } = await reads.read(sync, { urgent, ticket }, () => sync.dataset.readSome(some))
       writer.flush()
       const fits = Math.floor((READ_BYTES * count) / Math.max(1, bytesOf(entries)))
       const most = count < some.length ? count : Math.max(this.batchSize(sync), count * 2)
-      this.batchSizes.set(sync, Math.max(1, Math.min(MOST_SLOTS, fits, most)))
+      this.batchSizes.set(sync, Math.max(1, Math.min(MOST_ROW_KEYS, fits, most)))
       return count
     }
-    for (let at = await readSome(slots); at < slots.length && sync.active;) {
+    for (let at = await readSome(rowKeys); at < rowKeys.length && sync.active;) {
       await writer.room(urgent)
-      at += await readSome(slots.slice(at, at + this.batchSize(sync)))
+      at += await readSome(rowKeys.slice(at, at + this.batchSize(sync)))
     }
   }
 }

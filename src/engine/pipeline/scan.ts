@@ -1,4 +1,4 @@
-import type { Range } from '../plan/plan'
+import type { Range } from '../model/plan'
 import type { ScanReason } from '../store/checkpoint'
 import type { Ticket } from './work-tracker'
 
@@ -8,7 +8,7 @@ export interface ScanRequest {
 }
 
 /** What is left of one key range. */
-export interface Cursor {
+export interface RangeCursor {
   range: Range
 }
 
@@ -18,7 +18,7 @@ export interface Scan extends ScanRequest {
   /** Rows that were read before this run. */
   rowsBefore: number
   /** Undefined until the table has been split into ranges. */
-  cursors?: Set<Cursor>
+  cursors?: Set<RangeCursor>
 }
 
 /** Only an index that was empty can hold no document whose row has gone. */

@@ -1,10 +1,10 @@
-import type { Page } from '../plan/plan'
+import type { Page } from '../model/plan'
+import type { Supervisor } from '../util/supervisor'
 import type { EntryWriter } from './entry-writer'
 import type { FirstLoads } from './first-loads'
 import type { WriteOrigin } from './index-sync'
 import type { Reads } from './reads'
-import { needsSweep, type Cursor, type Scan } from './scan'
-import type { Supervisor } from './supervisor'
+import { needsSweep, type RangeCursor, type Scan } from './scan'
 import type { Attempt } from './table-failures'
 import type { TableSync } from './table-sync'
 import type { WorkQueue } from './work-queue'
@@ -29,15 +29,15 @@ export interface ScannerNeeds {
   doubted(sync: TableSync): boolean
 }
 
-interface Job {
+interface RangeJob {
   sync: TableSync
   scan: Scan
-  cursor: Cursor
+  cursor: RangeCursor
 }
 
 /** Reads whole tables, in parallel key ranges. That is the load, and every rescan. */
 export class Scanner {
-  private readonly jobs: Job[] = []
+  private readonly jobs: RangeJob[] = []
   /** Scans of a table without a key whose stream broke off, and which have therefore not seen every row. */
   private readonly broken = new WeakSet<Scan>()
   private newcomersTurn = true
@@ -57,7 +57,7 @@ export class Scanner {
     const job = sync ? undefined : this.jobs.shift()
     if (sync) await this.begin(sync)
     else if (job) await this.read(job)
-    else await queue.bell.wait(waitMs)
+    else await queue.condition.wait(waitMs)
   }
 
   private nextTable(): { sync?: TableSync; waitMs: number } {
@@ -66,7 +66,7 @@ export class Scanner {
     for (const sync of this.needs.queue.waiting.scans) {
       // A whole sweep needs the index's scans to have ended, so each table gets only one scan in before it.
       const due = [...sync.index.sweeps].filter((sweep) => !sweep.where && sweep.notBefore <= now)
-      if (due.some((sweep) => sweep.begun || sweep.feeds.has(sync.feed.id))) continue
+      if (due.some((sweep) => sweep.begun || sweep.datasets.has(sync.dataset.id))) continue
       if (sync.scan || this.needs.doubted(sync)) continue
       const restMs = (sync.lastScan?.restUntil ?? 0) - now
       if (restMs <= 0) return { sync, waitMs: 0 }
@@ -80,8 +80,8 @@ export class Scanner {
     queue.takeScan(sync)
     const scan = sync.beginScan(supervisor.clock.now())
     entryWriter.clearRejects(sync)
-    const parts = sync.feed.estimatedRows < SPLIT_FROM_ROWS ? 1 : WORKERS
-    const ranges = await attempt(sync, () => reads.ask(sync, () => sync.feed.split(parts)))
+    const parts = sync.dataset.estimatedRows < SPLIT_FROM_ROWS ? 1 : WORKERS
+    const ranges = await attempt(sync, () => reads.ask(sync, () => sync.dataset.split(parts)))
     if (!ranges || !sync.active) return
     sync.split(ranges)
     this.addJobs(sync, scan)
@@ -91,10 +91,10 @@ export class Scanner {
     this.needs.firstLoads.notice(sync.index)
     for (const cursor of scan.cursors!) this.jobs.push({ sync, scan, cursor })
     this.finishIfRead(sync, scan)
-    this.needs.queue.bell.ring()
+    this.needs.queue.condition.notifyAll()
   }
 
-  private async read(job: Job): Promise<void> {
+  private async read(job: RangeJob): Promise<void> {
     const { sync, scan, cursor } = job
     const { reads, writer, attempt, queue } = this.needs
     const advance = (page: Page): void => {
@@ -103,7 +103,7 @@ export class Scanner {
     }
     let tried = false
     await attempt(sync, async () => {
-      if (tried && !sync.feed.keyed) {
+      if (tried && !sync.dataset.keyed) {
         // A broken stream cannot go on where it was, and its rows have been counted: start the table afresh.
         if (sync.scan !== scan) return
         queue.rescan(sync, 'interrupted', scan.ticket)
@@ -111,11 +111,11 @@ export class Scanner {
         return advance({ entries: [] })
       }
       tried = true
-      const pages = sync.feed.scan(cursor.range)
+      const pages = sync.dataset.scan(cursor.range)
       const next = async (): Promise<Page> => ((await pages.next()).value as Page | undefined) ?? { entries: [] }
       try {
         for (let turn = 1; sync.active && scan.cursors!.has(cursor); turn++) {
-          if (turn > TURN_PAGES && sync.feed.keyed) {
+          if (turn > TURN_PAGES && sync.dataset.keyed) {
             if (this.jobs.length > 0 || this.nextTable().sync) return void this.jobs.push(job)
             turn = 0
           }
@@ -133,9 +133,9 @@ export class Scanner {
     if (scan.cursors!.size > 0) return
     const { queue, supervisor, writer } = this.needs
     const whole = !this.broken.has(scan)
-    if (whole && needsSweep(scan)) queue.sweep(sync.index, { feeds: [sync.feed.id] }, scan.ticket)
+    if (whole && needsSweep(scan)) queue.sweep(sync.index, { feeds: [sync.dataset.id] }, scan.ticket)
     const acknowledged = sync.endScan(supervisor.clock.now(), whole)
-    queue.bell.ring()
+    queue.condition.notifyAll()
     supervisor.spawn(() => writer.barrier().then(acknowledged))
   }
 }

@@ -1,15 +1,15 @@
 import type { Concern, TableStatus, TaskState, TaskStatus } from '../api/status'
 import { problem } from '../errors'
-import { plural } from '../words'
+import { outstanding, withHealth } from '../summaries/health'
+import type { Supervisor } from '../util/supervisor'
+import { plural } from '../util/words'
 import type { Checkpointer } from './checkpointer'
 import type { Checks } from './checks'
-import { outstanding, withHealth } from './health'
 import type { IndexSync, WriteOrigin } from './index-sync'
 import type { OwedCommits } from './lag'
 import type { Lease } from './lease'
 import type { Planning } from './planning'
 import type { Reads } from './reads'
-import type { Supervisor } from './supervisor'
 import type { TableSync } from './table-sync'
 import type { Topology } from './topology'
 import type { WorkQueue } from './work-queue'
@@ -24,7 +24,7 @@ const RATE_WINDOW_MS = 3000
 /** The lease is renewed several times in this span. */
 const TARGET_SILENT_MS = 7000
 
-export type TableView = Pick<TableSync, 'feed' | 'state' | 'active' | 'loaded' | 'sliced' | 'inherited' | 'rejects'>
+export type TableView = Pick<TableSync, 'dataset' | 'state' | 'active' | 'loaded' | 'sliced' | 'inherited' | 'rejects'>
 
 export interface IndexView extends Pick<IndexSync, 'spec' | 'label' | 'destination' | 'incomplete'> {
   readonly extras?: Readonly<IndexSync['extras']>
@@ -40,7 +40,7 @@ export interface PipelineView {
 }
 
 /** What only the pipeline's owner knows. */
-export interface Outside {
+export interface ExternalStatus {
   /** Stands in for the state of a pipeline that is starting or has ended. */
   state?: TaskState
   concerns?: Concern[]
@@ -89,10 +89,10 @@ export class StatusReader implements PipelineView {
     const reading =
       queue.waiting.scans.size > 0 ||
       this.indices.some(({ scanning, sweeps }) => scanning || [...sweeps].some(({ begun }) => begun))
-    return waiting || behind || reading || writer.loading || supervisor.troubles.size + writing.troubles.size > 0
+    return waiting || behind || reading || writer.loading || supervisor.retrying.size + writing.retrying.size > 0
   }
 
-  read({ state, concerns: outside = [], compared }: Outside): TaskStatus {
+  read({ state, concerns: outside = [], compared }: ExternalStatus): TaskStatus {
     const { writer, topology, planning, reads, checkpointer, supervisor, checks } = this.needs
     const at = supervisor.clock.now()
     const consumers = [...planning.consumers.values()]
@@ -165,7 +165,7 @@ export class StatusReader implements PipelineView {
 
   private trouble(now: number): TaskState | undefined {
     const { writing, supervisor, planning } = this.needs
-    const [trouble] = [...writing.troubles.values(), ...supervisor.troubles.values()]
+    const [trouble] = [...writing.retrying.values(), ...supervisor.retrying.values()]
     if (trouble) return { kind: 'retrying', ...trouble }
     const ends = [
       ['The target', this.targetSilentMs(now)],
@@ -191,14 +191,14 @@ export class StatusReader implements PipelineView {
   }
 
   private table(sync: TableSync, now: number, rate: number): TableStatus {
-    const { feed, index, state, scan, rejects } = sync
+    const { dataset, index, state, scan, rejects } = sync
     const phase = this.phaseOf(sync)
     const rowsRead = phase === 'waiting' ? 0 : sync.rowsRead
-    const rowsTotal = phase === 'waiting' || scan ? Math.max(feed.estimatedRows, sync.rowsRead) : rowsRead
+    const rowsTotal = phase === 'waiting' || scan ? Math.max(dataset.estimatedRows, sync.rowsRead) : rowsRead
     // Reading runs ahead of writing at first, so its pace is no more than the writer's.
     const rowsPerMs = scan ? Math.min(rate / 1000, (rowsRead - scan.rowsBefore) / (now - scan.startedAt)) : 0
     return {
-      label: feed.label,
+      label: dataset.label,
       index: index.label,
       phase,
       rowsRead,

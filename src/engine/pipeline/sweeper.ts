@@ -1,8 +1,9 @@
 import { retryOf } from '../errors'
+import type { RowKey } from '../model/plan'
 import type { Ownership } from '../ownership'
-import type { Slot } from '../plan/plan'
 import type { Links } from '../store/links'
-import { plural } from '../words'
+import type { Supervisor } from '../util/supervisor'
+import { plural } from '../util/words'
 import type { EntryWriter } from './entry-writer'
 import { scopeOf, type IndexSync, type Sweep, type WriteOrigin } from './index-sync'
 import type { LastGood } from './last-good'
@@ -10,7 +11,6 @@ import type { Lease } from './lease'
 import type { Note } from './note'
 import { ownerFinder } from './owners'
 import type { Reads } from './reads'
-import type { Supervisor } from './supervisor'
 import type { Attempt } from './table-failures'
 import type { TableSync } from './table-sync'
 import type { WorkQueue } from './work-queue'
@@ -42,12 +42,12 @@ interface SweepRights {
   /** Whether a document that no row can have made may go. */
   orphans(): boolean
   /** Limits the rows to look at. */
-  feeds?: Set<string>
+  datasets?: Set<string>
   ticket?: Ticket
 }
 
 /** Documents without a row that stay: for the sake of a reject, or because they may be another writer's. */
-interface Leftovers {
+interface SparedDocuments {
   spared: number
   foreign: number
 }
@@ -67,15 +67,15 @@ export class Sweeper {
    * Settles documents that may be extra: a row that has gone is read again, and a document that no row can have made
    * is deleted if `scope` allows. The last good document of a reject always stays.
    */
-  async examine(index: IndexSync, ids: string[], scope: SweepRights): Promise<Leftovers> {
+  async examine(index: IndexSync, ids: string[], scope: SweepRights): Promise<SparedDocuments> {
     const { queue, entryWriter, writer, reads, attempt, lastGood, links } = this.needs
-    const { feeds, ticket, owned } = scope
+    const { datasets, ticket, owned } = scope
     const sorted = this.byRow(index, ids)
-    const gone: (RowDocument & { sync: TableSync; slot: Slot })[] = []
+    const gone: (RowDocument & { sync: TableSync; rowKey: RowKey })[] = []
     for (const [sync, named] of sorted.syncs) {
-      if (feeds?.has(sync.feed.id) === false || !(sync.feed.keyed || sync.lastScan?.whole)) continue
-      const absent = await attempt(sync, () => reads.ask(sync, () => sync.feed.absent([...named.keys()])))
-      for (const slot of absent ?? []) gone.push({ ...named.get(slot)!, sync, slot })
+      if (datasets?.has(sync.dataset.id) === false || !(sync.dataset.keyed || sync.lastScan?.whole)) continue
+      const absent = await attempt(sync, () => reads.ask(sync, () => sync.dataset.absent([...named.keys()])))
+      for (const rowKey of absent ?? []) gone.push({ ...named.get(rowKey)!, sync, rowKey })
     }
     const spared = await lastGood.among(index, [...sorted.orphans, ...gone.map(({ id }) => id)])
     const rejected = [...sorted.syncs].flatMap(([sync, named]) => lastGood.ofRejects(sync, named))
@@ -91,11 +91,11 @@ export class Sweeper {
       if (anySync && written && !spared.has(id)) entryWriter.putAside(anySync, id)
     }
     let foreign = 0
-    for (const { sync, slot, id, linked } of gone) {
+    for (const { sync, rowKey, id, linked } of gone) {
       if (spared.has(id)) continue
       if (!owned && !linked) foreign++
-      else if (sync.feed.keyed) queue.reread(sync, slot, ticket)
-      else if (!sync.scan) entryWriter.put(sync, [{ slot, linked, docs: [{ id, body: null }] }], false, ticket)
+      else if (sync.dataset.keyed) queue.reread(sync, rowKey, ticket)
+      else if (!sync.scan) entryWriter.put(sync, [{ rowKey, linked, docs: [{ id, body: null }] }], false, ticket)
     }
     writer.flush()
     await this.room()
@@ -105,7 +105,7 @@ export class Sweeper {
   private async work(): Promise<void> {
     const { supervisor, queue } = this.needs
     const { job, waitMs } = this.next()
-    if (!job) return queue.bell.wait(waitMs)
+    if (!job) return queue.condition.wait(waitMs)
     const [index, sweep] = job
     sweep.begun = true
     const startedAt = supervisor.clock.now()
@@ -135,22 +135,22 @@ export class Sweeper {
     return { waitMs }
   }
 
-  private async list(index: IndexSync, { feeds, where, ticket }: Sweep): Promise<void> {
+  private async list(index: IndexSync, { datasets, where, ticket }: Sweep): Promise<void> {
     const { queue, entryWriter } = this.needs
     const { destination } = index
     if (index.closed) return
     await this.quiesce(index)
     await destination.refresh()
-    if (!where) return this.listWhole(index, feeds, ticket)
+    if (!where) return this.listWhole(index, datasets, ticket)
 
-    const sync = [...index.syncs.values()].find((one) => feeds.has(one.feed.id))
+    const sync = [...index.syncs.values()].find((one) => datasets.has(one.dataset.id))
     if (!sync) return
-    const reread = async (slots: Iterable<Slot>): Promise<void> => {
-      for (const slot of slots) queue.reread(sync, slot, ticket)
+    const reread = async (rowKeys: Iterable<RowKey>): Promise<void> => {
+      for (const rowKey of rowKeys) queue.reread(sync, rowKey, ticket)
       await this.room()
     }
     // A rejected row is not in the index as it is, so the search cannot find it.
-    for (const slots of entryWriter.rejected(sync)) await reread(slots)
+    for (const rowKeys of entryWriter.rejected(sync)) await reread(rowKeys)
     for await (const page of destination.scan({
       idsOnly: true,
       where: { field: where.field, values: [...where.values] },
@@ -166,7 +166,7 @@ export class Sweeper {
     }
   }
 
-  private async listWhole(index: IndexSync, feeds: Set<string>, ticket: Ticket): Promise<void> {
+  private async listWhole(index: IndexSync, datasets: Set<string>, ticket: Ticket): Promise<void> {
     const { note, ownership } = this.needs
     // Another task may have been let in since the index was opened.
     const owned = await ownership.owns(index.spec, index.destination)
@@ -174,7 +174,7 @@ export class Sweeper {
     // Until every table is there with its links, a document that no sync knows may be one of theirs.
     const orphans = (): boolean => index.every((sync) => sync.loaded && !sync.sliced)
     const whole = orphans()
-    const left: Leftovers = { spared: 0, foreign: 0 }
+    const left: SparedDocuments = { spared: 0, foreign: 0 }
     for await (const page of index.destination.scan({ idsOnly: true })) {
       if (index.closed) return
       const ids = page.map((doc) => doc.id)
@@ -182,7 +182,7 @@ export class Sweeper {
         orphans,
         owned,
         ticket,
-        feeds: owned ? feeds : undefined,
+        datasets: owned ? datasets : undefined,
       })
       left.spared += spared
       left.foreign += foreign
@@ -201,11 +201,14 @@ export class Sweeper {
     await this.needs.writer.barrier()
   }
 
-  /** Sorts ids by the sync and slot that made them. */
-  private byRow(index: IndexSync, ids: string[]): { syncs: Map<TableSync, Map<Slot, RowDocument>>; orphans: string[] } {
-    const syncs = new Map<TableSync, Map<Slot, RowDocument>>()
+  /** Sorts ids by the sync and row key that made them. */
+  private byRow(
+    index: IndexSync,
+    ids: string[],
+  ): { syncs: Map<TableSync, Map<RowKey, RowDocument>>; orphans: string[] } {
+    const syncs = new Map<TableSync, Map<RowKey, RowDocument>>()
     const orphans: string[] = []
-    const ownerOf = ownerFinder([...index.syncs.values()], (sync) => sync.feed)
+    const ownerOf = ownerFinder([...index.syncs.values()], (sync) => sync.dataset)
     for (const id of ids) {
       const owner = ownerOf(id)
       const link = owner ? undefined : this.needs.links.holder(index.destination.identity, id)
@@ -215,7 +218,7 @@ export class Sweeper {
         continue
       }
       if (!syncs.has(sync)) syncs.set(sync, new Map())
-      syncs.get(sync)!.set(owner?.slot ?? link!.slot, { id, linked: !owner })
+      syncs.get(sync)!.set(owner?.rowKey ?? link!.slot, { id, linked: !owner })
     }
     return { syncs, orphans }
   }

@@ -1,5 +1,5 @@
 import { retryOf, toProblem, type Problem } from '../errors'
-import type { Supervisor } from './supervisor'
+import type { Supervisor } from '../util/supervisor'
 import type { TableSync } from './table-sync'
 
 /** The table may have been altered or swapped a moment ago. Only a failure under a new plan is its own. */

@@ -1,8 +1,8 @@
 import type { Problem } from '../errors'
-import type { Feed, Page, Probe, Range, Slot } from '../plan/plan'
-import type { FeedCheckpoint, ScanReason } from '../store/checkpoint'
+import type { Dataset, Page, Probe, Range, RowKey } from '../model/plan'
+import type { DatasetCheckpoint, ScanReason } from '../store/checkpoint'
 import type { IndexSync } from './index-sync'
-import { needsSweep, type Cursor, type Scan, type ScanRequest } from './scan'
+import { needsSweep, type RangeCursor, type Scan, type ScanRequest } from './scan'
 import type { Ticket, WorkTracker } from './work-tracker'
 
 const LONGEST_REST_MS = 60_000
@@ -23,7 +23,7 @@ export type TableState =
 
 /** Rows to read again: those with these keys, or those that the probes find. */
 export interface Rereads {
-  slots?: Slot[]
+  rowKeys?: RowKey[]
   probes?: Probe[]
 }
 
@@ -33,15 +33,15 @@ export class TableSync {
   /** Who has read the whole table at least once. Slices keep no links of over-long ids. */
   private loadedBy?: 'scan' | 'slices'
   private previous?: { at: number; ms: number; whole: boolean; restUntil: number }
-  private readonly slots = new Map<Slot, Ticket>()
+  private readonly rowKeys = new Map<RowKey, Ticket>()
   private readonly probes = new Map<string, { probe: Probe; ticket: Ticket }>()
   /** Work that has left the queues above, and still belongs in the checkpoint. */
   private readonly held = new Set<Rereads | 'scan'>()
   private readonly counts = { rowsRead: 0, rejects: 0, unacknowledgedScans: 0 }
-  private earlierRule: FeedCheckpoint['inherited']
+  private earlierRule: DatasetCheckpoint['inherited']
 
   constructor(
-    readonly feed: Feed,
+    readonly dataset: Dataset,
     readonly index: IndexSync,
     private readonly tracker: WorkTracker,
   ) {}
@@ -91,20 +91,20 @@ export class TableSync {
   }
 
   /** As in the checkpoint. */
-  get inherited(): FeedCheckpoint['inherited'] {
+  get inherited(): DatasetCheckpoint['inherited'] {
     return this.earlierRule
   }
 
-  get queued(): { slots: number; probes: number } {
-    return { slots: this.slots.size, probes: this.probes.size }
+  get queued(): { rowKeys: number; probes: number } {
+    return { rowKeys: this.rowKeys.size, probes: this.probes.size }
   }
 
   /** Takes up how far a checkpoint had come. Gives whether a scan carries on from there. */
-  restore({ loaded, sliced, inherited, rowsRead, pass }: FeedCheckpoint, now: number): boolean {
+  restore({ loaded, sliced, inherited, rowsRead, pass }: DatasetCheckpoint, now: number): boolean {
     this.loadedBy = sliced ? 'slices' : loaded ? 'scan' : undefined
     this.earlierRule = inherited
     this.counts.rowsRead = rowsRead
-    if (!pass?.ranges || !this.feed.keyed) return false
+    if (!pass?.ranges || !this.dataset.keyed) return false
     const scan = { reason: reasonOf(pass), ticket: this.tracker.hold(), startedAt: now, rowsBefore: rowsRead }
     this.enter({ kind: 'scanning', scan })
     this.split(pass.ranges)
@@ -112,8 +112,8 @@ export class TableSync {
   }
 
   /** The index may hold documents that the table gave under the rule of this checkpoint. */
-  inherit(earlier: FeedCheckpoint | undefined): void {
-    const showsNoMore = earlier?.exposure === this.feed.stored.exposure && earlier.inherited !== 'redact'
+  inherit(earlier: DatasetCheckpoint | undefined): void {
+    const showsNoMore = earlier?.exposure === this.dataset.stored.exposure && earlier.inherited !== 'redact'
     this.earlierRule = showsNoMore ? 'keep' : 'redact'
   }
 
@@ -147,7 +147,7 @@ export class TableSync {
     this.scan!.cursors = new Set(ranges.map((range) => ({ range })))
   }
 
-  advance(cursor: Cursor, { entries, rest }: Page): void {
+  advance(cursor: RangeCursor, { entries, rest }: Page): void {
     this.counts.rowsRead += entries.length
     if (rest) cursor.range = rest
     else this.scan?.cursors!.delete(cursor)
@@ -175,9 +175,9 @@ export class TableSync {
   }
 
   /** Gives whether the key is new to the queue. */
-  queueSlot(slot: Slot, cause?: Ticket): boolean {
-    const held = this.slots.get(slot)
-    this.slots.set(slot, this.tracker.merge(held, cause))
+  queueRowKey(rowKey: RowKey, cause?: Ticket): boolean {
+    const held = this.rowKeys.get(rowKey)
+    this.rowKeys.set(rowKey, this.tracker.merge(held, cause))
     return !held
   }
 
@@ -191,9 +191,9 @@ export class TableSync {
 
   /** Takes the oldest of one queue. The caller releases their tickets. */
   take(queue: keyof Rereads, most: number): { work: Rereads; tickets: Ticket[] } {
-    if (queue === 'slots') {
-      const taken = shift(this.slots, most)
-      return { work: { slots: taken.map(([slot]) => slot) }, tickets: taken.map(([, ticket]) => ticket) }
+    if (queue === 'rowKeys') {
+      const taken = shift(this.rowKeys, most)
+      return { work: { rowKeys: taken.map(([rowKey]) => rowKey) }, tickets: taken.map(([, ticket]) => ticket) }
     }
     const taken = shift(this.probes, most).map(([, owed]) => owed)
     return { work: { probes: taken.map(({ probe }) => probe) }, tickets: taken.map(({ ticket }) => ticket) }
@@ -211,18 +211,18 @@ export class TableSync {
     this.enter(problem ? { kind: 'paused', problem } : { kind: 'closed' })
   }
 
-  checkpoint(): FeedCheckpoint {
-    const { scan, feed } = this
+  checkpoint(): DatasetCheckpoint {
+    const { scan, dataset } = this
     const held = [...this.held].filter((work) => work !== 'scan')
-    const rereads = [...this.slots.keys(), ...held.flatMap((work) => work.slots ?? [])]
+    const rereads = [...this.rowKeys.keys(), ...held.flatMap((work) => work.rowKeys ?? [])]
     const probes = [
       ...[...this.probes.values()].map((owed) => owed.probe),
       ...held.flatMap((work) => work.probes ?? []),
     ]
     const next = this.held.has('scan') ? { reason: 'lost-requests' as const } : this.nextScan
     return {
-      fingerprint: feed.fingerprint,
-      exposure: feed.stored.exposure,
+      fingerprint: dataset.fingerprint,
+      exposure: dataset.stored.exposure,
       inherited: this.earlierRule,
       loaded: this.loaded,
       sliced: this.sliced || undefined,
@@ -240,7 +240,7 @@ export class TableSync {
   }
 }
 
-type StoredScan = NonNullable<FeedCheckpoint['wanted']>
+type StoredScan = NonNullable<DatasetCheckpoint['wanted']>
 
 function stored({ reason }: Pick<ScanRequest, 'reason'>): StoredScan {
   return { sweep: needsSweep({ reason }), reason }

@@ -1,13 +1,13 @@
 import pMap from 'p-map'
 import { retryOf, toProblem, type Problem } from '../errors'
+import type { Dataset, IndexPlan, Plan } from '../model/plan'
 import type { Admitted } from '../ownership'
-import type { Feed, IndexPlan, Plan } from '../plan/plan'
 import type { Checkpoint, IndexCheckpoint, ScanReason } from '../store/checkpoint'
 import type { TaskStore } from '../store/task-store'
+import type { Supervisor } from '../util/supervisor'
 import type { EntryWriter } from './entry-writer'
 import { IndexSync, type OpenedIndex } from './index-sync'
 import type { Note } from './note'
-import type { Supervisor } from './supervisor'
 import { TableSync } from './table-sync'
 import { shapeOf } from './watched-tables'
 import type { WorkQueue } from './work-queue'
@@ -47,7 +47,7 @@ export interface AdoptOptions {
 }
 
 /** How one index takes up a plan. */
-interface Arrangement extends AdoptOptions {
+interface IndexChanges extends AdoptOptions {
   earlier: IndexCheckpoint | undefined
   /** Why its new tables are read. */
   reason: ScanReason
@@ -103,9 +103,9 @@ export class Topology {
     }))
     const opened = new Map<string, Admitted>()
     const openOne = async (planned: IndexPlan): Promise<(IndexPlan & Admitted & { label: string })[]> => {
-      const { spec, feeds, label: index = spec.name } = planned
+      const { spec, datasets, label: index = spec.name } = planned
       const key = JSON.stringify(
-        [spec, feeds.map(({ id, fingerprint }) => [id, fingerprint])],
+        [spec, datasets.map(({ id, fingerprint }) => [id, fingerprint])],
         (name, value: unknown) => (name === 'sample' ? undefined : value),
       )
       try {
@@ -115,7 +115,7 @@ export class Topology {
       } catch (error) {
         const problem = toProblem(error)
         if (retryOf(error) !== 'table' && !['bad-task', 'unsupported'].includes(problem.code)) throw error
-        paused.push(...feeds.map(({ label }) => ({ label, index, problem })))
+        paused.push(...datasets.map(({ label }) => ({ label, index, problem })))
         return []
       }
     }
@@ -137,7 +137,7 @@ export class Topology {
     this.byIdentity = new Map()
 
     for (const opened of indices) {
-      const { spec, feeds, destination, since, kept } = opened
+      const { spec, datasets, destination, since, kept } = opened
       const { identity, name } = destination
       const earlier = stored[identity]
       const index = before.get(identity) ?? new IndexSync(opened)
@@ -147,7 +147,7 @@ export class Topology {
       this.byIdentity.set(identity, index)
       const empty = destination.empty && !options.suspect
       const reason = earlier ? 'rule-changed' : empty && !replaced ? 'snapshot' : 'index-changed'
-      this.arrange(index, feeds, { ...options, earlier, reason, ticket, unchanged })
+      this.arrange(index, datasets, { ...options, earlier, reason, ticket, unchanged })
       const entered = since !== earlier?.since
       index.extras = entered ? (kept ? { found: 0 } : undefined) : (index.extras ?? earlier?.extras)
       if (entered && earlier) for (const sync of index.syncs.values()) queue.rescan(sync, 'index-changed', ticket)
@@ -160,9 +160,9 @@ export class Topology {
       for (const sweep of index.sweeps) if (!sweep.begun) queue.endSweep(index, sweep)
     }
     const names = new Set([...indices.map(({ destination }) => destination.name), ...paused.map(({ index }) => index)])
-    for (const [identity, { name, feeds }] of Object.entries(stored)) {
+    for (const [identity, { name, feeds: datasets }] of Object.entries(stored)) {
       if (this.indices.has(identity)) continue
-      for (const feed of Object.keys(feeds)) this.forget(identity, feed)
+      for (const dataset of Object.keys(datasets)) this.forget(identity, dataset)
       if (!names.has(name)) note('info', `No table goes to ${name} any more. The index stays.`)
     }
 
@@ -178,7 +178,8 @@ export class Topology {
   visit({ indices, paused }: OpenedPlan): void {
     for (const opened of indices) {
       const index = new IndexSync(opened)
-      for (const feed of opened.feeds) index.syncs.set(feed.id, new TableSync(feed, index, this.needs.tracker))
+      for (const dataset of opened.datasets)
+        index.syncs.set(dataset.id, new TableSync(dataset, index, this.needs.tracker))
       this.byIdentity.set(opened.destination.identity, index)
     }
     this.unplanned = paused
@@ -189,35 +190,35 @@ export class Topology {
   pause(sync: TableSync, problem: Problem): void {
     if (!sync.active) return
     this.needs.queue.close(sync, problem)
-    this.notePaused(sync.feed.label, problem)
+    this.notePaused(sync.dataset.label, problem)
   }
 
   private notePaused(label: string, { message, remedy }: Problem): void {
     this.needs.note('error', `${label} is paused. ${message} ${remedy}`)
   }
 
-  private arrange(index: IndexSync, feeds: Feed[], how: Arrangement): void {
+  private arrange(index: IndexSync, datasets: Dataset[], how: IndexChanges): void {
     const { earlier, stored, load, reason, ticket, unchanged } = how
     const { queue, tracker } = this.needs
     const { identity } = index.destination
     const before = new Map(index.syncs)
     index.syncs.clear()
 
-    for (const feed of feeds) {
-      const running = before.get(feed.id)
-      const sync = running?.active && alike(running.feed, feed) ? running : new TableSync(feed, index, tracker)
-      index.syncs.set(feed.id, sync)
+    for (const dataset of datasets) {
+      const running = before.get(dataset.id)
+      const sync = running?.active && alike(running.dataset, dataset) ? running : new TableSync(dataset, index, tracker)
+      index.syncs.set(dataset.id, sync)
       if (running && sync !== running) this.close(running)
-      const kept = earlier?.feeds[feed.id]
+      const kept = earlier?.feeds[dataset.id]
       if (sync === running) {
         unchanged.add(sync)
-      } else if (stored && kept?.fingerprint === feed.fingerprint) {
+      } else if (stored && kept?.fingerprint === dataset.fingerprint) {
         queue.restore(sync, kept)
         unchanged.add(sync)
         // Someone has emptied the index.
         if (kept.rowsRead > 0 && index.destination.empty) queue.rescan(sync, 'index-changed')
       } else {
-        this.forget(identity, feed.id, feed.linked)
+        this.forget(identity, dataset.id, dataset.linked)
         if (reason !== 'snapshot') sync.inherit(running?.checkpoint() ?? kept)
         if (load) queue.rescan(sync, reason, ticket)
       }
@@ -225,7 +226,7 @@ export class Topology {
 
     for (const scope of (stored && earlier?.sweeps) || []) {
       // A table without a key knows what is absent only from a scan in this run.
-      const unkeyed = scope.feeds.flatMap((id) => index.syncs.get(id) ?? []).filter((sync) => !sync.feed.keyed)
+      const unkeyed = scope.feeds.flatMap((id) => index.syncs.get(id) ?? []).filter((sync) => !sync.dataset.keyed)
       for (const sync of unkeyed) queue.rescan(sync, 'interrupted')
       queue.sweep(index, scope)
     }
@@ -243,30 +244,30 @@ export class Topology {
     sync.countRejects(-sync.rejects)
   }
 
-  /** A feed that stays, and needs links, keeps its old ones: they name the last good document of a row that now fails. */
-  private forget(identity: string, feed: string, keepLinks = false): void {
+  /** A dataset that stays, and needs links, keeps its old ones: they name the last good document of a row that now fails. */
+  private forget(identity: string, dataset: string, keepLinks = false): void {
     const { rejects, links } = this.needs.store
-    rejects.clearFeed(identity, feed)
-    if (keepLinks) links.giveUpFeed(identity, feed)
-    else links.clearFeed(identity, feed)
+    rejects.clearDataset(identity, dataset)
+    if (keepLinks) links.giveUpDataset(identity, dataset)
+    else links.clearDataset(identity, dataset)
   }
 
   private countRejects(): void {
     const { store, entryWriter } = this.needs
     for (const sync of this.syncs) sync.countRejects(-sync.rejects)
-    for (const { identity, feed, count } of store.rejects.counts()) {
+    for (const { identity, feed: dataset, count } of store.rejects.counts()) {
       const index = this.indices.get(identity)
-      if (index?.syncs.has(feed)) entryWriter.count(index, feed, count)
-      else store.rejects.clearFeed(identity, feed)
+      if (index?.syncs.has(dataset)) entryWriter.count(index, dataset, count)
+      else store.rejects.clearDataset(identity, dataset)
     }
   }
 }
 
-function alike(running: Feed, planned: Feed): boolean {
-  const traits = (feed: Feed): string => JSON.stringify([feed.fingerprint, feed.watches.map(wiringOf)])
+function alike(running: Dataset, planned: Dataset): boolean {
+  const traits = (dataset: Dataset): string => JSON.stringify([dataset.fingerprint, dataset.watches.map(wiringOf)])
   return traits(running) === traits(planned)
 }
 
-function wiringOf(table: Feed['watches'][number]): unknown {
+function wiringOf(table: Dataset['watches'][number]): unknown {
   return [table.database, table.name, shapeOf(table), table.foreignKeys]
 }

@@ -1,11 +1,11 @@
 // A target that cannot fence lets a lost request overwrite what came after it. So whatever such a request may have
 // touched is read again once it can land no more.
+import type { Supervisor } from '../util/supervisor'
 import type { WriteOrigin } from './index-sync'
-import type { Supervisor } from './supervisor'
 import type { TableSync } from './table-sync'
 import type { WorkQueue } from './work-queue'
 import type { WorkTracker } from './work-tracker'
-import type { Pending } from './write-queue'
+import type { PendingWrite } from './write-queue'
 
 export class LostRequests {
   constructor(
@@ -14,14 +14,14 @@ export class LostRequests {
     private readonly tracker: WorkTracker,
   ) {}
 
-  rereadAt(time: number, writes: readonly Pending<WriteOrigin>[]): void {
+  rereadAt(time: number, writes: readonly PendingWrite<WriteOrigin>[]): void {
     const owed = new Map<TableSync, string[]>()
-    for (const { cause } of writes) if (!owed.get(cause.sync)?.push(cause.slot)) owed.set(cause.sync, [cause.slot])
-    const held = [...owed].map(([sync, slots]) => sync.hold({ slots }))
+    for (const { cause } of writes) if (!owed.get(cause.sync)?.push(cause.rowKey)) owed.set(cause.sync, [cause.rowKey])
+    const held = [...owed].map(([sync, rowKeys]) => sync.hold({ rowKeys }))
     this.supervisor.spawn(() =>
       this.tracker.during(async (ticket) => {
         await this.until(time)
-        for (const [sync, slots] of owed) for (const slot of slots) this.queue.reread(sync, slot, ticket)
+        for (const [sync, rowKeys] of owed) for (const rowKey of rowKeys) this.queue.reread(sync, rowKey, ticket)
         for (const release of held) release()
       }),
     )

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
-import type { ChangeLog, Position } from '../sources/source'
-import { tableId, type TableRef, type TableSchema } from '../sources/table'
+import type { ChangeLog, Position } from '../model/source'
+import { tableId, type TableRef, type TableSchema } from '../model/table'
 import type { SourceCheckpoint } from '../store/checkpoint'
 import type { TableSync } from './table-sync'
 
@@ -63,7 +63,7 @@ export class WatchedTables {
   update(syncs: readonly TableSync[]): TableSchema[] {
     this.watches = new Map()
     for (const sync of syncs) {
-      for (const schema of sync.feed.watches) {
+      for (const schema of sync.dataset.watches) {
         const id = tableId(schema)
         const watch = this.watches.get(id) ?? { schema, shape: shapeOf(schema), syncs: [] }
         if (watch.syncs.at(-1) !== sync) watch.syncs.push(sync)
@@ -85,7 +85,7 @@ export class WatchedTables {
   }
 
   doubted(sync: TableSync): boolean {
-    return this.doubts.size > 0 && sync.feed.watches.some((table) => this.doubts.has(tableId(table)))
+    return this.doubts.size > 0 && sync.dataset.watches.some((table) => this.doubts.has(tableId(table)))
   }
 
   /** Gives the syncs of the tables that are certain from `position` on. */

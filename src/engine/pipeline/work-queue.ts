@@ -1,10 +1,10 @@
 import type { Problem } from '../errors'
-import type { Probe, Slot } from '../plan/plan'
-import type { FeedCheckpoint, ScanReason, SweepScope } from '../store/checkpoint'
-import { Bell } from './clock'
+import type { Probe, RowKey } from '../model/plan'
+import type { DatasetCheckpoint, ScanReason, SweepScope } from '../store/checkpoint'
+import { Condition } from '../util/condition'
+import type { Supervisor } from '../util/supervisor'
 import type { IndexSync, Sweep } from './index-sync'
 import { needsSweep } from './scan'
-import type { Supervisor } from './supervisor'
 import { reasonOf, type Rereads, type TableSync } from './table-sync'
 import type { Ticket, WorkTracker } from './work-tracker'
 
@@ -19,9 +19,9 @@ const MOST_SWEEP_VALUES = 10_000
  */
 export class WorkQueue {
   /** Rings when there is new work, or when some has been done. */
-  readonly bell: Bell
+  readonly condition: Condition
   private readonly lines = {
-    slots: new Set<TableSync>(),
+    rowKeys: new Set<TableSync>(),
     probes: new Set<TableSync>(),
     scans: new Set<TableSync>(),
     resumed: new Set<TableSync>(),
@@ -33,8 +33,8 @@ export class WorkQueue {
     private readonly tracker: WorkTracker,
     private readonly supervisor: Supervisor,
   ) {
-    this.bell = new Bell(supervisor.clock)
-    supervisor.onStop(() => this.bell.ring())
+    this.condition = new Condition(supervisor.clock)
+    supervisor.onStop(() => this.condition.notifyAll())
   }
 
   /** Who waits for each kind of work, longest first. */
@@ -48,14 +48,14 @@ export class WorkQueue {
 
   /** Backpressure: resolves once it is not full. */
   async room(): Promise<void> {
-    while (this.full && this.supervisor.active) await this.bell.wait()
+    while (this.full && this.supervisor.active) await this.condition.wait()
   }
 
-  reread(sync: TableSync, slot: Slot, cause?: Ticket): void {
+  reread(sync: TableSync, rowKey: RowKey, cause?: Ticket): void {
     if (!sync.active) return
-    if (!sync.feed.keyed) return this.rescan(sync, 'unknown-rows', cause)
-    if (sync.queueSlot(slot, cause)) this.queued++
-    this.join('slots', sync)
+    if (!sync.dataset.keyed) return this.rescan(sync, 'unknown-rows', cause)
+    if (sync.queueRowKey(rowKey, cause)) this.queued++
+    this.join('rowKeys', sync)
   }
 
   probe(sync: TableSync, probe: Probe): void {
@@ -70,38 +70,38 @@ export class WorkQueue {
     this.join('scans', sync)
   }
 
-  sweep(index: IndexSync, { feeds, where }: SweepScope, cause?: Ticket, notBefore = 0): void {
+  sweep(index: IndexSync, { feeds: datasets, where }: SweepScope, cause?: Ticket, notBefore = 0): void {
     const alike = (other: Sweep): boolean =>
       !other.begun &&
       other.notBefore === notBefore &&
-      (where ? other.where?.field === where.field && other.feeds.has(feeds[0]!) : !other.where)
+      (where ? other.where?.field === where.field && other.datasets.has(datasets[0]!) : !other.where)
     const joined = [...index.sweeps].find(alike)
     const ticket = this.tracker.merge(joined?.ticket, cause)
     const sweep: Sweep = joined ?? {
-      feeds: new Set(),
+      datasets: new Set(),
       where: where && { field: where.field, values: new Set() },
       ticket,
       notBefore,
       begun: false,
     }
     sweep.ticket = ticket
-    for (const feed of feeds) sweep.feeds.add(feed)
+    for (const dataset of datasets) sweep.datasets.add(dataset)
     for (const value of where?.values ?? []) sweep.where!.values.add(value)
     index.sweeps.add(sweep)
     this.lines.sweeps.add(index)
-    const sync = index.syncs.get(feeds[0]!)
+    const sync = index.syncs.get(datasets[0]!)
     if (sync && sweep.where && sweep.where.values.size > MOST_SWEEP_VALUES) {
       this.rescan(sync, 'unknown-rows', ticket)
       this.endSweep(index, sweep)
     }
-    this.bell.ring()
+    this.condition.notifyAll()
   }
 
   endSweep(index: IndexSync, sweep: Sweep): void {
     if (!index.sweeps.delete(sweep)) return
     if (index.sweeps.size === 0) this.lines.sweeps.delete(index)
     this.tracker.release(sweep.ticket)
-    this.bell.ring()
+    this.condition.notifyAll()
   }
 
   /** Takes the oldest of a table's keys or probes. The table goes to the back of that line. */
@@ -110,7 +110,7 @@ export class WorkQueue {
     this.queued -= taken.tickets.length
     this.lines[line].delete(sync)
     if (sync.queued[line] > 0) this.lines[line].add(sync)
-    this.bell.ring()
+    this.condition.notifyAll()
     return taken
   }
 
@@ -129,25 +129,25 @@ export class WorkQueue {
   leaveToSlices(sync: TableSync): void {
     const { nextScan } = sync
     if (!nextScan) return
-    if (needsSweep(nextScan)) this.sweep(sync.index, { feeds: [sync.feed.id] }, nextScan.ticket)
+    if (needsSweep(nextScan)) this.sweep(sync.index, { feeds: [sync.dataset.id] }, nextScan.ticket)
     this.takeScan(sync)
     sync.leaveToSlices()
   }
 
   /** Takes up what a checkpoint says that the table is owed. */
-  restore(sync: TableSync, stored: FeedCheckpoint): void {
+  restore(sync: TableSync, stored: DatasetCheckpoint): void {
     const { pass, wanted, rereads = [], probes = [] } = stored
     if (sync.restore(stored, this.supervisor.clock.now())) this.lines.resumed.add(sync)
     // Without a key there is no place to go on from, and rows that were written may have changed since.
-    else if (pass) this.rescan(sync, sync.feed.keyed ? reasonOf(pass) : 'interrupted')
+    else if (pass) this.rescan(sync, sync.dataset.keyed ? reasonOf(pass) : 'interrupted')
     if (wanted) this.rescan(sync, reasonOf(wanted))
-    for (const slot of rereads) this.reread(sync, slot)
+    for (const rowKey of rereads) this.reread(sync, rowKey)
     for (const probe of probes) this.probe(sync, probe)
   }
 
   /** Drops all that the table is owed, and with a problem pauses it. Work that has begun releases its own tickets. */
   close(sync: TableSync, problem?: Problem): void {
-    for (const line of ['slots', 'probes'] as const)
+    for (const line of ['rowKeys', 'probes'] as const)
       for (const ticket of this.take(line, sync, Infinity).tickets) this.tracker.release(ticket)
     this.takeScan(sync)
     this.lines.resumed.delete(sync)
@@ -156,6 +156,6 @@ export class WorkQueue {
 
   private join(line: keyof Rereads | 'scans', sync: TableSync): void {
     this.lines[line].add(sync)
-    this.bell.ring()
+    this.condition.notifyAll()
   }
 }

@@ -1,5 +1,5 @@
+import type { Supervisor } from '../util/supervisor'
 import type { Reads } from './reads'
-import type { Supervisor } from './supervisor'
 
 /** Past this many stalled queries it is the source that is slow, and more work would not help. */
 const MOST_STAND_INS = 8

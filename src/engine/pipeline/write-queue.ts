@@ -1,11 +1,11 @@
-import type { Doc } from '../plan/plan'
-import type { Destination, Write } from '../targets/target'
+import type { Doc } from '../model/plan'
+import type { Destination, Write } from '../model/target'
 import { ById, type Chained } from './by-id'
 import type { Ticket } from './work-tracker'
 
 /** The unacknowledged writes of one index. */
-export class Outbox<Cause> {
-  readonly pending = new ById<Pending<Cause>>()
+export class IndexBuffer<Cause> {
+  readonly pending = new ById<PendingWrite<Cause>>()
   /** The index is gone, or no longer the task's: its writes are dropped. */
   closed = false
   /** Writes acknowledged. */
@@ -24,21 +24,21 @@ export class Outbox<Cause> {
 }
 
 /** The newest state of one document, on its way. */
-export interface Pending<Cause> extends Write, Chained<Pending<Cause>> {
+export interface PendingWrite<Cause> extends Write, Chained<PendingWrite<Cause>> {
   destination: Destination
   body: string | null
   /** Holds a newer body than `body`, which is made only as the write is sent. */
   deferred: Doc | undefined
   bytes: number
   cause: Cause
-  readonly outbox: Outbox<Cause>
+  readonly buffer: IndexBuffer<Cause>
   readonly ticket: Ticket
   readonly queue: WriteQueue<Cause>
   readonly queuedAt: number
   flying: boolean
   conflicted: boolean
   /** A newer state, which waits for the answer to this one. */
-  next: Pending<Cause> | undefined
+  next: PendingWrite<Cause> | undefined
 }
 
 /** What a write takes beside its text, roughly, both in memory and in a request. */
@@ -62,7 +62,7 @@ export class WriteQueue<Cause> {
   trickling = false
   /** Changes that have collapsed into others since the last request was taken. */
   collapsed = 0
-  private items: (Pending<Cause> | undefined)[] = []
+  private items: (PendingWrite<Cause> | undefined)[] = []
   private head = 0
 
   get length(): number {
@@ -73,16 +73,16 @@ export class WriteQueue<Cause> {
     return this.collapsed > Math.max(HOT_COLLAPSES, this.length)
   }
 
-  get first(): Pending<Cause> | undefined {
+  get first(): PendingWrite<Cause> | undefined {
     return this.items[this.head]
   }
 
-  push(write: Pending<Cause>): void {
+  push(write: PendingWrite<Cause>): void {
     this.items.push(write)
     this.bytes += write.bytes
   }
 
-  putBack(writes: Pending<Cause>[]): void {
+  putBack(writes: PendingWrite<Cause>[]): void {
     if (writes.length === 0) return
     this.items = (writes as typeof this.items).concat(this.items.slice(this.head))
     this.head = 0
@@ -90,8 +90,8 @@ export class WriteQueue<Cause> {
   }
 
   /** At least one write, however large. Each has its newest body. */
-  take(mostBytes: number, mostWrites: number): Pending<Cause>[] {
-    const taken: Pending<Cause>[] = []
+  take(mostBytes: number, mostWrites: number): PendingWrite<Cause>[] {
+    const taken: PendingWrite<Cause>[] = []
     let bytes = 0
     for (let write = this.first; write && taken.length < mostWrites; write = this.first) {
       if (taken.length > 0 && bytes + write.bytes > mostBytes) break

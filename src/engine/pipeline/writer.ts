@@ -1,12 +1,12 @@
 import { ERRORS, MillraceError, toProblem, type Problem } from '../errors'
-import type { Doc } from '../plan/plan'
-import type { Target, WriteFailure } from '../targets/target'
+import type { Doc } from '../model/plan'
+import type { Target, WriteFailure } from '../model/target'
+import { Condition } from '../util/condition'
+import { backoffMs, type Supervisor } from '../util/supervisor'
 import { hashOf } from './by-id'
-import { Bell } from './clock'
+import { Throttle } from './throttle'
 import { WorkTracker } from './work-tracker'
-import { Pace } from './pace'
-import { backoffMs, type Supervisor } from './supervisor'
-import { sizeOf, WriteQueue, type Outbox, type Pending } from './write-queue'
+import { sizeOf, WriteQueue, type IndexBuffer, type PendingWrite } from './write-queue'
 
 /** While the same rows change over and over, a write would be out of date before it was answered. */
 const HOT_GATHER_MS = 250
@@ -23,11 +23,11 @@ export interface WriterOptions<Cause> {
   versions: Versions
   supervisor: Supervisor
   /** Records the outcome of writes. A barrier passes them only after this has returned. */
-  settled(written: Pending<Cause>[], refused: { write: Pending<Cause>; problem: Problem }[]): void
-  /** An index has gone. Its writes are retried until its outbox is closed. */
-  missing?(outbox: Outbox<Cause>): void
+  settled(written: PendingWrite<Cause>[], refused: { write: PendingWrite<Cause>; problem: Problem }[]): void
+  /** An index has gone. Its writes are retried until its buffer is closed. */
+  missing?(buffer: IndexBuffer<Cause>): void
   /** A request got no answer. Its writes are sent again, but it may yet land. */
-  lost?(writes: readonly Pending<Cause>[]): void
+  lost?(writes: readonly PendingWrite<Cause>[]): void
 }
 
 /**
@@ -35,7 +35,7 @@ export interface WriterOptions<Cause> {
  * and every send takes a new version and the newest state. `Cause` is the caller's note on where a write came from.
  */
 export class Writer<Cause> {
-  readonly pace: Pace
+  readonly throttle: Throttle
   /** Writes acknowledged. */
   written = 0
   /** When the target last answered a request. */
@@ -44,8 +44,8 @@ export class Writer<Cause> {
   /** Changes from the log go apart from loaded rows, so that a load does not delay them. */
   private readonly changes = new WriteQueue<Cause>()
   private readonly loads = new WriteQueue<Cause>()
-  private readonly flights = new Set<Pending<Cause>[]>()
-  private readonly drained: Bell
+  private readonly flights = new Set<PendingWrite<Cause>[]>()
+  private readonly drained: Condition
   private lastServed?: WriteQueue<Cause>
   private failures = 0
   private retryAt = 0
@@ -56,13 +56,13 @@ export class Writer<Cause> {
 
   constructor(private readonly options: WriterOptions<Cause>) {
     const { supervisor } = options
-    this.pace = new Pace(options.target)
+    this.throttle = new Throttle(options.target)
     this.now = supervisor.clock.now()
-    this.drained = new Bell(supervisor.clock)
+    this.drained = new Condition(supervisor.clock)
     supervisor.onStop((reason) => {
       this.cancelTimer?.()
       this.tracker.close(reason)
-      this.drained.ring()
+      this.drained.notifyAll()
     })
   }
 
@@ -84,18 +84,18 @@ export class Writer<Cause> {
   }
 
   /** Queues a document, or its deletion. Call `flush` after the last of a batch. */
-  put(outbox: Outbox<Cause>, doc: Doc, cause: Cause, urgent: boolean): void {
+  put(buffer: IndexBuffer<Cause>, doc: Doc, cause: Cause, urgent: boolean): void {
     const { id } = doc
-    for (const watcher of outbox.watchers) watcher.add(id)
+    for (const watcher of buffer.watchers) watcher.add(id)
     const hash = hashOf(id)
-    const current = outbox.pending.get(id, hash)
+    const current = buffer.pending.get(id, hash)
     const waiting = current?.flying ? current.next : current
     if (waiting) return this.collapse(waiting, doc, cause, waiting === current)
     if (this.now === 0) this.now = this.options.supervisor.clock.now()
     const queue = urgent ? this.changes : this.loads
     const { body } = doc
-    const write: Pending<Cause> = {
-      destination: outbox.destination,
+    const write: PendingWrite<Cause> = {
+      destination: buffer.destination,
       id,
       hash,
       sibling: undefined,
@@ -103,7 +103,7 @@ export class Writer<Cause> {
       deferred: undefined,
       bytes: sizeOf(id, body?.length),
       cause,
-      outbox,
+      buffer,
       ticket: this.tracker.hold(),
       queue,
       queuedAt: this.now,
@@ -114,13 +114,13 @@ export class Writer<Cause> {
     queue.heldWrites++
     queue.heldBytes += write.bytes
     if (current) return void (current.next = write)
-    outbox.pending.add(write)
+    buffer.pending.add(write)
     queue.push(write)
   }
 
   /** Whether the caller should wait for `room` before it reads more. */
   full(urgent: boolean): boolean {
-    const { memoryBytes, memoryWrites, batchBytes, concurrency } = this.pace
+    const { memoryBytes, memoryWrites, batchBytes, concurrency } = this.throttle
     const queue = urgent ? this.changes : this.loads
     const most = urgent ? memoryBytes : Math.min(memoryBytes, batchBytes * (concurrency + 2))
     return queue.heldBytes > most || queue.heldWrites > memoryWrites
@@ -155,9 +155,9 @@ export class Writer<Cause> {
       if (!queue) return
       const now = supervisor.clock.now()
       const whole = this.fills(queue)
-      const gatherMs = Math.max((this.pace.limits.flushSeconds ?? 0) * 1000, queue.hot ? HOT_GATHER_MS : 0)
+      const gatherMs = Math.max((this.throttle.limits.flushSeconds ?? 0) * 1000, queue.hot ? HOT_GATHER_MS : 0)
       const gatherUntil = whole ? 0 : queue.first!.queuedAt + gatherMs
-      const delay = Math.max(this.retryAt - now, this.pace.delayMs(now), gatherUntil - now)
+      const delay = Math.max(this.retryAt - now, this.throttle.delayMs(now), gatherUntil - now)
       if (delay > 0) return void (this.cancelTimer = supervisor.clock.after(delay, () => this.flush()))
       const version = this.mustRenew ? undefined : versions.next()
       if (version === undefined) return supervisor.spawn(() => this.renew())
@@ -167,16 +167,16 @@ export class Writer<Cause> {
   }
 
   private fills(queue: WriteQueue<Cause>): boolean {
-    return queue.bytes >= this.pace.batchBytes || queue.length >= this.pace.batchWrites
+    return queue.bytes >= this.throttle.batchBytes || queue.length >= this.throttle.batchWrites
   }
 
   private nextQueue(): WriteQueue<Cause> | undefined {
     const { changes, loads } = this
-    const slots = Math.floor(this.pace.concurrency) - this.flights.size
+    const rowKeys = Math.floor(this.throttle.concurrency) - this.flights.size
     const ready = (queue: WriteQueue<Cause>): boolean => queue.length > 0 && (!queue.trickling || this.fills(queue))
     const order = this.lastServed === changes ? [loads, changes] : [changes, loads]
-    if (slots > 0) return order.find(ready)
-    return slots === 0 && ready(changes) && !this.fills(changes) ? changes : undefined
+    if (rowKeys > 0) return order.find(ready)
+    return rowKeys === 0 && ready(changes) && !this.fills(changes) ? changes : undefined
   }
 
   private async renew(): Promise<void> {
@@ -191,25 +191,25 @@ export class Writer<Cause> {
   private async send(queue: WriteQueue<Cause>, whole: boolean, version: number, now: number): Promise<void> {
     const { target, supervisor } = this.options
     const before = queue.bytes
-    const flight: Pending<Cause>[] = []
-    for (const write of queue.take(this.pace.batchBytes, this.pace.batchWrites)) {
-      write.destination = write.outbox.destination
+    const flight: PendingWrite<Cause>[] = []
+    for (const write of queue.take(this.throttle.batchBytes, this.throttle.batchWrites)) {
+      write.destination = write.buffer.destination
       write.flying = true
-      if (write.outbox.closed) this.finish(write)
+      if (write.buffer.closed) this.finish(write)
       else flight.push(write)
     }
-    if (flight.length === 0) return this.drained.ring()
+    if (flight.length === 0) return this.drained.notifyAll()
     const bytes = before - queue.bytes
     if (!whole) queue.trickling = true
     this.flights.add(flight)
-    const crowded = this.flights.size >= Math.floor(this.pace.concurrency)
-    this.pace.sent(flight.length, now, !whole && queue === this.changes && this.loads.heldWrites > 0)
+    const crowded = this.flights.size >= Math.floor(this.throttle.concurrency)
+    this.throttle.sent(flight.length, now, !whole && queue === this.changes && this.loads.heldWrites > 0)
 
     let failures: WriteFailure[]
     try {
       failures = await target.write(flight, version)
       this.heardAt = supervisor.clock.now()
-      if (failures.length === 0) this.pace.answered(bytes, this.heardAt - now, crowded)
+      if (failures.length === 0) this.throttle.answered(bytes, this.heardAt - now, crowded)
     } catch (error) {
       failures = this.failuresOf(flight, bytes, error)
     }
@@ -218,14 +218,14 @@ export class Writer<Cause> {
     if (!whole) queue.trickling = false
     this.land(queue, flight, failures)
     this.flush()
-    this.drained.ring()
+    this.drained.notifyAll()
   }
 
   /** A request that failed as a whole fails each of its writes. One that was too large is split. */
-  private failuresOf(flight: Pending<Cause>[], bytes: number, error: unknown): WriteFailure[] {
+  private failuresOf(flight: PendingWrite<Cause>[], bytes: number, error: unknown): WriteFailure[] {
     let problem = toProblem(error)
     if (problem.code === 'too-large' && flight.length > 1) {
-      this.pace.refused(bytes)
+      this.throttle.refused(bytes)
       problem = { ...problem, code: 'target-busy' }
     } else if (problem.code !== 'too-large' && !['backoff', 'replan'].includes(ERRORS[problem.code].retry)) {
       throw error
@@ -234,12 +234,12 @@ export class Writer<Cause> {
     return flight.map((_, at) => ({ ...problem, at }))
   }
 
-  private land(queue: WriteQueue<Cause>, flight: Pending<Cause>[], failures: WriteFailure[]): void {
+  private land(queue: WriteQueue<Cause>, flight: PendingWrite<Cause>[], failures: WriteFailure[]): void {
     const { supervisor } = this.options
     const failed = new Set(failures.map((failure) => failure.at))
     const written = failed.size === 0 ? flight : flight.filter((_, at) => !failed.has(at))
-    const refused: { write: Pending<Cause>; problem: Problem }[] = []
-    const again: Pending<Cause>[] = []
+    const refused: { write: PendingWrite<Cause>; problem: Problem }[] = []
+    const again: PendingWrite<Cause>[] = []
     let trouble: Problem | undefined
 
     for (const { at, ...problem } of failures) {
@@ -252,14 +252,14 @@ export class Writer<Cause> {
       if (problem.code === 'version-conflict' && !write.conflicted) write.conflicted = this.mustRenew = true
       else if (retry === 'never') throw MillraceError.from(problem)
       else trouble = problem
-      if (retry === 'replan' && !write.outbox.closed) this.options.missing?.(write.outbox)
+      if (retry === 'replan' && !write.buffer.closed) this.options.missing?.(write.buffer)
       again.push(write)
     }
 
     this.options.settled(written, refused)
     this.written += written.length
     for (const write of written) {
-      write.outbox.written++
+      write.buffer.written++
       this.finish(write)
     }
     for (const { write } of refused) this.finish(write)
@@ -267,17 +267,17 @@ export class Writer<Cause> {
     queue.putBack(again)
 
     if (trouble) {
-      this.pace.strained()
+      this.throttle.strained()
       this.failures = written.length > 0 ? 1 : this.failures + 1
       this.retryAt = supervisor.clock.now() + backoffMs(this.failures, supervisor.clock)
-      supervisor.troubles.set(this, { problem: trouble, retryAt: this.retryAt })
+      supervisor.retrying.set(this, { problem: trouble, retryAt: this.retryAt })
     } else {
       this.failures = 0
-      supervisor.troubles.delete(this)
+      supervisor.retrying.delete(this)
     }
   }
 
-  private collapse(write: Pending<Cause>, doc: Doc, cause: Cause, queued: boolean): void {
+  private collapse(write: PendingWrite<Cause>, doc: Doc, cause: Cause, queued: boolean): void {
     write.deferred = doc.deferredBytes === undefined ? undefined : doc
     write.body = write.deferred ? '' : doc.body
     const growth = sizeOf(write.id, doc.deferredBytes ?? write.body?.length) - write.bytes
@@ -289,7 +289,7 @@ export class Writer<Cause> {
   }
 
   /** Readies a write for another try, with the newest state and its own, older ticket. */
-  private rewind(write: Pending<Cause>): void {
+  private rewind(write: PendingWrite<Cause>): void {
     const { next } = write
     write.flying = false
     if (!next) return
@@ -298,17 +298,17 @@ export class Writer<Cause> {
     this.release(next)
   }
 
-  private finish(write: Pending<Cause>): void {
-    const { next, outbox } = write
-    outbox.pending.remove(write)
+  private finish(write: PendingWrite<Cause>): void {
+    const { next, buffer } = write
+    buffer.pending.remove(write)
     if (next) {
-      outbox.pending.add(next)
+      buffer.pending.add(next)
       next.queue.push(next)
     }
     this.release(write)
   }
 
-  private release(write: Pending<Cause>): void {
+  private release(write: PendingWrite<Cause>): void {
     write.queue.heldWrites--
     write.queue.heldBytes -= write.bytes
     // A write that has grown old would keep its text until the next full collection.

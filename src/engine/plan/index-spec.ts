@@ -1,14 +1,14 @@
+import type { CompiledRule } from '../datasets/base-dataset'
+import { namesOf, type Node } from '../datasets/tree'
 import { isInteger } from '../documents/columns'
 import { onlyMaps } from '../documents/fields'
 import { fits } from '../documents/ids'
 import { sparseRow } from '../documents/keys'
-import { tableLabel, type Column } from '../sources/table'
-import type { FieldSpec, IndexSpec } from '../targets/target'
+import { tableLabel, type Column } from '../model/table'
+import type { FieldSpec, IndexSpec } from '../model/target'
+import type { Rule, Task } from '../model/task'
 import { mappingOfRules, settingsOfRules } from '../task/mapping'
-import type { Rule, Task } from '../task/schema'
 import type { Group } from '../task/selection'
-import { namesOf, type Node } from './tree'
-import type { Blueprint } from './tree-feed'
 
 export function fieldSpecsOf(node: Node): FieldSpec[] {
   const embeds = node.embeds.map(({ name, many, spec, node: child }) => ({
@@ -64,8 +64,8 @@ function merged(specs: readonly FieldSpec[]): FieldSpec[] {
   return [...byName.values()]
 }
 
-function keyOfIndex([blueprint, ...others]: readonly Blueprint[]): IndexSpec['key'] {
-  const { trees, ids, code, maxIdBytes } = blueprint!
+function keyOfIndex([compiledRule, ...others]: readonly CompiledRule[]): IndexSpec['key'] {
+  const { trees, ids, code, maxIdBytes } = compiledRule!
   const scheme = ids?.[0]
   if (others.length > 0 || code || !scheme || scheme.prefix || scheme.suffix) return undefined
   const { computed } = scheme
@@ -106,12 +106,12 @@ function madeFields(rules: readonly Rule[], known: readonly FieldSpec[]): FieldS
 export function indexSpecOf(
   task: Task,
   group: Group,
-  blueprints: readonly Blueprint[],
+  compiledRules: readonly CompiledRule[],
   generation: number | undefined,
 ): IndexSpec {
   const rules = rulesOf(task, group)
-  const fields = blueprints.flatMap(({ trees }) => trees.flatMap(fieldSpecsOf))
-  const open = blueprints.some(({ code }) => code !== undefined)
+  const fields = compiledRules.flatMap(({ trees }) => trees.flatMap(fieldSpecsOf))
+  const open = compiledRules.some(({ code }) => code !== undefined)
   return {
     name: group.index,
     fields: [...merged(fields), ...(open ? madeFields(rules, fields) : [])],
@@ -119,7 +119,7 @@ export function indexSpecOf(
     settings: settingsOfRules(task, rules),
     mapping: mappingOfRules(rules),
     family: rules.find(({ family }) => family !== undefined)?.family,
-    key: keyOfIndex(blueprints),
+    key: keyOfIndex(compiledRules),
     lateWriteSeconds: task.limits?.lateWriteSeconds,
     generation,
   }

@@ -1,24 +1,24 @@
+import pMap from 'p-map'
+import type { CompiledRule } from '../datasets/base-dataset'
+import { KeyedDataset } from '../datasets/keyed-dataset'
+import { SchemaCache, embeddedTables } from '../datasets/schema-cache'
+import { StreamedDataset } from '../datasets/streamed-dataset'
 import { findColumn } from '../documents/columns'
 import { disjoint } from '../documents/ids'
+import { ruleProblem } from '../documents/problems'
 import type { Sandbox } from '../documents/sandbox'
 import { zoneOf } from '../documents/zones'
 import { problem } from '../errors'
-import { inParallel } from '../pipeline/parallel'
-import { foldedId, tableId, type TableRef } from '../sources/table'
-import { claimOf } from '../targets/claim'
+import { claimOf } from '../model/claim'
+import type { Ends } from '../model/ends'
+import type { IndexPlan, Plan, PlanProblem } from '../model/plan'
+import { foldedId, tableId, type TableRef } from '../model/table'
+import type { Task } from '../model/task'
 import { passedOver } from '../task/passed-over'
-import type { Task } from '../task/schema'
 import { memberLabel, selectorsOf, selectTables, type Group, type Member, type Selector } from '../task/selection'
-import { MemberError, queryBlueprint, tableBlueprint, viewBlueprint, type Workshop } from './blueprints'
-import { Catalog, embeddedTables } from './catalog'
-import type { Ends } from './ends'
+import { MemberError, compileQueries, compileTable, compileView, type CompileContext } from './compile-rule'
 import { indexSpecOf } from './index-spec'
-import { KeyedFeed } from './keyed-feed'
-import type { IndexPlan, Plan, PlanProblem } from './plan'
-import { ruleProblem } from './problems'
 import { sampleFields } from './sample-fields'
-import { StreamedFeed } from './streamed-feed'
-import type { Blueprint } from './tree-feed'
 import { findUnreadable, precedentsOf } from './unreadable'
 
 const INDICES_AT_ONCE = 4
@@ -40,7 +40,7 @@ export interface PlanOptions {
 type Servers = Pick<Ends, 'sources' | 'target'>
 
 /** The tables that exist, of those that the rules could take. A server is only listed if a pattern needs it. */
-async function candidates(name: string, catalog: Catalog, selectors: readonly Selector[]): Promise<TableRef[]> {
+async function candidates(name: string, catalog: SchemaCache, selectors: readonly Selector[]): Promise<TableRef[]> {
   const patterns = selectors.flatMap(({ sources, pattern }) => (pattern && sources.includes(name) ? pattern : []))
   const named = patterns.flatMap(({ literal }) => literal ?? [])
   const [listed] = await Promise.all([
@@ -56,7 +56,10 @@ function tablesOf(task: Task, { rule, table }: Member): TableRef[] {
 }
 
 /** A column that only some tables of a pattern have may be excluded or given options. */
-function columnFinder(members: readonly Member[], catalogs: ReadonlyMap<string, Catalog>): Workshop['someTableHas'] {
+function columnFinder(
+  members: readonly Member[],
+  catalogs: ReadonlyMap<string, SchemaCache>,
+): CompileContext['someTableHas'] {
   const answers = new Map<string, boolean>()
   const byRule = new Map<number, Member[]>()
   for (const member of members) if (!byRule.get(member.rule)?.push(member)) byRule.set(member.rule, [member])
@@ -70,32 +73,32 @@ function columnFinder(members: readonly Member[], catalogs: ReadonlyMap<string, 
   }
 }
 
-async function blueprintsOf(shop: Workshop, problems: PlanProblem[]): Promise<Blueprint[]> {
-  const { members, viewKey, index } = shop.group
-  const blueprints: Blueprint[] = []
+async function compiledRulesOf(scope: CompileContext, problems: PlanProblem[]): Promise<CompiledRule[]> {
+  const { members, viewKey, index } = scope.group
+  const compiledRules: CompiledRule[] = []
   const ids = new Map<string, number>()
   for (const member of viewKey ? members.slice(0, 1) : members) {
     try {
-      const blueprint = await (viewKey ? viewBlueprint : member.table ? tableBlueprint : queryBlueprint)(shop, member)
-      const count = (ids.get(blueprint.id) ?? 0) + 1
-      ids.set(blueprint.id, count)
-      blueprints.push(count === 1 ? blueprint : { ...blueprint, id: `${blueprint.id}#${count}` })
+      const compiledRule = await (viewKey ? compileView : member.table ? compileTable : compileQueries)(scope, member)
+      const count = (ids.get(compiledRule.id) ?? 0) + 1
+      ids.set(compiledRule.id, count)
+      compiledRules.push(count === 1 ? compiledRule : { ...compiledRule, id: `${compiledRule.id}#${count}` })
     } catch (error) {
       const [culprit, cause] = error instanceof MemberError ? [error.member, error.cause] : [member, error]
       problems.push(ruleProblem(cause, { rule: culprit.rule, label: memberLabel(culprit), index }))
     }
   }
-  return blueprints
+  return compiledRules
 }
 
-/** Whether two feeds of the index may produce one id. A feed that is missing today may still have documents there. */
-function sharesIds(blueprints: readonly Blueprint[], incomplete: boolean): boolean {
+/** Whether two datasets of the index may produce one id. A dataset that is missing today may still have documents there. */
+function sharesIds(compiledRules: readonly CompiledRule[], incomplete: boolean): boolean {
   if (incomplete)
-    return blueprints.some(({ ids, suffix, code }) => code || !suffix || (ids && ids[0]!.suffix !== suffix))
-  if (blueprints.length === 1) return false
+    return compiledRules.some(({ ids, suffix, code }) => code || !suffix || (ids && ids[0]!.suffix !== suffix))
+  if (compiledRules.length === 1) return false
   return (
-    blueprints.some(({ code }) => code) ||
-    !disjoint(blueprints.map(({ ids, suffix }) => ids?.[0] ?? { prefix: '', suffix }))
+    compiledRules.some(({ code }) => code) ||
+    !disjoint(compiledRules.map(({ ids, suffix }) => ids?.[0] ?? { prefix: '', suffix }))
   )
 }
 
@@ -112,7 +115,7 @@ function concernsOf(
     databases.add(JSON.stringify([source, table.database.toLowerCase()]))
   }
   for (const member of members) for (const table of tablesOf(task, member)) add(member.source, table)
-  for (const { source, watches } of indices.flatMap(({ feeds }) => feeds))
+  for (const { source, watches } of indices.flatMap(({ datasets }) => datasets))
     for (const table of watches) add(source, table)
   for (const { sources, pattern } of selectors)
     for (const source of sources) if (pattern?.literal) add(source, pattern.literal)
@@ -152,7 +155,7 @@ function legalGroups(groups: readonly Group[], { target }: Servers, problems: Pl
 export async function planTask(task: Task, ends: Servers, options: PlanOptions = {}): Promise<Plan> {
   if (task.timeZone !== undefined) zoneOf(task.timeZone)
   const { selectors } = selectorsOf(task)
-  const catalogs = new Map([...ends.sources].map(([name, source]) => [name, new Catalog(source)]))
+  const catalogs = new Map([...ends.sources].map(([name, source]) => [name, new SchemaCache(source)]))
   const listed = new Map<string, TableRef[]>()
   await Promise.all(
     [...catalogs].map(async ([name, catalog]) => listed.set(name, await candidates(name, catalog, selectors))),
@@ -216,34 +219,38 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
     const replaces = options.replaced?.has(group.index) || undefined
     const current = replaces ? undefined : existing.get(group.index)
     const generation = generations.get(group.index)
-    let blueprints = await blueprintsOf({ ...common, group, dateFormats: current?.dateFormats ?? {} }, problems)
-    if (blueprints.length === 0) return []
+    let compiledRules = await compiledRulesOf({ ...common, group, dateFormats: current?.dateFormats ?? {} }, problems)
+    if (compiledRules.length === 0) return []
     // Which template maps a field depends on the field, so its date format is known only now.
     const dateFormats =
-      (!current && (await ends.target.templateDateFormats?.(indexSpecOf(task, group, blueprints, generation)))) || {}
+      (!current && (await ends.target.templateDateFormats?.(indexSpecOf(task, group, compiledRules, generation)))) || {}
     if (Object.keys(dateFormats).length > 0) {
-      const [compiled, faults] = [new Set(blueprints.map(({ id }) => id)), [] as PlanProblem[]]
-      blueprints = (await blueprintsOf({ ...common, group, dateFormats }, faults)).filter(({ id }) => compiled.has(id))
+      const [compiled, faults] = [new Set(compiledRules.map(({ id }) => id)), [] as PlanProblem[]]
+      compiledRules = (await compiledRulesOf({ ...common, group, dateFormats }, faults)).filter(({ id }) =>
+        compiled.has(id),
+      )
       problems.push(
         ...faults.filter(
           (fault) => !problems.some(({ label, index }) => label === fault.label && index === fault.index),
         ),
       )
-      if (blueprints.length === 0) return []
+      if (compiledRules.length === 0) return []
     }
     if (!current)
       await sampleFields(
-        blueprints.reduce((most, next) => (next.trees[0]!.table.rows > most.trees[0]!.table.rows ? next : most)),
+        compiledRules.reduce((most, next) => (next.trees[0]!.table.rows > most.trees[0]!.table.rows ? next : most)),
       )
     const shared =
-      !group.viewKey && sharesIds(blueprints, troubled.has(group.index) || blueprints.length < group.members.length)
-    const feeds = blueprints.map(
-      (blueprint) => new (blueprint.trees[0]!.link.length > 0 ? KeyedFeed : StreamedFeed)(blueprint, shared),
+      !group.viewKey &&
+      sharesIds(compiledRules, troubled.has(group.index) || compiledRules.length < group.members.length)
+    const datasets = compiledRules.map(
+      (compiledRule) =>
+        new (compiledRule.trees[0]!.link.length > 0 ? KeyedDataset : StreamedDataset)(compiledRule, shared),
     )
-    const spec = { ...indexSpecOf(task, group, blueprints, generation), taskId, replaces }
-    return [{ spec, feeds, existing: existing.get(group.index) }]
+    const spec = { ...indexSpecOf(task, group, compiledRules, generation), taskId, replaces }
+    return [{ spec, datasets, existing: existing.get(group.index) }]
   }
-  const indices = (await inParallel(groups, INDICES_AT_ONCE, planIndex)).flat()
+  const indices = (await pMap(groups, planIndex, { concurrency: INDICES_AT_ONCE })).flat()
   problems.sort((a, b) => a.rule - b.rule)
   const taken = (name: string): TableRef[] => [
     ...members.flatMap(({ source, table }) => (source === name && table) || []),

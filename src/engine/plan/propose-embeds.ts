@@ -1,8 +1,8 @@
+import { isUnique } from '../datasets/tree'
 import { findColumn } from '../documents/columns'
-import { tableId, type ForeignKey, type TableSchema } from '../sources/table'
+import { tableId, type ForeignKey, type TableSchema } from '../model/table'
+import type { Embed } from '../model/task'
 import { quoteTable } from '../task/patterns'
-import type { Embed } from '../task/schema'
-import { isUnique } from './tree'
 
 function pairs(left: readonly string[], right: readonly string[]): Record<string, string> {
   return Object.fromEntries(left.map((name, at) => [name, right[at]!]))

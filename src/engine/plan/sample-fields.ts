@@ -1,12 +1,12 @@
+import { ownMembers } from '../datasets/assembly'
+import type { CompiledRule } from '../datasets/base-dataset'
+import { namesOf, nodesOf, type Node } from '../datasets/tree'
 import type { Field } from '../documents/fields'
-import type { Source } from '../sources/source'
-import type { Row } from '../sources/table'
-import { choicesOf } from '../targets/index-spec'
-import type { Holding } from '../task/schema'
-import { ownMembers } from './assembly'
-import { isLocalFault } from './problems'
-import { namesOf, nodesOf, type Node } from './tree'
-import type { Blueprint } from './tree-feed'
+import { isLocalFault } from '../documents/problems'
+import { choicesOf } from '../model/index-spec'
+import type { Source } from '../model/source'
+import type { Row } from '../model/table'
+import type { Holding } from '../model/task'
 
 const SAMPLE_ROWS = 200
 /** With this share, the other values are strays: points off the globe, say, or objects among words. */
@@ -75,7 +75,7 @@ function geometryHolding(values: readonly unknown[]): Holding | undefined {
  * Notes what the fields hold whose type does not say. A query is not sampled, because its first row may cost as much
  * as all of them. Nor is JSON that custom code may reshape.
  */
-export async function sampleFields({ trees, queries, catalog, code }: Blueprint): Promise<void> {
+export async function sampleFields({ trees, queries, catalog, code }: CompiledRule): Promise<void> {
   for (const node of queries ? [] : trees.flatMap(nodesOf)) {
     const fields = node.fields.filter(
       ({ spec }) => choicesOf(spec).length > 0 && !spec.options.holds && (!code || spec.column.kind === 'geometry'),

@@ -1,16 +1,19 @@
-import { finderOf, tableId, type TableRef } from '../sources/table'
-import type { Origin } from '../targets/claim'
-import type { Precedents } from '../task/clashes'
+import type { Origin } from '../model/claim'
+import type { Ends } from '../model/ends'
+import type { Plan } from '../model/plan'
+import { finderOf, tableId, type TableRef } from '../model/table'
+import type { CopyHistory } from '../task/clashes'
 import type { Selector } from '../task/selection'
-import type { Ends } from './ends'
-import type { Plan } from './plan'
 
 export function tablesOf({ tables }: Pick<Origin, 'tables'>): TableRef[] {
   return tables.map(([database, name]) => ({ database, name }))
 }
 
 /** Which tables have been copied before: by the records of the indices, and failing that by the state folder. */
-export function precedentsOf(recorded: ReadonlyMap<string, readonly Origin[]>, known: Plan['tables'] = {}): Precedents {
+export function precedentsOf(
+  recorded: ReadonlyMap<string, readonly Origin[]>,
+  known: Plan['tables'] = {},
+): CopyHistory {
   const among = (tables: readonly TableRef[], table: TableRef): boolean =>
     tables.some(({ database, name }) => database === table.database && name === table.name)
   return [

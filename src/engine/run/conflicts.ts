@@ -1,6 +1,6 @@
 import type { Concern } from '../api/status'
 import type { IndexView } from '../pipeline/status'
-import type { Definition } from './definition'
+import type { Definition } from '../plan/definition'
 
 const MEANWHILE = 'Rows that fit are still written, and the others are listed as rejects.'
 

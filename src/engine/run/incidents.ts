@@ -1,5 +1,5 @@
 import type { TaskStatus, TimelineEvent } from '../api/status'
-import { plural } from '../words'
+import { plural } from '../util/words'
 
 /** A request that succeeds at its second try is no outage. */
 const OUTAGE_MS = 3000

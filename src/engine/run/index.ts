@@ -1,8 +1,8 @@
 import { MillraceError } from '../errors'
 import { Run, type RunOptions, type RunPurpose } from './run'
 
-export type { Definition, Standby } from './definition'
-export { awaitRequest } from './requests'
+export type { Definition, Standby } from '../plan/definition'
+export { awaitRequest } from '../store/await-request'
 export type { Run, RunOptions, RunPurpose }
 
 /** Long enough to outlast another process's look at the lock. */

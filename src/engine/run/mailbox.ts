@@ -1,7 +1,7 @@
 import type { Note } from '../pipeline/note'
 import type { Pipeline } from '../pipeline/pipeline'
-import type { Supervisor } from '../pipeline/supervisor'
 import type { RunRequest, TaskStore } from '../store'
+import type { Supervisor } from '../util/supervisor'
 
 /** Requests come in bursts, as when a verification looks again. Between those an idle task should cost nothing. */
 const POLL_MS = { busy: 100, idle: 500, busyFor: 5000 }

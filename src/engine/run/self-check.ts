@@ -1,14 +1,14 @@
 import type { Concern, TableStatus } from '../api/status'
 import { problem } from '../errors'
+import type { Task } from '../model/task'
 import type { Ownership } from '../ownership'
 import type { Note } from '../pipeline/note'
 import type { Pipeline } from '../pipeline/pipeline'
 import type { IndexView, TableView } from '../pipeline/status'
-import type { Supervisor } from '../pipeline/supervisor'
 import type { Store } from '../store'
-import type { Task } from '../task/schema'
+import type { Supervisor } from '../util/supervisor'
+import { count, plural } from '../util/words'
 import { SELF_CHECK_RATE, SelfCheck, type CheckedIndex } from '../verify/self-check'
-import { count, plural } from '../words'
 
 const MOST_NAMED = 3
 const NEVER_LOADED = 'It has never been loaded, so it is not compared. Reload it to have it compared.'
@@ -18,8 +18,8 @@ function indexOf({ spec, label, destination, syncs, incomplete, extras }: IndexV
   const ready = all.filter((sync) => sync.loaded && sync.active)
   return {
     ...{ spec, label, destination },
-    feeds: all.map((sync) => sync.feed),
-    loaded: new Set(ready.map((sync) => sync.feed)),
+    datasets: all.map((sync) => sync.dataset),
+    loaded: new Set(ready.map((sync) => sync.dataset)),
     incomplete: incomplete || ready.length < all.length || all.some((sync) => sync.inherited && sync.rejects > 0),
     sliced: all.some((sync) => sync.sliced),
     // Until a sweep has counted them, every one is accepted.
@@ -64,9 +64,9 @@ export class RunSelfCheck {
     supervisor.onStop(() => this.check.flush())
   }
 
-  table(index: IndexView, { feed, loaded, state }: TableView): Pick<TableStatus, 'comparedAt' | 'checkNote'> {
+  table(index: IndexView, { dataset, loaded, state }: TableView): Pick<TableStatus, 'comparedAt' | 'checkNote'> {
     if (!loaded && state.kind === 'idle' && this.rate() > 0) return { checkNote: NEVER_LOADED }
-    return this.check.of(index.destination.identity, feed)
+    return this.check.of(index.destination.identity, dataset)
   }
 
   /** One for each index with differences that are not repaired. */

@@ -1,9 +1,9 @@
+import pMap from 'p-map'
 import { z } from 'zod'
 import { MillraceError } from '../errors'
-import { inParallel } from '../pipeline/parallel'
-import type { Plan, Range } from '../plan/plan'
+import type { Plan, Range } from '../model/plan'
+import type { LeaseRegistry, Target } from '../model/target'
 import type { Checkpoint } from '../store'
-import type { LeaseRegistry, Target } from '../targets/target'
 
 /** Below this many rows, a table goes whole to one slice. */
 const SPLIT_FROM_ROWS = 1000
@@ -44,7 +44,7 @@ const slicePlanSchema = z.object({
 
 export type SlicePlan = z.infer<typeof slicePlanSchema>
 
-/** What a slice could not write, by a feed's place in the plan: some slots, or `null` for the whole feed. */
+/** What a slice could not write, by a dataset's place in the plan: some row keys, or `null` for the whole dataset. */
 const leftoversSchema = z.record(text, z.array(text).nullable())
 export type Leftovers = z.infer<typeof leftoversSchema>
 
@@ -63,37 +63,37 @@ export function readSlicePlan(json: string, task: string): SlicePlan {
   return plan
 }
 
-/** One slice's ranges of each feed, for a verification that is sliced like the load. */
-export function rangesOf(plan: SlicePlan, slice: number): (index: string, feed: string) => Range[] | undefined {
-  const feeds = new Map(plan.feeds.map((feed) => [JSON.stringify([feed.index, feed.id]), feed]))
+/** One slice's ranges of each dataset, for a verification that is sliced like the load. */
+export function rangesOf(plan: SlicePlan, slice: number): (index: string, dataset: string) => Range[] | undefined {
+  const datasets = new Map(plan.feeds.map((dataset) => [JSON.stringify([dataset.index, dataset.id]), dataset]))
   return (index, id) =>
-    feeds.get(JSON.stringify([index, id]))?.ranges.flatMap((one) => (one.slice === slice ? [one.range] : []))
+    datasets.get(JSON.stringify([index, id]))?.ranges.flatMap((one) => (one.slice === slice ? [one.range] : []))
 }
 
-/** Cuts up the feeds that the checkpoint counts as loaded, and gives each range to the slice with the least so far. */
+/** Cuts up the datasets that the checkpoint counts as loaded, and gives each range to the slice with the least so far. */
 export async function shareOut(plan: Plan, checkpoint: Checkpoint, slices: number): Promise<SlicePlan['feeds']> {
   const planned = new Map(
-    plan.indices.map(({ spec, feeds }) => [spec.name, new Map(feeds.map((feed) => [feed.id, feed]))]),
+    plan.indices.map(({ spec, datasets }) => [spec.name, new Map(datasets.map((dataset) => [dataset.id, dataset]))]),
   )
-  const owed = Object.entries(checkpoint.indices).flatMap(([identity, { name: index, generation, feeds }]) =>
-    Object.entries(feeds).flatMap(([id, { loaded, wanted, fingerprint }]) => {
+  const owed = Object.entries(checkpoint.indices).flatMap(([identity, { name: index, generation, feeds: datasets }]) =>
+    Object.entries(datasets).flatMap(([id, { loaded, wanted, fingerprint }]) => {
       if (!loaded || wanted) return []
-      const feed = planned.get(index)?.get(id)
-      if (feed?.fingerprint === fingerprint) return [{ index, identity, generation, id, fingerprint, feed }]
+      const dataset = planned.get(index)?.get(id)
+      if (dataset?.fingerprint === fingerprint) return [{ index, identity, generation, id, fingerprint, dataset }]
       throw new MillraceError('schema-changed', `A table of ${index} changed while the plan was made.`, {
         remedy: 'Export again.',
       })
     }),
   )
-  const cut = await inParallel(owed, SPLITTING_AT_ONCE, ({ feed }) =>
-    feed.split(feed.estimatedRows < SPLIT_FROM_ROWS ? 1 : slices),
-  )
+  const cut = await pMap(owed, ({ dataset }) => dataset.split(dataset.estimatedRows < SPLIT_FROM_ROWS ? 1 : slices), {
+    concurrency: SPLITTING_AT_ONCE,
+  })
   const loads = Array.from({ length: slices }, () => 0)
-  return owed.map(({ feed, ...rest }, at) => ({
+  return owed.map(({ dataset, ...rest }, at) => ({
     ...rest,
     ranges: cut[at]!.map((range) => {
       const slice = loads.indexOf(Math.min(...loads))
-      loads[slice]! += 1 + feed.estimatedRows / cut[at]!.length
+      loads[slice]! += 1 + dataset.estimatedRows / cut[at]!.length
       return { slice, range }
     }),
   }))

@@ -1,13 +1,14 @@
+import pMap from 'p-map'
+import type { SliceResult } from '../api'
 import { MillraceError, retryOf } from '../errors'
-import { systemClock } from '../pipeline/clock'
-import { inParallel } from '../pipeline/parallel'
-import { Supervisor } from '../pipeline/supervisor'
-import { Outbox } from '../pipeline/write-queue'
+import type { Ends } from '../model/ends'
+import type { Dataset, Range, RowKey } from '../model/plan'
+import type { Task } from '../model/task'
+import { IndexBuffer } from '../pipeline/write-queue'
 import { Writer } from '../pipeline/writer'
-import type { Ends } from '../plan/ends'
-import type { Feed, Range, Slot } from '../plan/plan'
 import { planTask } from '../plan/planner'
-import type { Task } from '../task/schema'
+import { systemClock } from '../util/clock'
+import { Supervisor } from '../util/supervisor'
 import { type Leftovers, MAX_LEFTOVER_CHARACTERS, SliceBoard, type SlicePlan } from './slice-plan'
 
 const READERS = 4
@@ -16,16 +17,9 @@ const CONFIRM_MS = 3000
 const FRESH_MS = 10_000
 
 interface Cause {
-  feed: number
+  dataset: number
   /** Absent for a row that cannot be read again by itself. */
-  slot?: Slot
-}
-
-export interface SliceResult {
-  doneBefore: boolean
-  written: number
-  /** Rows that the follower will read again, and list as rejects if they still fail. */
-  left: number
+  rowKey?: RowKey
 }
 
 /**
@@ -59,16 +53,19 @@ export class Slice {
         next: () => (Date.now() < this.confirmedAt + FRESH_MS ? plan.version : undefined),
         renew: () => this.confirm(),
       },
-      settled: (_, refused) => refused.forEach(({ write }) => this.leave(write.cause.feed, write.cause.slot)),
+      settled: (_, refused) => refused.forEach(({ write }) => this.leave(write.cause.dataset, write.cause.rowKey)),
       missing: ({ destination }) => supervisor.stop(stale(`The index ${destination.name} has been deleted.`)),
     })
     const { limits = {} } = task
-    this.writer.pace.setLimits({ ...limits, rowsPerSecond: limits.rowsPerSecond && limits.rowsPerSecond / plan.slices })
+    this.writer.throttle.setLimits({
+      ...limits,
+      rowsPerSecond: limits.rowsPerSecond && limits.rowsPerSecond / plan.slices,
+    })
   }
 
   /** What is being retried just now. */
   get trouble(): string | undefined {
-    return [...this.supervisor.troubles.values()][0]?.problem.message
+    return [...this.supervisor.retrying.values()][0]?.problem.message
   }
 
   get written(): number {
@@ -85,7 +82,7 @@ export class Slice {
       supervisor.spawn(async () => {
         for (;;) await supervisor.sleep(CONFIRM_MS).then(() => this.confirm())
       })
-      await inParallel(await this.jobs(), READERS, (job) => job())
+      await pMap(await this.jobs(), (job) => job(), { concurrency: READERS })
       await this.writer.barrier()
       await supervisor.persist(() => board.finish(slice, this.leftovers))
       return { doneBefore: false, written: this.written, left: this.left }
@@ -104,7 +101,7 @@ export class Slice {
   private async jobs(): Promise<(() => Promise<void>)[]> {
     const { supervisor, ends, plan, slice } = this
     const own = plan.feeds
-      .map((feed, at) => ({ ...feed, at, ranges: feed.ranges.filter((one) => one.slice === slice) }))
+      .map((dataset, at) => ({ ...dataset, at, ranges: dataset.ranges.filter((one) => one.slice === slice) }))
       .filter(({ ranges }) => ranges.length > 0)
     const only = [...new Set(own.map(({ index }) => index))]
     const generations = Object.fromEntries(
@@ -113,37 +110,41 @@ export class Slice {
     const { indices } = await supervisor.persist(() =>
       planTask(this.task, ends, { only, generations, taskId: plan.taskId }),
     )
-    const opened = await inParallel(indices, READERS, async ({ spec, feeds }) => {
-      const destination = await supervisor.persist(() => ends.target.attach(spec))
-      return [spec.name, { feeds, outbox: destination && new Outbox<Cause>(destination) }] as const
-    })
+    const opened = await pMap(
+      indices,
+      async ({ spec, datasets }) => {
+        const destination = await supervisor.persist(() => ends.target.attach(spec))
+        return [spec.name, { datasets, buffer: destination && new IndexBuffer<Cause>(destination) }] as const
+      },
+      { concurrency: READERS },
+    )
     const byName = new Map(opened)
     return own.flatMap(({ index, identity, id, fingerprint, at, ranges }) => {
-      const { feeds, outbox } = byName.get(index) ?? {}
-      const feed = feeds?.find((one) => one.id === id)
+      const { datasets, buffer } = byName.get(index) ?? {}
+      const dataset = datasets?.find((one) => one.id === id)
       // A table or an index that has changed since the plan is left to the follower.
-      if (feed?.fingerprint !== fingerprint || outbox?.destination.identity !== identity) return this.leave(at) ?? []
+      if (dataset?.fingerprint !== fingerprint || buffer?.destination.identity !== identity) return this.leave(at) ?? []
       return ranges.map(
         ({ range }) =>
           () =>
-            this.scan(feed, at, range, outbox),
+            this.scan(dataset, at, range, buffer),
       )
     })
   }
 
-  private async scan(feed: Feed, at: number, range: Range, outbox: Outbox<Cause>): Promise<void> {
+  private async scan(dataset: Dataset, at: number, range: Range, buffer: IndexBuffer<Cause>): Promise<void> {
     const { supervisor, writer } = this
     let rest = range
     let tried = false
     const read = async (): Promise<void> => {
       // A broken stream cannot go on where it was.
-      if (tried && !feed.keyed) return this.leave(at)
+      if (tried && !dataset.keyed) return this.leave(at)
       tried = true
-      for await (const page of feed.scan(rest)) {
-        for (const { slot, docs, linked, problem } of page.entries) {
-          const cause = { feed: at, slot: feed.keyed ? slot : undefined }
-          if (linked || problem) this.leave(at, cause.slot)
-          else for (const doc of docs) if (doc.body !== null) writer.put(outbox, doc, cause, false)
+      for await (const page of dataset.scan(rest)) {
+        for (const { rowKey, docs, linked, problem } of page.entries) {
+          const cause = { dataset: at, rowKey: dataset.keyed ? rowKey : undefined }
+          if (linked || problem) this.leave(at, cause.rowKey)
+          else for (const doc of docs) if (doc.body !== null) writer.put(buffer, doc, cause, false)
         }
         rest = page.rest ?? rest
         writer.flush()
@@ -156,13 +157,14 @@ export class Slice {
     })
   }
 
-  /** Without a slot, the whole feed. */
-  private leave(feed: number, slot?: Slot): undefined {
-    if (slot !== undefined) this.left += 1
-    if (this.leftovers[feed] === null) return
-    this.leftCharacters += slot?.length ?? 0
-    if (slot === undefined || this.leftCharacters + this.left * 3 > MAX_LEFTOVER_CHARACTERS) this.leftovers[feed] = null
-    else (this.leftovers[feed] ??= []).push(slot)
+  /** Without a row key, the whole dataset. */
+  private leave(dataset: number, rowKey?: RowKey): undefined {
+    if (rowKey !== undefined) this.left += 1
+    if (this.leftovers[dataset] === null) return
+    this.leftCharacters += rowKey?.length ?? 0
+    if (rowKey === undefined || this.leftCharacters + this.left * 3 > MAX_LEFTOVER_CHARACTERS)
+      this.leftovers[dataset] = null
+    else (this.leftovers[dataset] ??= []).push(rowKey)
   }
 }
 

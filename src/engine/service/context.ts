@@ -1,11 +1,11 @@
 import type { Logger } from 'pino'
 import type { Endpoint, EngineEvent, Secrets } from '../api'
+import type { SourceSpec, Task } from '../model/task'
 import type { Run } from '../run'
 import type { Store } from '../store'
-import type { SourceSpec, Task } from '../task/schema'
-import type { Catalog } from './catalog'
-import type { Supervisor } from './supervisor'
-import type { Vault } from './vault'
+import type { RunManager } from './runs/run-manager'
+import type { Vault } from './secrets/vault'
+import type { TaskRepository } from './tasks/task-repository'
 
 /** The OS keychain, as the host reaches it. */
 export interface Keychain {
@@ -39,6 +39,6 @@ export interface ServiceContext {
 /** The rest of the service, for its own parts and for the command line. */
 export interface ServiceParts extends ServiceContext {
   secrets: Vault
-  catalog: Catalog
-  supervisor: Supervisor
+  repository: TaskRepository
+  runs: RunManager
 }

@@ -1,7 +1,7 @@
 import { arch, platform, release } from 'node:os'
 import { version } from '../../../package.json'
 import type { TaskStatus } from '../api'
-import type { Task } from '../task/schema'
+import type { Task } from '../model/task'
 import { endpointsOf } from '../task/secrets'
 import type { ServiceParts } from './context'
 
@@ -44,12 +44,12 @@ function headline(message: string, task: Task): string {
     .replace(/\b\d{1,3}(\.\d{1,3}){3}\b|(?<=\s)\/\S+/g, '…')
 }
 
-export function diagnostics({ catalog, secrets, store, supervisor }: ServiceParts, keychain: boolean): string {
-  const tasks = catalog.list().map((task) => ({
+export function diagnostics({ repository, secrets, store, runs }: ServiceParts, keychain: boolean): string {
+  const tasks = repository.list().map((task) => ({
     ...outline(task),
-    wanted: catalog.control(task.name).wanted,
-    status: withoutTexts(supervisor.status(task.name)),
-    rebuilds: catalog.rebuilds(task.name).map(({ otherTask, ...rebuild }) => rebuild),
+    wanted: repository.control(task.name).wanted,
+    status: withoutTexts(runs.status(task.name)),
+    rebuilds: repository.rebuilds(task.name).map(({ otherTask, ...rebuild }) => rebuild),
     timeline: store
       .task(task.name)
       .timeline.list()

@@ -2,29 +2,31 @@ import { join } from 'node:path'
 import type { DestinationStream } from 'pino'
 import { version } from '../../../package.json'
 import type { DemoCalls, EngineCalls, EngineEvent } from '../api'
+import { CAPABILITIES } from '../connectors/capabilities'
 import { toProblem } from '../errors'
 import { Store } from '../store'
 import { checkTask } from '../task/check'
-import { Catalog } from './catalog'
 import { connectionCalls } from './connections'
-import { consentCalls } from './consent'
 import type { Keychain, ServiceParts } from './context'
 import { designCalls } from './design'
 import { diagnostics } from './diagnostics'
+import { foregroundCalls } from './foreground'
 import { createLog, logFailure, logFile } from './log'
-import { reviewTask } from './precheck-gate'
+import { reviewTask } from './precheck/gate'
 import { rebuildCalls } from './rebuild'
-import { resetCalls } from './reset'
-import { resumeTask } from './resume'
+import { resetCalls } from './runs/reset'
+import { resumeTask } from './runs/resume'
+import { RunManager } from './runs/run-manager'
+import { Ticker } from './runs/ticker'
 import { searchCalls } from './search'
+import { variableCalls } from './secrets/variables'
+import { Vault } from './secrets/vault'
 import { sharingCalls } from './sharing'
-import { Supervisor } from './supervisor'
 import { taskCalls } from './tasks'
-import { upgradeRecords } from './upgrade'
-import { variableCalls } from './variables'
-import { Vault } from './vault'
+import { consentCalls } from './tasks/consent'
+import { TaskRepository } from './tasks/task-repository'
+import { upgradeRecords } from './tasks/upgrade'
 import { verificationCalls } from './verification'
-import { Watch } from './watch'
 
 export type { Keychain, ServiceContext, ServiceParts } from './context'
 
@@ -43,8 +45,6 @@ export interface Service {
   subscribe(listener: (event: EngineEvent) => void): () => void
   /** For the app, once: starts the tasks that were running, and from then on runs their schedules. */
   resume(): void
-  /** For a command: runs the schedules of these tasks. */
-  keep(names: readonly string[]): void
   /** After a sleep: reconnects at once, and runs the schedules that were missed. */
   wake(): void
   /** Stops cleanly. The app's running tasks resume at its next start. */
@@ -60,31 +60,31 @@ export async function createService(host: ServiceHost): Promise<Service> {
     log.warn(`The keychain failed, so the secret is only held in memory. ${toProblem(error).message}`),
   )
   const emit = (event: EngineEvent): void => listeners.forEach((listener) => listener(event))
-  const catalog = new Catalog(store, () => emit({ kind: 'changed' }))
-  const context: Omit<ServiceParts, 'supervisor'> = {
+  const repository = new TaskRepository(store, () => emit({ kind: 'changed' }))
+  const context: Omit<ServiceParts, 'runs'> = {
     store,
     log,
     secrets,
-    catalog,
+    repository,
     emit,
-    task: (name) => catalog.task(name),
-    runOf: (name) => supervisor.runOf(name),
+    task: (name) => repository.task(name),
+    runOf: (name) => runs.runOf(name),
     planOptions: (name) => ({
-      generations: catalog.rebuilds(name).length > 0 ? catalog.generations(catalog.task(name)) : {},
+      generations: repository.rebuilds(name).length > 0 ? repository.generations(repository.task(name)) : {},
     }),
     onClose: (cleanup) => void cleanups.push(cleanup),
   }
-  const supervisor: Supervisor = new Supervisor(context)
-  const parts: ServiceParts = { ...context, supervisor }
+  const runs: RunManager = new RunManager(context)
+  const parts: ServiceParts = { ...context, runs }
   await upgradeRecords(parts)
-  const watch = new Watch(parts)
+  const ticker = new Ticker(parts)
   const keychain = host.keychain !== undefined
   let closing: Promise<void> | undefined
 
   return {
     context: parts,
     calls: {
-      appInfo: async () => ({ version, keychain, now: Date.now() }),
+      appInfo: async () => ({ version, keychain, now: Date.now(), capabilities: CAPABILITIES }),
       diagnostics: async () => diagnostics(parts, keychain),
       precheck: async (task, options) => reviewTask(parts, checkTask(task), options ?? {}),
       ...consentCalls(parts),
@@ -97,26 +97,25 @@ export async function createService(host: ServiceHost): Promise<Service> {
       ...searchCalls(parts),
       ...sharingCalls(parts),
       ...verificationCalls(parts),
+      ...foregroundCalls(parts, ticker),
     },
     subscribe(listener) {
       listeners.add(listener)
       return () => void listeners.delete(listener)
     },
     resume() {
-      watch.relay()
-      watch.keep((_, { keeper }) => keeper === 'app')
-      for (const { name, wanted, keeper } of catalog.listControls()) {
+      ticker.keepAppTasks()
+      for (const { name, wanted, keeper } of repository.listControls()) {
         if (wanted === 'running' && keeper === 'app') resumeTask(parts, name).catch(logFailure(log, name))
       }
     },
-    keep: (names) => watch.keep((name) => names.includes(name)),
     wake() {
-      supervisor.wake()
-      watch.tick()
+      runs.wake()
+      ticker.tick()
     },
     close: () =>
       (closing ??= (async () => {
-        await Promise.allSettled([watch.close(), supervisor.close(), ...cleanups.map(async (cleanup) => cleanup())])
+        await Promise.allSettled([ticker.close(), runs.close(), ...cleanups.map(async (cleanup) => cleanup())])
         store.close()
       })()),
   }

@@ -1,5 +1,5 @@
 import type { ConnectionTest } from '../api/connections'
-import type { Source } from './source'
+import type { Source } from '../model/source'
 
 /** What a folder under `sources/` gives the registry. Specs arrive with their secrets filled in. */
 export interface SourceConnector<Spec> {

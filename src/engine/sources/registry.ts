@@ -1,4 +1,4 @@
-import type { SourceSpec, SourceSpecOf } from '../task/schema'
+import type { SourceSpec, SourceSpecOf } from '../model/task'
 import type { SourceConnector } from './connector'
 
 // Loaded on demand, so that a command starts without the drivers that it does not use.

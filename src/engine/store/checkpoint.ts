@@ -1,5 +1,5 @@
-import type { Probe, Range, Slot } from '../plan/plan'
-import type { Position } from '../sources/source'
+import type { Probe, Range, RowKey } from '../model/plan'
+import type { Position } from '../model/source'
 
 /** All before it is durable in the target, listed as a reject, or owed here. A stored format: only add to it. */
 export interface Checkpoint {
@@ -33,8 +33,8 @@ export interface IndexCheckpoint {
   extras?: Extras
   /** One of its tables is paused, so extra documents have been left alone. */
   incomplete?: boolean
-  /** By feed id. */
-  feeds: Record<string, FeedCheckpoint>
+  /** By dataset id. */
+  feeds: Record<string, DatasetCheckpoint>
   sweeps: SweepScope[]
 }
 
@@ -66,7 +66,7 @@ export type ScanReason =
   /** The target cannot fence, and an earlier run's requests may have landed late. */
   | 'lost-requests'
 
-export interface FeedCheckpoint {
+export interface DatasetCheckpoint {
   fingerprint: string
   /** A digest of which values its documents leave out or mask. */
   exposure?: string
@@ -81,18 +81,18 @@ export interface FeedCheckpoint {
   pass?: { ranges?: Range[]; sweep: boolean; reason?: ScanReason }
   /** A scan that has not begun. */
   wanted?: { sweep: boolean; reason?: ScanReason }
-  rereads?: Slot[]
+  rereads?: RowKey[]
   probes?: Probe[]
 }
 
-/** A search for documents that should not be there: those of some feeds, or those with some values in a field. */
+/** A search for documents that should not be there: those of some datasets, or those with some values in a field. */
 export interface SweepScope {
   feeds: string[]
   where?: { field: string; values: (string | number)[] }
 }
 
 /** What this state folder knows of the task's lease. */
-export interface Tenure {
+export interface LeaseState {
   /** The checkpoint holds only if the target names one of these as the last run. Several while a takeover is under way. */
   runs: string[]
   /** No write of this folder's runs has a version above this. */

@@ -21,7 +21,7 @@ const MIGRATIONS = [
    CREATE TABLE differences (
      verification TEXT, n INTEGER, indexName TEXT, id TEXT, json TEXT NOT NULL, PRIMARY KEY (verification, n));
    CREATE UNIQUE INDEX differences_by_id ON differences (verification, indexName, id);`,
-  // A link names its index and its feed by number. The index's own number is that of its feed ''.
+  // A link names its index and its dataset by number. The index's own number is that of its dataset ''.
   `CREATE TABLE holders (n INTEGER PRIMARY KEY, task TEXT, identity TEXT, feed TEXT, UNIQUE (task, identity, feed));
    INSERT INTO holders (task, identity, feed)
      SELECT task, identity, feed FROM links UNION SELECT task, identity, '' FROM links;

@@ -7,7 +7,7 @@ import { Records } from './records'
 import { TaskStore } from './task-store'
 
 export type * from './checkpoint'
-export type * from './identity'
+export type * from '../model/identity'
 export type { Repair, RunRequest } from './mailbox'
 export type { Records, TaskStore }
 

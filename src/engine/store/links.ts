@@ -1,31 +1,32 @@
-import type { Slot } from '../plan/plan'
+import type { RowKey } from '../model/plan'
 import type { Database } from './database'
 
 export interface Link {
   identity: string
   id: string
+  /** The stored formats call a dataset's id `feed`, and a row key `slot`. */
   feed: string
-  slot: Slot
+  slot: RowKey
   /** 0 once the row has given the id up. The link stays as long as the document does. */
   live: number
 }
 
 export type Holder = Pick<Link, 'feed' | 'slot' | 'live'>
 
-/** The links of one feed. They serve until the transaction ends in which they were asked for. */
-export interface FeedLinks {
-  idsOf(slot: Slot): string[]
+/** The links of one dataset. They serve until the transaction ends in which they were asked for. */
+export interface DatasetLinks {
+  idsOf(rowKey: RowKey): string[]
   /** Gives the id to the row, unless another row holds it. */
-  claim(id: string, slot: Slot): boolean
+  claim(id: string, rowKey: RowKey): boolean
 }
 
-/** What a feed's links store in place of its index and itself. */
+/** What a dataset's links store in place of its index and itself. */
 interface Numbers extends Pick<Link, 'identity' | 'feed'> {
   scope: number
   holder: number
 }
 
-/** The number of a feed, from the task, the identity and the feed. */
+/** The number of a dataset, from the task, the identity and the dataset. */
 const NUMBER = 'SELECT n FROM holders WHERE task = ? AND identity = ? AND feed = ?'
 /** One link, from the task, the identity and the id. */
 const ONE = "scope = (SELECT n FROM holders WHERE task = ? AND identity = ? AND feed = '') AND id = ?"
@@ -46,17 +47,17 @@ export class Links {
     return this.db.get(sql, this.task, identity, id)
   }
 
-  idsOf(identity: string, feed: string, slot: Slot): string[] {
-    const holder = this.numberOf(identity, feed)
-    return holder === undefined ? [] : this.idsHeld(holder, slot)
+  idsOf(identity: string, dataset: string, rowKey: RowKey): string[] {
+    const holder = this.numberOf(identity, dataset)
+    return holder === undefined ? [] : this.idsHeld(holder, rowKey)
   }
 
   /** Call it in a transaction. */
-  of(identity: string, feed: string): FeedLinks {
-    const { scope, holder } = this.numbersOf(identity, feed)
+  of(identity: string, dataset: string): DatasetLinks {
+    const { scope, holder } = this.numbersOf(identity, dataset)
     return {
-      idsOf: (slot) => this.idsHeld(holder, slot),
-      claim: (id, slot) => this.db.run(CLAIM, scope, id, holder, slot) > 0,
+      idsOf: (rowKey) => this.idsHeld(holder, rowKey),
+      claim: (id, rowKey) => this.db.run(CLAIM, scope, id, holder, rowKey) > 0,
     }
   }
 
@@ -66,22 +67,22 @@ export class Links {
   }
 
   /** Notes whose a document is, without giving the row its id. Call it in a transaction. */
-  remember(identity: string, feed: string, id: string, slot: Slot): void {
-    const { scope, holder } = this.numbersOf(identity, feed)
-    this.db.run('INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, 0)', scope, id, holder, slot)
+  remember(identity: string, dataset: string, id: string, rowKey: RowKey): void {
+    const { scope, holder } = this.numbersOf(identity, dataset)
+    this.db.run('INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, 0)', scope, id, holder, rowKey)
   }
 
-  /** For a feed whose rule has changed. Each link still says which row made a document, until that is replaced. */
-  giveUpFeed(identity: string, feed: string): void {
-    this.db.run(`UPDATE links SET live = 0 WHERE holder = (${NUMBER})`, this.task, identity, feed)
+  /** For a dataset whose rule has changed. Each link still says which row made a document, until that is replaced. */
+  giveUpDataset(identity: string, dataset: string): void {
+    this.db.run(`UPDATE links SET live = 0 WHERE holder = (${NUMBER})`, this.task, identity, dataset)
   }
 
   deleted(identity: string, id: string): void {
     this.db.run(`DELETE FROM links WHERE ${ONE} AND NOT live`, this.task, identity, id)
   }
 
-  clearFeed(identity: string, feed: string): void {
-    this.db.run(`DELETE FROM links WHERE holder = (${NUMBER})`, this.task, identity, feed)
+  clearDataset(identity: string, dataset: string): void {
+    this.db.run(`DELETE FROM links WHERE holder = (${NUMBER})`, this.task, identity, dataset)
   }
 
   count(): number {
@@ -95,9 +96,9 @@ export class Links {
 
   restore(links: readonly Link[]): void {
     let own: Numbers | undefined
-    for (const { identity, id, feed, slot, live } of links) {
-      if (own?.identity !== identity || own.feed !== feed) own = this.numbersOf(identity, feed)
-      this.db.run('INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)', own.scope, id, own.holder, slot, live)
+    for (const { identity, id, feed: dataset, slot: rowKey, live } of links) {
+      if (own?.identity !== identity || own.feed !== dataset) own = this.numbersOf(identity, dataset)
+      this.db.run('INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)', own.scope, id, own.holder, rowKey, live)
     }
   }
 
@@ -106,21 +107,21 @@ export class Links {
     this.db.run('DELETE FROM holders WHERE task = ?', this.task)
   }
 
-  private idsHeld(holder: number, slot: Slot): string[] {
+  private idsHeld(holder: number, rowKey: RowKey): string[] {
     const sql = 'SELECT id FROM links WHERE holder = ? AND slot = ?'
-    return this.db.all<{ id: string }>(sql, holder, slot).map((row) => row.id)
+    return this.db.all<{ id: string }>(sql, holder, rowKey).map((row) => row.id)
   }
 
-  private numberOf(identity: string, feed: string): number | undefined {
-    return this.db.get<{ n: number }>(NUMBER, this.task, identity, feed)?.n
+  private numberOf(identity: string, dataset: string): number | undefined {
+    return this.db.get<{ n: number }>(NUMBER, this.task, identity, dataset)?.n
   }
 
-  private numbersOf(identity: string, feed: string): Numbers {
-    return { identity, feed, scope: this.enrol(identity, ''), holder: this.enrol(identity, feed) }
+  private numbersOf(identity: string, dataset: string): Numbers {
+    return { identity, feed: dataset, scope: this.enrol(identity, ''), holder: this.enrol(identity, dataset) }
   }
 
-  private enrol(identity: string, feed: string): number {
+  private enrol(identity: string, dataset: string): number {
     const sql = 'INSERT INTO holders (task, identity, feed) VALUES (?, ?, ?) RETURNING n'
-    return this.numberOf(identity, feed) ?? this.db.get<{ n: number }>(sql, this.task, identity, feed)!.n
+    return this.numberOf(identity, dataset) ?? this.db.get<{ n: number }>(sql, this.task, identity, dataset)!.n
   }
 }

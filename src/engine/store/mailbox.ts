@@ -1,11 +1,11 @@
 import type { Reject } from '../api/status'
-import type { Slot } from '../plan/plan'
+import type { RowKey } from '../model/plan'
 import type { Database } from './database'
 
 export interface Repair {
   index: string
   /** Rows to read again and write. */
-  rows: { feed: string; slot: Slot }[]
+  rows: { feed: string; slot: RowKey }[]
   /** Documents to delete, unless a row turns out to make them. */
   extras: string[]
 }

@@ -30,13 +30,13 @@ export class Records<T> {
 }
 
 /** One JSON value. */
-export interface Cell<T> {
+export interface StoredValue<T> {
   get(): T | undefined
   /** `undefined` removes it. */
   set(value: T | undefined): void
 }
 
-export function cell<T>(db: Database, kind: string, id: string): Cell<T> {
+export function cell<T>(db: Database, kind: string, id: string): StoredValue<T> {
   const records = new Records<T>(db, kind)
   return {
     get: () => records.get(id),

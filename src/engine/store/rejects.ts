@@ -1,6 +1,6 @@
 import type { Reject } from '../api/status'
 import type { Problem } from '../errors'
-import type { Slot } from '../plan/plan'
+import type { RowKey } from '../model/plan'
 import type { Database } from './database'
 
 export interface StoredReject extends Reject {
@@ -36,7 +36,7 @@ export class Rejects {
     return had === 0
   }
 
-  /** Clears what the target refused under this id. Gives the feed of each. */
+  /** Clears what the target refused under this id. Gives the dataset of each. */
   clearSent(identity: string, id: string): string[] {
     const sql =
       'DELETE FROM rejects INDEXED BY rejects_by_id WHERE task = ? AND identity = ? AND id = ? AND sent RETURNING feed'
@@ -44,35 +44,35 @@ export class Rejects {
   }
 
   /** Clears what a state of the row before `tick` could not send. Gives how many. */
-  clearUnsent(identity: string, feed: string, slot: Slot, tick: number): number {
+  clearUnsent(identity: string, dataset: string, rowKey: RowKey, tick: number): number {
     const sql =
       'DELETE FROM rejects WHERE task = ? AND identity = ? AND feed = ? AND slot = ? AND NOT sent AND tick < ?'
-    return this.db.run(sql, this.task, identity, feed, slot, tick)
+    return this.db.run(sql, this.task, identity, dataset, rowKey, tick)
   }
 
-  clearFeed(identity: string, feed: string): void {
-    this.db.run('DELETE FROM rejects WHERE task = ? AND identity = ? AND feed = ?', this.task, identity, feed)
+  clearDataset(identity: string, dataset: string): void {
+    this.db.run('DELETE FROM rejects WHERE task = ? AND identity = ? AND feed = ?', this.task, identity, dataset)
   }
 
   /** Why this row is listed, if it is. */
-  find(identity: string, feed: string, slot: Slot): Problem | undefined {
+  find(identity: string, dataset: string, rowKey: RowKey): Problem | undefined {
     const sql = 'SELECT code, message, remedy FROM rejects WHERE task = ? AND identity = ? AND feed = ? AND slot = ?'
-    const row = this.db.get<Problem>(sql, this.task, identity, feed, slot)
+    const row = this.db.get<Problem>(sql, this.task, identity, dataset, rowKey)
     return row && { ...row }
   }
 
   /** The rows that could not have this id. */
-  waitingFor(identity: string, id: string): { feed: string; slot: Slot }[] {
+  waitingFor(identity: string, id: string): { feed: string; slot: RowKey }[] {
     const sql =
       'SELECT feed, slot FROM rejects INDEXED BY rejects_by_id WHERE task = ? AND identity = ? AND id = ? AND NOT sent'
     return this.db.all(sql, this.task, identity, id)
   }
 
-  /** A feed's slots in order, from `from` on. */
-  slots(identity: string, feed: string, from: Slot, limit: number): Slot[] {
+  /** A dataset's row keys in order, from `from` on. */
+  rowKeys(identity: string, dataset: string, from: RowKey, limit: number): RowKey[] {
     const sql =
       'SELECT DISTINCT slot FROM rejects WHERE task = ? AND identity = ? AND feed = ? AND slot >= ? ORDER BY slot LIMIT ?'
-    return this.db.all<{ slot: Slot }>(sql, this.task, identity, feed, from, limit).map((row) => row.slot)
+    return this.db.all<{ slot: RowKey }>(sql, this.task, identity, dataset, from, limit).map((row) => row.slot)
   }
 
   counts(): { identity: string; feed: string; count: number }[] {
@@ -80,7 +80,7 @@ export class Rejects {
   }
 
   count(): number {
-    return this.counts().reduce((sum, feed) => sum + feed.count, 0)
+    return this.counts().reduce((sum, dataset) => sum + dataset.count, 0)
   }
 
   list(offset: number, limit: number): Reject[] {

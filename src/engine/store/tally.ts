@@ -1,5 +1,5 @@
 import { escaped } from '../documents/json-text'
-import type { Tally } from '../plan/plan'
+import type { Tally } from '../model/plan'
 import { Database } from './database'
 
 const FIND = 'SELECT key AS at, count FROM json_each(?) CROSS JOIN tally ON text = value'

@@ -1,12 +1,12 @@
 import type { TaskStatus } from '../api/status'
-import type { TableRef } from '../sources/table'
-import type { LeaseRecord, LeaseRegistry } from '../targets/target'
-import type { Checkpoint, Tenure } from './checkpoint'
+import type { Identity } from '../model/identity'
+import type { TableRef } from '../model/table'
+import type { LeaseRecord, LeaseRegistry } from '../model/target'
+import type { Checkpoint, LeaseState } from './checkpoint'
 import type { Database } from './database'
-import type { Identity } from './identity'
 import { Links } from './links'
 import { Mailbox } from './mailbox'
-import { cell, Records, type Cell } from './records'
+import { cell, Records, type StoredValue } from './records'
 import { Rejects } from './rejects'
 import { Timeline } from './timeline'
 
@@ -16,28 +16,28 @@ const TABLES = ['timeline', 'requests', 'rejects', 'holders']
 
 /** What the runs of one task keep. */
 export class TaskStore {
-  readonly checkpoint: Cell<Checkpoint>
+  readonly checkpoint: StoredValue<Checkpoint>
   /** A hand-over carries it with the checkpoint, the rejects and the links. */
-  readonly tenure: Cell<Tenure>
+  readonly leaseState: StoredValue<LeaseState>
   /** The last that a run published, for other processes and for a task that is not running. */
-  readonly status: Cell<TaskStatus>
-  readonly identity: Cell<Identity>
+  readonly status: StoredValue<TaskStatus>
+  readonly identity: StoredValue<Identity>
   /** By source, the tables that the task has taken. One that is no longer listed may be hidden, not gone. */
-  readonly tables: Cell<Record<string, TableRef[]>>
+  readonly tables: StoredValue<Record<string, TableRef[]>>
   /** The ids of the tasks that were deleted from this folder, which no new task may take up. */
   readonly deletedIds: Records<true>
   readonly rejects: Rejects
   readonly links: Links
   readonly mailbox: Mailbox
   readonly timeline: Timeline
-  private readonly lease: Cell<{ record: LeaseRecord; stamp: string }>
+  private readonly lease: StoredValue<{ record: LeaseRecord; stamp: string }>
 
   constructor(
     readonly db: Database,
     readonly task: string,
   ) {
     this.checkpoint = cell(db, 'checkpoint', task)
-    this.tenure = cell(db, 'tenure', task)
+    this.leaseState = cell(db, 'tenure', task)
     this.status = cell(db, 'status', task)
     this.lease = cell(db, 'lease', task)
     this.identity = cell(db, 'identity', task)
@@ -62,7 +62,7 @@ export class TaskStore {
 
   /** Absent until a task from a file has first run. A task that 0.1.0 ran has its name for an id. */
   get id(): string | undefined {
-    return this.identity.get()?.id ?? (this.tenure.get() ? this.task : undefined)
+    return this.identity.get()?.id ?? (this.leaseState.get() ? this.task : undefined)
   }
 
   /** Other processes change it too, so it is read and written in one transaction. */
@@ -97,7 +97,7 @@ export class TaskStore {
   erase(): void {
     this.db.transaction(() => {
       this.dropProgress()
-      for (const kept of [this.tenure, this.status, this.identity, this.tables]) kept.set(undefined)
+      for (const kept of [this.leaseState, this.status, this.identity, this.tables]) kept.set(undefined)
       this.mailbox.clear()
       this.timeline.clear()
     })

@@ -1,6 +1,6 @@
 import type { ConnectionTest } from '../api/connections'
 import type { SearchRequest, SearchResult } from '../api/search'
-import type { Target } from './target'
+import type { Target } from '../model/target'
 
 /** What a folder under `targets/` gives the registry. Specs arrive with their secrets filled in. */
 export interface TargetConnector<Spec> {

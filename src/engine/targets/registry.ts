@@ -1,4 +1,4 @@
-import type { TargetSpec, TargetSpecOf } from '../task/schema'
+import type { TargetSpec, TargetSpecOf } from '../model/task'
 import type { TargetConnector } from './connector'
 
 // Loaded on demand, so that a command starts without the drivers that it does not use.
@@ -12,6 +12,3 @@ const connectors: { [Kind in TargetSpec['kind']]: () => Promise<{ connector: Tar
 export async function targetConnector(kind: TargetSpec['kind']): Promise<TargetConnector<TargetSpec>> {
   return (await connectors[kind]()).connector
 }
-
-/** Whether the connector has `search`. A list of tasks asks this, and should not load a driver for it. */
-export const canSearch = (kind: TargetSpec['kind']): boolean => kind === 'elasticsearch'

@@ -1,8 +1,8 @@
 import { Cron } from 'croner'
 import type { z } from 'zod'
 import { MillraceError } from '../errors'
+import type { SourceSpec, TargetSpec, Task } from '../model/task'
 import type { Path } from './file-fit'
-import type { SourceSpec, TargetSpec, Task } from './schema'
 import { parseTask } from './texts'
 
 export interface TaskFault {

@@ -1,9 +1,9 @@
 // Tables can fall on one index name by accident, as `a` and `A` do. They are never merged, and at most one gets it.
-import { tableId, type TableRef } from '../sources/table'
+import { tableId, type TableRef } from '../model/table'
+import type { Task } from '../model/task'
 import { indexName, mappedTable } from './naming'
-import type { Task } from './schema'
 
-export interface Claimant {
+export interface Contender {
   rule: number
   source: string
   table?: TableRef
@@ -12,10 +12,10 @@ export interface Claimant {
 }
 
 /** What is known of the tables' past. Each says whether a table has been copied, the surest first. */
-export type Precedents = ((source: string, table: TableRef, index: string) => boolean)[]
+export type CopyHistory = ((source: string, table: TableRef, index: string) => boolean)[]
 
 /** The claimants of one index, parted into those that the task means to merge. */
-export function partiesOf<One extends Claimant>(task: Task, claimants: readonly One[]): One[][] {
+export function partiesOf<One extends Contender>(task: Task, claimants: readonly One[]): One[][] {
   const parties = new Map<string, One[]>()
   for (const one of claimants) {
     const { to, source } = task.tables[one.rule]!
@@ -30,10 +30,10 @@ export function partiesOf<One extends Claimant>(task: Task, claimants: readonly 
  * The party that gets the index: the one that fills it already, else the one that a rule names, else the one that is
  * spelt as the index is. Undefined if that does not decide it.
  */
-export function winnerOf<One extends Claimant>(
+export function winnerOf<One extends Contender>(
   task: Task,
   parties: One[][],
-  precedents: Precedents,
+  precedents: CopyHistory,
 ): One[] | undefined {
   const passing = (some: One[][], test: (one: One) => boolean): One[][] => some.filter((party) => party.some(test))
   for (const copied of precedents) {

@@ -1,8 +1,8 @@
 // In a rebuild each generation has its own definition. What an edit removes or masks has to leave both.
 import { isDeepStrictEqual as equal } from 'node:util'
 import { parseTemplate, type Term } from '../documents/expression-syntax'
+import type { Embed, FieldOptions, Rule } from '../model/task'
 import { parsePattern } from './patterns'
-import type { Embed, FieldOptions, Rule } from './schema'
 import { VARIABLE } from './variable-syntax'
 
 type Block = Pick<Rule, 'include' | 'exclude' | 'fields' | 'embed'>

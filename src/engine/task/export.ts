@@ -2,8 +2,8 @@ import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { Document, visit } from 'yaml'
 import type { SecretName } from '../api/connections'
+import type { Task } from '../model/task'
 import { splitSalts } from './salts'
-import type { Task } from './schema'
 import {
   mapSpecs,
   referenceOf,

@@ -5,7 +5,7 @@ import { isFixedAtReading, namesIn } from './variable-syntax'
 
 export type Path = readonly PropertyKey[]
 
-export interface Misfit {
+export interface SchemaFault {
   at: number
   path: Path
   message: string
@@ -57,7 +57,7 @@ function suggest(word: string, known: string[]): string {
 }
 
 /** For text that stands where a key should, and may be a part of a secret. */
-const strayText = (at: number, path: Path): Misfit => ({
+const strayText = (at: number, path: Path): SchemaFault => ({
   at,
   path,
   message: 'This is not a known key. It is not shown, since it may be a part of a secret.',
@@ -105,8 +105,8 @@ export function locate(root: Tree, path: Path): number {
  * Reads a tree as its schema wants it: `password: 0123` is text, `port: "3306"` a number and `exclude: memo` a list.
  * It reports unknown keys and choices; all else is left for the schema itself to refuse.
  */
-export class Fitter {
-  readonly misfits: Misfit[] = []
+export class Coercer {
+  readonly schemaFaults: SchemaFault[] = []
   /** Variables that are left where the schema wants no text, each with a value that it would take there. */
   readonly unfilled: { path: Path; text: string; standIn: unknown }[] = []
 
@@ -130,7 +130,7 @@ export class Fitter {
     if (!(schema instanceof z.ZodRecord)) return plain(tree)
     const entries = this.once(tree.entries, path).filter(({ at, suspect, value }) => {
       const isStray = suspect && !this.isPlausible(value, schema.valueType)
-      if (isStray) this.misfits.push(strayText(at, path))
+      if (isStray) this.schemaFaults.push(strayText(at, path))
       return !isStray
     })
     return Object.fromEntries(entries.map(({ key, value }) => [key, this.fit(value, schema.valueType, [...path, key])]))
@@ -145,7 +145,7 @@ export class Fitter {
     if (!written) {
       const misspelt = tree.kind === 'map' && tree.entries.find(({ key }) => distance(key, discriminator) <= 2)
       const remedy = misspelt ? `Did you mean it by "${misspelt.key}"?` : `Add it, as one of: ${kinds.join(', ')}.`
-      this.misfits.push({ at: tree.at, path: kindPath, message: `"${discriminator}" is missing.`, remedy })
+      this.schemaFaults.push({ at: tree.at, path: kindPath, message: `"${discriminator}" is missing.`, remedy })
       return undefined
     }
     const option = options[kinds.indexOf(String(this.fit(written, z.enum(kinds), kindPath)))]
@@ -160,10 +160,10 @@ export class Fitter {
       // A slip of a known key may be shown if it lacks a value or follows a secret, but not both.
       const doubts = Number(isEmpty(entry.value)) + Number(entry.suspect === true)
       const isShown = /^[\w$-]{1,60}$/.test(entry.key) && doubts <= (meantBy(entry.key, names) ? 1 : 0)
-      if (!isShown) this.misfits.push(strayText(entry.at, path))
+      if (!isShown) this.schemaFaults.push(strayText(entry.at, path))
       else {
         const message = `"${entry.key}" is not a known key here.`
-        this.misfits.push({ at: entry.at, path: [...path, entry.key], message, remedy: suggest(entry.key, names) })
+        this.schemaFaults.push({ at: entry.at, path: [...path, entry.key], message, remedy: suggest(entry.key, names) })
       }
       return []
     })
@@ -188,7 +188,7 @@ export class Fitter {
     const seen = new Set<string>()
     for (const { key, at } of entries) {
       if (seen.has(key)) {
-        this.misfits.push({
+        this.schemaFaults.push({
           at,
           path: [...path, key],
           message: `"${key}" is given twice.`,
@@ -202,7 +202,7 @@ export class Fitter {
 
   private scalar(tree: Extract<Tree, { kind: 'scalar' }>, schema: z.core.$ZodType, path: Path): unknown {
     const fail = (message: string, remedy: string): void =>
-      void this.misfits.push({ at: tree.at, path, message, remedy })
+      void this.schemaFaults.push({ at: tree.at, path, message, remedy })
     const text = typeof tree.value === 'string' ? this.expand(tree.value, path, fail) : tree.text
     if (schema instanceof z.ZodString) return text
     const choices = choicesOf(schema)

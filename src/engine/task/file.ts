@@ -1,11 +1,11 @@
 import { z } from 'zod'
 import type { FileProblem } from '../api/tasks'
 import { problem } from '../errors'
+import { sourceSchema, targetSchema } from '../model/connection-spec'
+import { taskSchema, type Task } from '../model/task'
 import { examineTask, keyOf } from './check'
-import { sourceSchema, targetSchema } from './connection-schema'
-import { entryOf, type Expand, Fitter, locate, type Misfit, type Path, plain } from './file-fit'
+import { entryOf, type Expand, Coercer, locate, type SchemaFault, type Path, plain } from './file-fit'
 import { FileFault, parseTrees, type Tree } from './file-tree'
-import { taskSchema, type Task } from './schema'
 import { takesVariables } from './texts'
 import { type Environment, isFixedAtReading } from './variable-syntax'
 import { expandText } from './variables'
@@ -49,7 +49,7 @@ function expander(env: Environment | undefined, wanted: (path: Path) => boolean)
   return (text, path, fail) => (env && wanted(path) ? expandText(text, env, fail) : text)
 }
 
-function newerVersion(tree: Tree): Misfit | undefined {
+function newerVersion(tree: Tree): SchemaFault | undefined {
   const entry = entryOf(tree, 'version')
   const version = entry && Number(plain(entry.value))
   if (!entry || !version || version <= 1) return undefined
@@ -57,27 +57,27 @@ function newerVersion(tree: Tree): Misfit | undefined {
   return { at: entry.at, path: ['version'], message, remedy: 'Upgrade Millrace.' }
 }
 
-function readTask(tree: Tree, expand: Expand): { task?: Task; handOver?: string; misfits: Misfit[] } {
+function readTask(tree: Tree, expand: Expand): { task?: Task; handOver?: string; schemaFaults: SchemaFault[] } {
   if (tree.kind !== 'map') {
     const remedy = 'A task has the keys version, name, sources, target and tables.'
-    return { misfits: [{ at: tree.at, path: [], message: 'This is not a task.', remedy }] }
+    return { schemaFaults: [{ at: tree.at, path: [], message: 'This is not a task.', remedy }] }
   }
   const newer = newerVersion(tree)
-  if (newer) return { misfits: [newer] }
+  if (newer) return { schemaFaults: [newer] }
 
-  const fitter = new Fitter(expand)
-  const { handOver, $schema, ...value } = fitter.fit(tree, fileSchema, []) as z.input<typeof fileSchema>
+  const coercer = new Coercer(expand)
+  const { handOver, $schema, ...value } = coercer.fit(tree, fileSchema, []) as z.input<typeof fileSchema>
   const { task, faults } = examineTask(value)
   // What the schema says of a key that was already found wrong, or misspelt, only repeats it.
   const explained = new Set(
-    fitter.misfits.flatMap(({ path, remedy }) => {
+    coercer.schemaFaults.flatMap(({ path, remedy }) => {
       const meant = /^Did you mean "(.+)"/.exec(remedy)?.[1]
       return [path, path.slice(0, -1), [...path.slice(0, -1), meant ?? '']].map(keyOf)
     }),
   )
   const rest = faults.filter(({ path }) => !explained.has(keyOf(path))).slice(0, MAX_PROBLEMS)
-  const misfits = [...fitter.misfits, ...rest.map((fault) => ({ ...fault, at: locate(tree, fault.path) }))]
-  return { task, handOver: typeof handOver === 'string' ? handOver : undefined, misfits }
+  const schemaFaults = [...coercer.schemaFaults, ...rest.map((fault) => ({ ...fault, at: locate(tree, fault.path) }))]
+  return { task, handOver: typeof handOver === 'string' ? handOver : undefined, schemaFaults }
 }
 
 function place(text: string, at: number, path: Path): Pick<FileProblem, 'line' | 'column' | 'key'> {
@@ -124,25 +124,25 @@ export function readTaskFile(written: string, options: { env?: Environment } = {
   const asWritten: Task[] = []
   const handOvers = new Map<string, string>()
   const isExpanded = options.env !== undefined && text.includes('${')
-  const misfits: Misfit[] = []
+  const schemaFaults: SchemaFault[] = []
   for (const tree of trees) {
-    const { task, handOver, misfits: found } = readTask(tree, expander(options.env, takesVariables))
-    misfits.push(...found.slice(0, MAX_PROBLEMS))
-    if (misfits.length >= MAX_PROBLEMS) break
+    const { task, handOver, schemaFaults: found } = readTask(tree, expander(options.env, takesVariables))
+    schemaFaults.push(...found.slice(0, MAX_PROBLEMS))
+    if (schemaFaults.length >= MAX_PROBLEMS) break
     if (!task) continue
     if (tasks.has(task.name)) {
       const message = `Two tasks are named "${task.name}".`
-      misfits.push({ at: locate(tree, ['name']), path: ['name'], message, remedy: 'Rename one of them.' })
+      schemaFaults.push({ at: locate(tree, ['name']), path: ['name'], message, remedy: 'Rename one of them.' })
     }
     tasks.set(task.name, task)
-    const kept = isExpanded ? readTask(tree, expander(options.env, isFixedAtReading)) : { task, misfits: [] }
+    const kept = isExpanded ? readTask(tree, expander(options.env, isFixedAtReading)) : { task, schemaFaults: [] }
     if (kept.task) asWritten.push(kept.task)
-    else misfits.push(...kept.misfits)
+    else schemaFaults.push(...kept.schemaFaults)
     if (handOver) handOvers.set(task.name, packed[Number(/^packed(\d+)$/.exec(handOver)?.[1])] ?? handOver)
   }
-  if (misfits.length === 0) return { tasks: [...tasks.values()], asWritten, handOvers, problems: [] }
+  if (schemaFaults.length === 0) return { tasks: [...tasks.values()], asWritten, handOvers, problems: [] }
   return refused(
-    misfits
+    schemaFaults
       .sort((one, other) => one.at - other.at)
       .slice(0, MAX_PROBLEMS)
       .map(({ at, path, message, remedy }) => ({ ...problem('bad-task', message, remedy), ...place(text, at, path) })),

@@ -3,8 +3,8 @@ import JSON5 from 'json5'
 import { z } from 'zod'
 import { isTemplate } from '../documents/expression-syntax'
 import { MillraceError } from '../errors'
+import type { FieldOptions, Rule, SourceSpec, TargetSpec, Task } from '../model/task'
 import { keyOf } from './check'
-import type { FieldOptions, Rule, SourceSpec, TargetSpec, Task } from './schema'
 
 const MAX_LENGTH = 2 ** 20
 const text = z.string().min(1)
@@ -23,8 +23,8 @@ const jobSchema = z.object({
   }),
 })
 
-type Job = z.infer<typeof jobSchema>
-type JobColumn = Job['writer']['columns'][number]
+type LtsJob = z.infer<typeof jobSchema>
+type JobColumn = LtsJob['writer']['columns'][number]
 
 const PHOENIX_TYPES = new Map(Object.entries({ string: 'VARCHAR', short: 'SMALLINT', int: 'INTEGER', long: 'BIGINT' }))
 
@@ -32,7 +32,7 @@ function refuse(message: string, remedy: string): never {
   throw new MillraceError('bad-task', message, { remedy })
 }
 
-function readJob(source: string): Job {
+function readJob(source: string): LtsJob {
   if (source.length > MAX_LENGTH) refuse('The LTS job is longer than 1 MB.', 'Import one job at a time.')
   let value: unknown
   try {
@@ -50,7 +50,7 @@ export function isLtsJob(source: string): boolean {
   return ['reader', 'writer'].every((key) => new RegExp(`\\b${key}["']?\\s*:\\s*\\{`).test(source))
 }
 
-function kindOf({ writer }: Job): 'hbase' | 'phoenix' {
+function kindOf({ writer }: LtsJob): 'hbase' | 'phoenix' {
   return writer.rowkey || writer.columns.some(({ name }) => name.includes(':')) ? 'hbase' : 'phoenix'
 }
 
@@ -79,7 +79,7 @@ function fieldsOf(columns: readonly JobColumn[]): { fields?: Rule['fields']; mat
   return { ...(fields.size > 0 && { fields: Object.fromEntries(fields) }), matched }
 }
 
-function hbaseRule({ rowkey, columns }: Job['writer']): Rule {
+function hbaseRule({ rowkey, columns }: LtsJob['writer']): Rule {
   if (!rowkey) refuse('The LTS job for HBase has no writer.rowkey.', 'Add one, such as { "value": "id" }.')
   const bare = columns.find(({ name }) => !name.includes(':'))
   if (bare) refuse(`The column "${bare.name}" names no family.`, 'Write it as family:qualifier.')
@@ -92,7 +92,7 @@ function hbaseRule({ rowkey, columns }: Job['writer']): Rule {
   return { id: rowkey.value, ...(rest ? { family: rest.name.slice(0, -2) } : { include: matched }), ...fields }
 }
 
-function phoenixRule({ columns }: Job['writer']): Rule {
+function phoenixRule({ columns }: LtsJob['writer']): Rule {
   const key = columns.filter(({ isPk }) => isPk).map((one) => (isTemplate(valueOf(one)) ? one.name : valueOf(one)))
   if (key.length === 0) refuse('The LTS job has neither a rowkey nor a column with isPk.', 'Mark its primary key.')
   const typed = columns.map(({ type, ...rest }) => ({ ...rest, type: type && (PHOENIX_TYPES.get(type) ?? type) }))

@@ -1,8 +1,8 @@
-import type { IndexSettings, Rule, Task } from './schema'
+import type { IndexSettings, Rule, Task } from '../model/task'
 
-export type Tree = Record<string, unknown>
+export type MappingObject = Record<string, unknown>
 
-export const isTree = (value: unknown): value is Tree =>
+export const isTree = (value: unknown): value is MappingObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
 /** A field may be called `constructor`. */
@@ -40,13 +40,13 @@ export function mergeMappings<T extends object>(under: T, over: object | undefin
   return merged(expanded(under), expanded(over ?? {}), false) as T
 }
 
-/** The `mapping` of the rules that feed one index. The first rule wins. */
-export function mappingOfRules(rules: readonly Rule[]): Tree | undefined {
+/** The `mapping` of the rules that fill one index. The first rule wins. */
+export function mappingOfRules(rules: readonly Rule[]): MappingObject | undefined {
   const given = rules.flatMap(({ mapping }) => (mapping ? [expanded(mapping)] : []))
-  return given.length ? (given.reduceRight((under, over) => merged(under, over, true)) as Tree) : undefined
+  return given.length ? (given.reduceRight((under, over) => merged(under, over, true)) as MappingObject) : undefined
 }
 
-export function propertyAt(mapping: unknown, path: string): Tree | undefined {
+export function propertyAt(mapping: unknown, path: string): MappingObject | undefined {
   const property = path.split('.').reduce((parent, name) => own(own(parent, 'properties'), name), mapping)
   return isTree(property) ? property : undefined
 }
@@ -64,7 +64,7 @@ export function indexingOf(mapping: unknown, prefix = ''): [path: string, ...par
 }
 
 /** Settings by their whole names, such as `index.sort.field`, however they were nested. */
-export function flatSettings(settings: object | undefined, prefix = ''): Tree {
+export function flatSettings(settings: object | undefined, prefix = ''): MappingObject {
   const entries = Object.entries(settings ?? {}).flatMap(([key, value]: [string, unknown]) => {
     const name = prefix + key
     if (isTree(value)) return Object.entries(flatSettings(value, `${name}.`))
@@ -73,7 +73,7 @@ export function flatSettings(settings: object | undefined, prefix = ''): Tree {
   return Object.fromEntries(entries)
 }
 
-/** The settings of the rules that feed one index, over those of the task. The first rule wins. */
+/** The settings of the rules that fill one index, over those of the task. The first rule wins. */
 export function settingsOfRules(task: Task, rules: readonly Rule[]): IndexSettings {
   const layers = [task, ...rules.toReversed()].flatMap(({ settings }) => settings ?? [])
   const index = layers.flatMap(({ index }) => (index ? [flatSettings(index)] : []))

@@ -1,8 +1,8 @@
 import { sha256 } from '../documents/ids'
 import { RuleError } from '../documents/rule-error'
-import { tableLabel, type TableRef } from '../sources/table'
+import { tableLabel, type TableRef } from '../model/table'
+import type { Naming, Task } from '../model/task'
 import { quoteTable } from './patterns'
-import type { Naming, Task } from './schema'
 
 const DEFAULT_TEMPLATE = '{database}_{table}'
 const DIGITS_SUFFIX = /(?<=.)_\d+$/s

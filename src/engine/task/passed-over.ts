@@ -1,15 +1,8 @@
-import { finderOf, tableId, type TableRef } from '../sources/table'
-import { whyPassedOver, type PassReason } from './patterns'
-import type { Task } from './schema'
+import type { PassedOver } from '../model/plan'
+import { finderOf, tableId } from '../model/table'
+import type { Task } from '../model/task'
+import { whyPassedOver } from './patterns'
 import { selectorsOf, type TablesBySource } from './selection'
-
-/** A table or view whose name fits a rule's pattern, and which only a rule that names it would copy. */
-export interface PassedOver {
-  rule: number
-  source: string
-  table: TableRef
-  reason: PassReason
-}
 
 /** Leaves out those that a rule takes, and those that `except` names. */
 export function passedOver(task: Task, tables: TablesBySource): PassedOver[] {

@@ -1,5 +1,6 @@
 import { RuleError } from '../documents/rule-error'
-import type { TableRef } from '../sources/table'
+import type { PassReason } from '../model/plan'
+import type { TableRef } from '../model/table'
 
 /** A `database.table` in which `*` stands for any characters. */
 export interface TablePattern {
@@ -14,8 +15,6 @@ export interface TablePattern {
   /** In any case. */
   matchesDatabase(name: string): boolean
 }
-
-export type PassReason = 'view' | 'working-copy'
 
 /** The working copies of gh-ost and pt-online-schema-change. */
 const SCHEMA_CHANGE_HELPER = /^_.+_(gho|ghc|del|new|old)$/s

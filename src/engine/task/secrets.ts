@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import { unescape } from 'node:querystring'
 import type { Endpoint, SecretName } from '../api/connections'
+import type { SourceSpec, TargetSpec, Task } from '../model/task'
 import type { Path } from './file-fit'
-import type { SourceSpec, TargetSpec, Task } from './schema'
 
 export type Spec = SourceSpec | TargetSpec
 

@@ -1,13 +1,13 @@
-import type { Origin } from '../documents/expression'
+import type { RowOrigin } from '../documents/expression'
+import { ruleProblem } from '../documents/problems'
 import { RuleError, within } from '../documents/rule-error'
 import { problem, type Problem } from '../errors'
-import type { PlanProblem } from '../plan/plan'
-import { ruleProblem } from '../plan/problems'
-import { bareRef, finderOf, foldedId, tableId, tableLabel, type TableRef } from '../sources/table'
-import { partiesOf, winnerOf, type Precedents } from './clashes'
+import type { PlanProblem } from '../model/plan'
+import { bareRef, finderOf, foldedId, tableId, tableLabel, type TableRef } from '../model/table'
+import type { Rule, Task } from '../model/task'
+import { partiesOf, winnerOf, type CopyHistory } from './clashes'
 import { indexName, isNumberedShard, parseViews, type RefuseName } from './naming'
 import { parsePattern, type TablePattern } from './patterns'
-import type { Rule, Task } from './schema'
 
 /** One table, or one rule's queries, of one source. */
 export interface Member {
@@ -24,7 +24,7 @@ export interface Group {
   /** The key columns, if the members merge into one document rather than side by side. */
   viewKey?: string[]
   /** What default ids end in. It follows from the rules, so that a new shard changes no id. */
-  suffix: (keyof Origin)[]
+  suffix: (keyof RowOrigin)[]
 }
 
 /** A rule's choice of tables, parsed. */
@@ -100,7 +100,7 @@ function rankOf(task: Task, { rule, pattern }: Selector): number {
   return !pattern || pattern.literal ? 0 : task.tables[rule]!.to === undefined ? 2 : 1
 }
 
-interface Claim extends Member {
+interface IndexCandidate extends Member {
   index: string
   selector: Selector
   /** Why the table cannot be read. */
@@ -109,11 +109,16 @@ interface Claim extends Member {
 
 export type TablesBySource = ReadonlyMap<string, readonly TableRef[]>
 
-function claimsOf(task: Task, selectors: Selector[], tables: TablesBySource, circumstances: Circumstances): Claim[] {
+function claimsOf(
+  task: Task,
+  selectors: Selector[],
+  tables: TablesBySource,
+  circumstances: SelectionHistory,
+): IndexCandidate[] {
   const { unreadable, refuseName } = circumstances
   const finders = new Map([...tables].map(([source, list]) => [source, finderOf(list)]))
   const claimed = new Map<string, Set<string>>()
-  const claims: Claim[] = []
+  const claims: IndexCandidate[] = []
   for (const selector of selectors.toSorted((a, b) => rankOf(task, a) - rankOf(task, b))) {
     const { rule, sources, pattern } = selector
     const { to, source: named } = task.tables[rule]!
@@ -150,11 +155,11 @@ function claimsOf(task: Task, selectors: Selector[], tables: TablesBySource, cir
       }
     }
   }
-  const order = (claim: Claim): string => `${claim.source} ${memberLabel(claim)}`
+  const order = (claim: IndexCandidate): string => `${claim.source} ${memberLabel(claim)}`
   return claims.sort((a, b) => a.rule - b.rule || (order(a) < order(b) ? -1 : 1))
 }
 
-function suffixOf(task: Task, claims: Claim[], feeding: Selector[]): Group['suffix'] {
+function suffixOf(task: Task, claims: IndexCandidate[], feeding: Selector[]): Group['suffix'] {
   const several = (values: unknown[]): boolean => new Set(values).size > 1
   const listsSources = claims.some(({ rule, selector }) => task.tables[rule]!.source && selector.sources.length > 1)
   const sources =
@@ -181,7 +186,7 @@ function suffixOf(task: Task, claims: Claim[], feeding: Selector[]): Group['suff
 }
 
 /** Two rules may send one table to one index only under different ids. */
-function repetitionIn(task: Task, claims: Claim[]): string | undefined {
+function repetitionIn(task: Task, claims: IndexCandidate[]): string | undefined {
   const seen = new Set<string>()
   const twice = claims.find(({ rule, source, table }) => {
     const key = JSON.stringify([source, table, task.tables[rule]!.id])
@@ -190,7 +195,7 @@ function repetitionIn(task: Task, claims: Claim[]): string | undefined {
   return twice && `${memberLabel(twice)} would go to the index ${twice.index} twice, with the same ids.`
 }
 
-function clashOf(task: Task, parties: Claim[][], own: Claim[], winner?: Claim[]): string {
+function clashOf(task: Task, parties: IndexCandidate[][], own: IndexCandidate[], winner?: IndexCandidate[]): string {
   const several = Object.keys(task.sources).length > 1
   const rival = winner ?? parties.find((party) => party !== own)
   const [one, other] = parties
@@ -199,7 +204,7 @@ function clashOf(task: Task, parties: Claim[][], own: Claim[], winner?: Claim[])
   return `${one} and ${other} would both go to the index ${own[0]!.index}.`
 }
 
-function missingProblem({ missing, source }: Claim, label: string): Problem {
+function missingProblem({ missing, source }: IndexCandidate, label: string): Problem {
   if (missing === 'absent') return problem('table-missing', `The table ${label} does not exist on ${source}.`)
   if (missing === 'view') {
     const message = `${label} on ${source} has become a SQL view, which a pattern passes over. Its documents are kept.`
@@ -213,26 +218,26 @@ function push<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
   if (!lists.get(key)?.push(value)) lists.set(key, [value])
 }
 
-export interface Circumstances {
+export interface SelectionHistory {
   /** By source, the tables that the task has taken, and that it now cannot take though they have not been dropped. */
   unreadable?: TablesBySource
   refuseName?: RefuseName
-  precedents?: Precedents
+  precedents?: CopyHistory
 }
 
 /** Which tables go into which index. `tables` holds, by source, those that are listed. */
 export function selectTables(
   task: Task,
   tables: TablesBySource,
-  circumstances: Circumstances = {},
+  circumstances: SelectionHistory = {},
 ): { groups: Group[]; problems: PlanProblem[]; clashing: Pick<Group, 'index' | 'members'>[] } {
   const { selectors, problems } = selectorsOf(task)
   const views = parseViews(task.views)
-  const byIndex = new Map<string, Claim[]>()
+  const byIndex = new Map<string, IndexCandidate[]>()
   for (const claim of claimsOf(task, selectors, tables, circumstances)) push(byIndex, claim.index, claim)
   const byTarget = new Map<string | undefined, Selector[]>()
   for (const selector of selectors) push(byTarget, task.tables[selector.rule]!.to, selector)
-  const membersOf = (claims: Claim[]): Member[] =>
+  const membersOf = (claims: IndexCandidate[]): Member[] =>
     claims.filter(({ missing }) => !missing).map(({ rule, source, table }) => ({ rule, source, table }))
 
   const groups: Group[] = []

@@ -1,7 +1,7 @@
 import type { z } from 'zod'
-import { type Expand, Fitter, type Misfit, type Path } from './file-fit'
+import { type Task, taskSchema } from '../model/task'
+import { type Expand, Coercer, type SchemaFault, type Path } from './file-fit'
 import type { Tree } from './file-tree'
-import { type Task, taskSchema } from './schema'
 import { isSecretPath } from './secrets'
 import { isFixedAtReading } from './variable-syntax'
 
@@ -23,12 +23,12 @@ function treeOf(value: unknown): Tree {
  * Changes each text of a saved task that may hold a variable, or of a part of one. The result is read as a file is,
  * so that `3306` in place of `${PORT}` is a number.
  */
-export function mapTexts<T>(task: T, change: Expand, onMisfit?: (misfit: Misfit) => void): T {
-  const fitter = new Fitter((text, path, fail) =>
+export function mapTexts<T>(task: T, change: Expand, onSchemaFault?: (schemaFault: SchemaFault) => void): T {
+  const coercer = new Coercer((text, path, fail) =>
     takesVariables(path) && !isFixedAtReading(path) ? change(text, path, fail) : text,
   )
-  const changed = fitter.fit(treeOf(task), taskSchema, []) as T
-  if (onMisfit) fitter.misfits.forEach(onMisfit)
+  const changed = coercer.fit(treeOf(task), taskSchema, []) as T
+  if (onSchemaFault) coercer.schemaFaults.forEach(onSchemaFault)
   return changed
 }
 
@@ -42,11 +42,11 @@ export function parseTask(value: unknown): z.ZodSafeParseResult<Task> {
   const options = { reportInput: true }
   const parsed = taskSchema.safeParse(value, options)
   if (parsed.success || !JSON.stringify(value)?.includes('${')) return parsed
-  const fitter = new Fitter((text) => text)
-  fitter.fit(treeOf(value), taskSchema, [])
+  const coercer = new Coercer((text) => text)
+  coercer.fit(treeOf(value), taskSchema, [])
   const copy = structuredClone(value)
-  for (const { path, standIn } of fitter.unfilled) setAt(copy, path, standIn)
+  for (const { path, standIn } of coercer.unfilled) setAt(copy, path, standIn)
   const again = taskSchema.safeParse(copy, options)
-  if (again.success) for (const { path, text } of fitter.unfilled) setAt(again.data, path, text)
+  if (again.success) for (const { path, text } of coercer.unfilled) setAt(again.data, path, text)
   return again
 }

@@ -73,7 +73,7 @@ export function withValues<T extends Partial<DraftTask>>(written: T, values: Env
       if (namesIn(text).length > 0) changed.push(keyOf(path))
       return expandText(text, values, fail)
     },
-    (misfit) => faults.push(misfit),
+    (schemaFault) => faults.push(schemaFault),
   )
   if (changed.length > 0) faults.push(...examineTask(expanded).faults)
   const fault = faults.find(({ path }) =>
@@ -94,10 +94,10 @@ export function withVariablesEscaped<T extends Partial<DraftTask>>(task: T): T {
   )
 }
 
-type Rules = Pick<DraftTask, 'tables'>
+type TaskRules = Pick<DraftTask, 'tables'>
 
 /** Puts the variables back into rules that were derived from `expanded`, wherever a rule or a text is still the same. */
-export function withVariablesBack(edited: Rules, expanded: Rules, written: Rules): Rules['tables'] {
+export function withVariablesBack(edited: TaskRules, expanded: TaskRules, written: TaskRules): TaskRules['tables'] {
   if (expanded === written) return edited.tables
   const originals = new Map<string, string>()
   const placeOf = (text: string, path: Path): string => `${String(path[2])} ${text}`

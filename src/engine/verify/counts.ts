@@ -1,6 +1,6 @@
-import { inParallel } from '../pipeline/parallel'
-import type { Feed } from '../plan/plan'
-import type { Subject, Surroundings } from './subject'
+import pMap from 'p-map'
+import type { Dataset } from '../model/plan'
+import type { IndexUnderCheck, VerifyEnvironment } from './index-under-check'
 
 const COUNTING_AT_ONCE = 4
 
@@ -16,7 +16,7 @@ export interface Counts {
   quiet?: boolean
 }
 
-export async function compareCounts(subject: Subject, around: Surroundings): Promise<Counts> {
+export async function compareCounts(subject: IndexUnderCheck, around: VerifyEnvironment): Promise<Counts> {
   const countTarget = async (): Promise<number> => {
     await subject.destination.refresh()
     return subject.destination.count()
@@ -39,11 +39,14 @@ export async function compareCounts(subject: Subject, around: Surroundings): Pro
   }
 }
 
-async function countSource(subject: Subject, around: Surroundings): Promise<Pick<Counts, 'source' | 'rejected'>> {
+async function countSource(
+  subject: IndexUnderCheck,
+  around: VerifyEnvironment,
+): Promise<Pick<Counts, 'source' | 'rejected'>> {
   let rejected = 0
-  const build = async (feed: Feed): Promise<number> => {
+  const build = async (dataset: Dataset): Promise<number> => {
     let count = 0
-    for await (const entries of subject.entries(feed)) {
+    for await (const entries of subject.entries(dataset)) {
       around.signal.throwIfAborted()
       for (const { docs, problem } of entries) {
         count += problem ? 1 : docs.filter(({ body }) => body !== null).length
@@ -52,6 +55,8 @@ async function countSource(subject: Subject, around: Surroundings): Promise<Pick
     }
     return count
   }
-  const counts = await inParallel(subject.feeds, COUNTING_AT_ONCE, async (feed) => (await feed.count()) ?? build(feed))
+  const counts = await pMap(subject.datasets, async (dataset) => (await dataset.count()) ?? build(dataset), {
+    concurrency: COUNTING_AT_ONCE,
+  })
   return { source: counts.reduce((sum, count) => sum + count, 0), rejected }
 }

@@ -1,34 +1,38 @@
 import type { IndexVerdict, Verification, VerifyOptions } from '../api/verification'
-import type { Range } from '../plan/plan'
-import type { Task } from '../task/schema'
+import type { Range } from '../model/plan'
+import type { Task } from '../model/task'
+import { SAMPLE_SIZE, wrongIn } from '../summaries/verification'
 import { compareCounts, type Counts } from './counts'
-import { toDifference, wrongIn } from './differences'
+import { toDifference } from './differences'
 import type { History } from './history'
+import type { IndexUnderCheck, Suspect, Verdict } from './index-under-check'
 import { compareSample, compareSlice, confidenceOf, inSlice } from './partial'
 import { Rechecker } from './recheck'
-import type { Subject, Suspect, Verdict } from './subject'
-import { SAMPLE_SIZE } from './summary'
+import type { VerifySession } from './session'
 import { compareTotals } from './totals'
 import { compareWhole, type SourcePage } from './whole'
-import type { Workbench } from './workbench'
 
 const MOST_RANGES = 100
 
-export interface Examination {
+export interface IndexComparison {
   task: Task
   verification: Verification
   verdict: IndexVerdict
-  subject: Subject
-  bench: Workbench
+  subject: IndexUnderCheck
+  session: VerifySession
   history: History
-  rangesOf(feed: string): Range[] | undefined
+  rangesOf(dataset: string): Range[] | undefined
   /** The verdict has changed. */
   changed(): void
 }
 
 /** Counts both sides, and notes the counts. */
-export async function recount(subject: Subject, bench: Workbench, verdict: IndexVerdict): Promise<Counts> {
-  const counts = await compareCounts(subject, bench)
+export async function recount(
+  subject: IndexUnderCheck,
+  session: VerifySession,
+  verdict: IndexVerdict,
+): Promise<Counts> {
+  const counts = await compareCounts(subject, session)
   verdict.sourceCount = counts.source
   verdict.targetCount = counts.target
   return counts
@@ -36,12 +40,12 @@ export async function recount(subject: Subject, bench: Workbench, verdict: Index
 
 export async function checkTotals(
   task: Task,
-  subject: Subject,
-  bench: Workbench,
+  subject: IndexUnderCheck,
+  session: VerifySession,
   verdict: IndexVerdict,
 ): Promise<void> {
-  verdict.totals = await compareTotals(subject, bench, {
-    sources: bench.ends.sources,
+  verdict.totals = await compareTotals(subject, session, {
+    sources: session.ends.sources,
     zoned: task.timeZone !== undefined,
   })
 }
@@ -60,11 +64,11 @@ export function outcomeOf(
 }
 
 /** Verifies one index to the depth that the options ask for, and fills in its verdict. */
-export async function examine(examination: Examination): Promise<void> {
-  const { task, verification, verdict, subject, bench, history, changed } = examination
+export async function examine(examination: IndexComparison): Promise<void> {
+  const { task, verification, verdict, subject, session, history, changed } = examination
   const { id, options } = verification
   const { destination } = subject
-  const rechecker = new Rechecker(subject, bench)
+  const rechecker = new Rechecker(subject, session)
   let kept = 0
   const list = (verdicts: Verdict[]): void => {
     if (verdicts.length === 0) return
@@ -83,7 +87,7 @@ export async function examine(examination: Examination): Promise<void> {
   }
   const whole = (idsOnly: boolean): Promise<number> => {
     const progress = history.progress.get(id)
-    return compareWhole(subject, bench, {
+    return compareWhole(subject, session, {
       folder: history.folder(id),
       idsOnly,
       expectedRows: Math.max(verdict.sourceCount ?? 0, verdict.targetCount ?? 0),
@@ -96,15 +100,15 @@ export async function examine(examination: Examination): Promise<void> {
 
   // The servers work out their totals while this thread compares.
   const summed = options.level !== 'counts' && !options.slice && !subject.options.incomplete
-  const totals = summed ? checkTotals(task, subject, bench, verdict) : Promise.resolve()
+  const totals = summed ? checkTotals(task, subject, session, verdict) : Promise.resolve()
   // Its failure is thrown where it is awaited, unless the comparison has failed first.
   totals.catch(() => undefined)
   let counts: Counts | undefined
   if (options.slice) {
     await destination.refresh()
-    verdict.compared = await compareSlice(subject, bench, options.slice, examination.rangesOf, { settle, list })
+    verdict.compared = await compareSlice(subject, session, options.slice, examination.rangesOf, { settle, list })
   } else {
-    counts = await recount(subject, bench, verdict)
+    counts = await recount(subject, session, verdict)
     changed()
     if (options.level === 'full') verdict.compared = await whole(false)
     else if (counts.outcome === 'differ' || counts.rejected > 0) await whole(true)
@@ -112,7 +116,7 @@ export async function examine(examination: Examination): Promise<void> {
   verdict.kept = kept
   if (options.level === 'sample' && !options.slice) {
     const before = wrongIn(verdict)
-    verdict.compared = await compareSample(subject, bench, options.sampleSize ?? SAMPLE_SIZE, settle)
+    verdict.compared = await compareSample(subject, session, options.sampleSize ?? SAMPLE_SIZE, settle)
     verdict.confidence = confidenceOf(verdict.compared, verdict.targetCount ?? 0, wrongIn(verdict) - before)
   }
   for await (const page of destination.audit?.misrouted() ?? []) {
@@ -123,7 +127,7 @@ export async function examine(examination: Examination): Promise<void> {
   }
   Object.assign(verdict, history.tally(id, verdict.index))
   await totals
-  if (counts?.outcome === 'differ' && wrongIn(verdict) === 0) counts = await recount(subject, bench, verdict)
+  if (counts?.outcome === 'differ' && wrongIn(verdict) === 0) counts = await recount(subject, session, verdict)
   // Fails if the name has passed to another index meanwhile.
   else if (options.level !== 'counts') await destination.refresh()
   // A remark on the result, which stands without it. Of several slices, the first makes it.
@@ -137,10 +141,10 @@ export async function examine(examination: Examination): Promise<void> {
 /** Only the server can order keys, so an extra document is placed in a range only if its key is a number. */
 function noteRanges(verdict: IndexVerdict, verdicts: Verdict[], pages: SourcePage[]): void {
   const ranges = (verdict.ranges ??= [])
-  for (const { kind, page, feed, slot } of verdicts) {
+  for (const { kind, page, dataset, rowKey } of verdicts) {
     if (kind !== 'missing' && kind !== 'extra') continue
     const holds = ({ table, from, to }: SourcePage): boolean =>
-      table === feed?.label && Number(from) <= Number(slot) && Number(slot) <= Number(to)
+      table === dataset?.label && Number(from) <= Number(rowKey) && Number(rowKey) <= Number(to)
     const found = page === undefined ? pages.find(holds) : pages[page]
     if (!found) continue
     const { table, from, to, rows } = found

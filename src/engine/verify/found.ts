@@ -1,5 +1,5 @@
+import type { IndexUnderCheck } from './index-under-check'
 import { digestOf } from './spill'
-import type { Subject } from './subject'
 
 const KEPT_BYTES = 8 << 20
 const PART_BYTES = 2 << 20
@@ -10,9 +10,9 @@ export class Found {
   private readonly digests = new Map<string, string>()
   private readonly kept = new Map<string, string>()
 
-  private constructor(private readonly subject: Subject) {}
+  private constructor(private readonly subject: IndexUnderCheck) {}
 
-  static async read(subject: Subject, ids: readonly string[]): Promise<Found> {
+  static async read(subject: IndexUnderCheck, ids: readonly string[]): Promise<Found> {
     const found = new Found(subject)
     let bytes = 0
     for await (const [id, body] of found.fetch(ids)) if ((bytes += body.length) <= KEPT_BYTES) found.kept.set(id, body)

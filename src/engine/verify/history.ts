@@ -3,9 +3,9 @@ import { join } from 'node:path'
 import type { Verification } from '../api/verification'
 import { MillraceError, problem } from '../errors'
 import type { Records, Store } from '../store'
-import { keyOf, noDifferences, type NewDifference, type StoredDifference, type Tally } from './differences'
-import { forgetPlaces, renamePlaces } from './self-check/places'
-import { worded } from './summary'
+import { worded } from '../summaries/verification'
+import { keyOf, noDifferences, type NewDifference, type StoredDifference, type DifferenceCounts } from './differences'
+import { forgetPlaces, renamePlaces } from './self-check/positions'
 import type { WholeProgress } from './whole'
 
 const KEPT_PER_TASK = 50
@@ -153,7 +153,7 @@ export class History {
   }
 
   /** How many of each kind are not repaired. */
-  tally(id: string, index: string): Tally {
+  tally(id: string, index: string): DifferenceCounts {
     const sql = `SELECT json ->> 'kind' AS kind, count(*) AS count FROM differences
       WHERE verification = ? AND indexName = ? AND json ->> 'repaired' IS NOT 1 GROUP BY 1`
     const rows = this.store.db.all<{ kind: string; count: number }>(sql, id, index)

@@ -2,26 +2,26 @@ import { randomBytes } from 'node:crypto'
 import type { IndexVerdict, Verification, VerifyOptions } from '../api/verification'
 import { sha256 } from '../documents/ids'
 import { MillraceError, retryOf, toProblem } from '../errors'
-import type { PlanProblem, Range } from '../plan/plan'
+import type { PlanProblem, Range } from '../model/plan'
+import type { Task } from '../model/task'
+import { SAMPLE_SIZE, worded } from '../summaries/verification'
 import { exportTasks } from '../task/export'
-import type { Task } from '../task/schema'
 import { noDifferences } from './differences'
 import { examine } from './examine'
 import { History } from './history'
 import { throughOutages } from './outages'
-import { SAMPLE_SIZE, worded } from './summary'
-import { standbyNameOf, Workbench, type Site } from './workbench'
+import { standbyNameOf, VerifySession, type VerifyContext } from './session'
 
-export { History, type Site }
+export { History, type VerifyContext }
 
 const PROGRESS_MS = 300
 
-export interface VerifyRequest extends Site {
+export interface VerifyRequest extends VerifyContext {
   options: VerifyOptions
   /** The id of an unfinished verification to carry on with. */
   resume?: string
-  /** With `options.slice`: the slice's own ranges of a feed. */
-  ranges?(index: string, feed: string): Range[] | undefined
+  /** With `options.slice`: the slice's own ranges of a dataset. */
+  ranges?(index: string, dataset: string): Range[] | undefined
   /** Called first before `verifyTask` returns, and last with the result. */
   onProgress?(verification: Verification): void
 }
@@ -45,7 +45,9 @@ export function verifyTask(given: VerifyRequest): Promise<Verification> {
   report(true)
 
   const attempt = (): Promise<void> =>
-    Workbench.open(request, verification.options, (bench) => work(request, bench, history, verification, report))
+    VerifySession.open(request, verification.options, (session) =>
+      work(request, session, history, verification, report),
+    )
   const carryOut = async (): Promise<Verification> => {
     try {
       await throughOutages(verification, attempt, signal)
@@ -65,7 +67,7 @@ export function verifyTask(given: VerifyRequest): Promise<Verification> {
   return carryOut().finally(release)
 }
 
-export function conclude(verification: Verification, { store }: Site): Verification {
+export function conclude(verification: Verification, { store }: VerifyContext): Verification {
   const { task, indices } = verification
   const checked = (identity: string): boolean => indices.some((one) => one.identity === identity)
   const rejects = store
@@ -125,13 +127,13 @@ function verdictFor(index: string, tables: string[], problems: PlanProblem[]): I
 
 async function work(
   request: VerifyRequest,
-  bench: Workbench,
+  session: VerifySession,
   history: History,
   verification: Verification,
   report: (force: boolean) => void,
 ): Promise<void> {
   const { options, progress } = verification
-  const { plan, ends } = bench
+  const { plan, ends } = session
   const unknown = options.indices?.find(
     (name) =>
       ![...plan.indices.map(({ spec }) => spec.name), ...plan.problems.map(({ index }) => index)].includes(name),
@@ -145,12 +147,12 @@ async function work(
     verification.indices.filter(({ outcome }) => outcome !== 'failed').map((one) => [one.index, one]),
   )
   const jobs = plan.indices.map((index) => {
-    const rows = index.feeds.reduce((sum, feed) => sum + feed.estimatedRows, 0) / (options.slice?.count ?? 1)
+    const rows = index.datasets.reduce((sum, dataset) => sum + dataset.estimatedRows, 0) / (options.slice?.count ?? 1)
     const weight = { counts: 1, sample: Math.min(rows, options.sampleSize ?? SAMPLE_SIZE), full: rows }[options.level]
     const { name } = index.spec
-    const tables = index.feeds.map((feed) => feed.label)
+    const tables = index.datasets.map((dataset) => dataset.label)
     const verdict = earlier.get(name) ?? {
-      ...verdictFor(name, tables, bench.problemsOf(name)),
+      ...verdictFor(name, tables, session.problemsOf(name)),
       standby: standbyNameOf(index),
       label: index.label,
     }
@@ -174,10 +176,10 @@ async function work(
   progress.total = weightOf(jobs)
   report(true)
 
-  await bench.catchUp()
+  await session.catchUp()
   verification.servers = [{ name: 'target', ...(await ends.target.info()) }]
   for (const [name, source] of ends.sources) {
-    const position = await bench.positionOf(name)
+    const position = await session.positionOf(name)
     verification.servers.splice(-1, 0, {
       name,
       ...(await source.info()),
@@ -185,17 +187,17 @@ async function work(
     })
   }
 
-  bench.rowsPerSecond = options.rowsPerSecond
+  session.rowsPerSecond = options.rowsPerSecond
   const pending = jobs.filter((job) => job.verdict.outcome === 'pending')
   let finished = progress.total - weightOf(pending)
   for (const { index, verdict, weight } of pending) {
     let rows = 0
-    bench.onRows = (more) => {
+    session.onRows = (more) => {
       progress.done = Math.max(progress.done, finished + Math.min(weight - 1, Math.floor((rows += more))))
       report(false)
     }
     try {
-      const subject = await bench.subject(index)
+      const subject = await session.subject(index)
       if (!subject)
         throw new MillraceError('index-missing', `There is no index ${verdict.index}.`, {
           remedy: 'Run the task first.',
@@ -211,19 +213,19 @@ async function work(
         )
       }
       Object.assign(verdict, { identity, owned })
-      const rangesOf = (feed: string): Range[] | undefined => request.ranges?.(verdict.index, feed)
+      const rangesOf = (dataset: string): Range[] | undefined => request.ranges?.(verdict.index, dataset)
       await examine({
         task: request.task,
         verification,
         verdict,
         subject,
-        bench,
+        session,
         history,
         rangesOf,
         changed: () => report(false),
       })
     } catch (error) {
-      if (bench.signal.aborted || !['table', 'replan'].includes(retryOf(error))) throw error
+      if (session.signal.aborted || !['table', 'replan'].includes(retryOf(error))) throw error
       Object.assign(verdict, { outcome: 'failed', problem: toProblem(error), kept: undefined })
     }
     history.dropProgress(verification.id)

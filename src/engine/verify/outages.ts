@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Verification } from '../api/verification'
 import { MillraceError, retryOf, toProblem } from '../errors'
-import { systemClock } from '../pipeline/clock'
-import { backoffMs } from '../pipeline/supervisor'
+import { systemClock } from '../util/clock'
+import { backoffMs } from '../util/supervisor'
 
 /** The waits between them come to about half a minute. */
 const MOST_FAILURES = 12

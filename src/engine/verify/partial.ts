@@ -1,15 +1,15 @@
 import type { VerifyOptions } from '../api/verification'
-import type { Range } from '../plan/plan'
+import type { Range } from '../model/plan'
+import type { IndexUnderCheck, VerifyEnvironment, Suspect, Verdict } from './index-under-check'
 import { RECHECK_BATCH } from './recheck'
 import { bucketOf } from './spill'
-import type { Subject, Surroundings, Suspect, Verdict } from './subject'
 
 type Settle = (suspects: Suspect[]) => Promise<void>
 
 /** Compares documents drawn at random from the index. Gives how many. Missing ones show in the counts. */
 export async function compareSample(
-  subject: Subject,
-  around: Surroundings,
+  subject: IndexUnderCheck,
+  around: VerifyEnvironment,
   size: number,
   settle: Settle,
 ): Promise<number> {
@@ -23,7 +23,7 @@ export async function compareSample(
 }
 
 /** Reservoir sampling. */
-async function drawFromScan(subject: Subject, around: Surroundings, size: number): Promise<string[]> {
+async function drawFromScan(subject: IndexUnderCheck, around: VerifyEnvironment, size: number): Promise<string[]> {
   const drawn: string[] = []
   let seen = 0
   for await (const page of subject.destination.scan({ idsOnly: true })) {
@@ -57,10 +57,10 @@ export function inSlice(id: string, slice: VerifyOptions['slice']): boolean {
  * by a hash of their ids; the search for extra documents always is. Gives the number of documents compared.
  */
 export async function compareSlice(
-  subject: Subject,
-  around: Surroundings,
+  subject: IndexUnderCheck,
+  around: VerifyEnvironment,
   slice: { index: number; count: number },
-  rangesOf: (feed: string) => Range[] | undefined,
+  rangesOf: (dataset: string) => Range[] | undefined,
   { settle, list }: { settle: Settle; list(verdicts: Verdict[]): void },
 ): Promise<number> {
   const mine = (id: string): boolean => inSlice(id, slice)
@@ -72,17 +72,17 @@ export async function compareSlice(
   }
 
   let compared = 0
-  for (const feed of subject.feeds) {
-    const ranges = feed.keyed ? rangesOf(feed.id) : undefined
-    for await (const entries of subject.entries(feed, ranges)) {
+  for (const dataset of subject.datasets) {
+    const ranges = dataset.keyed ? rangesOf(dataset.id) : undefined
+    for await (const entries of subject.entries(dataset, ranges)) {
       const docs = entries
-        .flatMap((entry) => subject.documents(entry).map((doc) => ({ ...doc, slot: entry.slot })))
+        .flatMap((entry) => subject.documents(entry).map((doc) => ({ ...doc, rowKey: entry.rowKey })))
         .filter(({ id }) => ranges !== undefined || mine(id))
-      list(subject.rejected(feed, entries).filter(({ slot }) => ranges !== undefined || mine(slot!)))
-      suspects.push(...(await subject.mismatches(feed, docs)))
+      list(subject.rejected(dataset, entries).filter(({ rowKey }) => ranges !== undefined || mine(rowKey!)))
+      suspects.push(...(await subject.mismatches(dataset, docs)))
       compared += docs.length
       await around.pass(docs.length)
-      if (feed.keyed) await flush(RECHECK_BATCH)
+      if (dataset.keyed) await flush(RECHECK_BATCH)
     }
   }
   await flush(1)

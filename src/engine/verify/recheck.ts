@@ -2,7 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { problem } from '../errors'
 import { chunks, readExpected, readRows, type Made } from './expected'
 import { Found } from './found'
-import { keyOfRow, type SourceRow, type Subject, type Surroundings, type Suspect, type Verdict } from './subject'
+import {
+  keyOfRow,
+  type SourceRow,
+  type IndexUnderCheck,
+  type VerifyEnvironment,
+  type Suspect,
+  type Verdict,
+} from './index-under-check'
 
 /** Suspects to settle at once. */
 export const RECHECK_BATCH = 2000
@@ -35,8 +42,8 @@ export class Rechecker {
   private gracedAt?: string
 
   constructor(
-    private readonly subject: Subject,
-    private readonly around: Surroundings,
+    private readonly subject: IndexUnderCheck,
+    private readonly around: VerifyEnvironment,
   ) {}
 
   /** Gives a verdict for each suspect that is wrong or never settles. */
@@ -54,7 +61,7 @@ export class Rechecker {
       const quiet = start !== undefined && start === (await around.position())
       const decided: Case[] = []
       open = open.filter((one) => {
-        const needed = quiet ? 1 : subject.feedsToScan(one.suspect).length > 0 ? STEADY_SCANS : STEADY_LOOKS
+        const needed = quiet ? 1 : subject.datasetsToScan(one.suspect).length > 0 ? STEADY_SCANS : STEADY_LOOKS
         if (one.steady >= needed) decided.push(one)
         else if (one.changes >= MOST_CHANGES) verdicts.push({ ...one.suspect, kind: 'unverified' })
         else return true
@@ -72,9 +79,9 @@ export class Rechecker {
     return [...verdicts, ...(await this.judgeAll(open))]
   }
 
-  /** In batches, except that each batch would cost a feed that has to be read whole a few scans. */
+  /** In batches, except that each batch would cost a dataset that has to be read whole a few scans. */
   batches<Item extends Suspect>(suspects: Item[]): Iterable<Item[]> {
-    const scans = suspects.some((suspect) => this.subject.feedsToScan(suspect).length > 0)
+    const scans = suspects.some((suspect) => this.subject.datasetsToScan(suspect).length > 0)
     return chunks(suspects, scans ? suspects.length : RECHECK_BATCH)
   }
 
@@ -83,12 +90,12 @@ export class Rechecker {
     const { subject } = this
     const documents = suspects.filter(({ id }) => id !== '').map((suspect) => ({ ...suspect }))
     const rows = new Map(suspects.filter(({ id }) => id === '').map((suspect) => [keyOfRow(suspect), suspect]))
-    const whole = new Set([...rows.values()].flatMap((row) => subject.feedsToScan(row)))
-    for await (const [feed, entries] of readRows(subject, [...rows.values()], whole, this.around.signal)) {
-      verdicts.push(...subject.rejected(feed, entries).filter((verdict) => rows.has(keyOfRow(verdict))))
+    const whole = new Set([...rows.values()].flatMap((row) => subject.datasetsToScan(row)))
+    for await (const [dataset, entries] of readRows(subject, [...rows.values()], whole, this.around.signal)) {
+      verdicts.push(...subject.rejected(dataset, entries).filter((verdict) => rows.has(keyOfRow(verdict))))
       for (const entry of entries) {
-        const row = entry.problem ? undefined : rows.get(keyOfRow({ feed, slot: entry.slot }))
-        if (row) documents.push(...subject.idsOf(feed, entry).map((id) => ({ ...row, id })))
+        const row = entry.problem ? undefined : rows.get(keyOfRow({ dataset, rowKey: entry.rowKey }))
+        if (row) documents.push(...subject.idsOf(dataset, entry).map((id) => ({ ...row, id })))
       }
     }
     return documents.map((suspect) => ({ suspect, losers: [], steady: 0, changes: -1 }))
@@ -118,7 +125,9 @@ export class Rechecker {
       ids,
       [...cases.flatMap(({ suspect }) => [suspect, ...(suspect.rivals ?? [])]), ...holders],
       new Set(
-        cases.flatMap(({ suspect }) => (suspect.feed || stored.digest(suspect.id) ? subject.feedsToScan(suspect) : [])),
+        cases.flatMap(({ suspect }) =>
+          suspect.dataset || stored.digest(suspect.id) ? subject.datasetsToScan(suspect) : [],
+        ),
       ),
       this.around.signal,
     )
@@ -146,8 +155,8 @@ export class Rechecker {
     const { subject } = this
     const first = one.changes < 0
     one.losers = makers.filter((other) => other !== maker)
-    for (const { feed } of one.losers) if (!subject.options.filledHere) subject.failing.add(feed)
-    if (maker) Object.assign(one.suspect, { feed: maker.feed, slot: maker.slot, rivals: one.losers })
+    for (const { dataset } of one.losers) if (!subject.options.filledHere) subject.failing.add(dataset)
+    if (maker) Object.assign(one.suspect, { dataset: maker.dataset, rowKey: maker.rowKey, rivals: one.losers })
     const right = (maker ? matches(maker) : found === undefined) || (!first && one.expected?.digest === found)
     if (right && one.losers.length === 0) return false
     const unchanged = !first && maker?.digest === one.expected?.digest && found === one.found
@@ -176,16 +185,16 @@ export class Rechecker {
 
   private judge({ suspect, expected, found, losers }: Case): Verdict[] {
     const { subject } = this
-    const { id, feed, slot, page } = suspect
-    const own = { id, feed, slot, page }
+    const { id, dataset, rowKey, page } = suspect
+    const own = { id, dataset, rowKey, page }
     if (expected === undefined) return [{ ...own, kind: subject.mayBeRight(suspect) ? 'kept' : 'extra' }]
-    const winner = { feed: feed!, slot: slot! }
-    const taken = problem('id-collision', `The id "${id}" already belongs to row ${slot} of ${winner.feed.label}.`)
+    const winner = { dataset: dataset!, rowKey: rowKey! }
+    const taken = problem('id-collision', `The id "${id}" already belongs to row ${rowKey} of ${winner.dataset.label}.`)
     const verdicts = losers.map((row): Verdict => ({
       kind: 'rejected',
       id,
-      feed: row.feed,
-      slot: row.slot,
+      dataset: row.dataset,
+      rowKey: row.rowKey,
       rivals: [winner],
       reason: taken,
     }))

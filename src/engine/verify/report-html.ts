@@ -1,18 +1,16 @@
 import { escapeUTF8 } from 'entities'
-import type { IndexVerdict } from '../api/verification'
-import { KINDS } from './differences'
-import type { Report } from './report'
-import { keptNoteOf, repairStatementOf, titleOf, unsearchableLinesOf } from './summary'
+import type { IndexVerdict, Report } from '../api/verification'
+import { keptNoteOf, KINDS, repairStatementOf, titleOf, unsearchableLinesOf } from '../summaries/verification'
 
 /** Markup that is safe as it stands. Anything else that goes into a template is escaped. */
 class Markup {
   constructor(readonly text: string) {}
 }
 
-type Part = Markup | string | number | undefined | false | Part[]
+type HtmlPart = Markup | string | number | undefined | false | HtmlPart[]
 
-function markup(strings: TemplateStringsArray, ...parts: Part[]): Markup {
-  const render = (part: Part): string => {
+function markup(strings: TemplateStringsArray, ...parts: HtmlPart[]): Markup {
+  const render = (part: HtmlPart): string => {
     if (Array.isArray(part)) return part.map(render).join('')
     if (part === undefined || part === false) return ''
     return part instanceof Markup ? part.text : escapeUTF8(String(part))
@@ -43,7 +41,7 @@ const number = (value: number | undefined): string =>
   value === undefined ? '' : Number.isNaN(value) ? '•••' : value.toLocaleString('en', { maximumFractionDigits: 6 })
 
 /** A heading that starts with # marks a column of numbers. An empty section is left out. */
-function section(title: string, headings: string[], rows: Part[][], note?: Part): Part {
+function section(title: string, headings: string[], rows: HtmlPart[][], note?: HtmlPart): HtmlPart {
   const kind = (at: number): string => (headings[at]?.startsWith('#') ? 'n' : '')
   const head = headings.map((text, at) => markup`<th scope="col" class="${kind(at)}">${text.replace('#', '')}</th>`)
   const body = rows.map(
@@ -57,9 +55,9 @@ export function renderHtml(report: Report): string {
   const { indices, differences, differencesTotal, rejectedRows } = report
   const time = (ms: number | undefined): string =>
     ms ? `${new Date(ms).toISOString().slice(0, 19).replace('T', ' ')} UTC` : ''
-  const listed = (shown: number, total: number): Part =>
+  const listed = (shown: number, total: number): HtmlPart =>
     shown < total && markup`<p>The first ${number(shown)} of ${number(total)}.</p>`
-  const facts: Part[][] = [
+  const facts: HtmlPart[][] = [
     ['Task', markup`${report.task}, hash ${code(report.taskHash)}`],
     ['Coverage', [report.summary.coverage, report.masked && ' Values are masked.']],
     ['Time', `${time(report.startedAt)} to ${time(report.endedAt)}`],

@@ -1,21 +1,13 @@
 import { stringify } from 'csv-stringify/sync'
-import type { Reject } from '../api/status'
-import type { Difference, ReportFormat, Verification } from '../api/verification'
+import type { Difference, Report, ReportFormat } from '../api/verification'
 import type { Store } from '../store'
+import { repairStatementOf } from '../summaries/verification'
 import { masked as maskedDifference } from './differences'
 import { History } from './history'
 import { renderHtml } from './report-html'
-import { repairStatementOf } from './summary'
 
 /** The most differences, and rejects, that a report lists. It always gives their totals. */
 const LISTED: Record<ReportFormat, number> = { html: 1000, json: 100_000, csv: 100_000 }
-
-export interface Report extends Verification {
-  masked: boolean
-  differencesTotal: number
-  differences: Difference[]
-  rejectedRows: Reject[]
-}
 
 export function buildReport(store: Store, id: string, listed: number, mask: boolean): Report {
   const history = new History(store)
@@ -23,7 +15,7 @@ export function buildReport(store: Store, id: string, listed: number, mask: bool
   const masked = mask || verification.options.mask === true
   const differences = history
     .differences(id, 0, listed)
-    .map(({ feed: _feed, rival: _rival, ...difference }) => difference)
+    .map(({ feed: _dataset, rival: _rival, ...difference }) => difference)
   const checked = new Set(verification.indices.map(({ index, label }) => label ?? index))
   const rejects = (verification.rejects > 0 ? store.task(verification.task).rejects.list(0, listed) : []).filter(
     ({ index }) => checked.has(index),

@@ -1,9 +1,9 @@
 import type { TotalsCheck } from '../api/verification'
-import type { ColumnTotals, Source } from '../sources/source'
-import type { ColumnKind } from '../sources/table'
-import type { FieldSpec } from '../targets/target'
+import type { ColumnTotals, Source } from '../model/source'
+import type { ColumnKind } from '../model/table'
+import type { FieldSpec } from '../model/target'
+import type { IndexUnderCheck, VerifyEnvironment } from './index-under-check'
 import { STEADY_LOOKS } from './recheck'
-import type { Subject, Surroundings } from './subject'
 
 const NUMBERS: ColumnKind[] = ['integer', 'decimal', 'float', 'double']
 const DATES: ColumnKind[] = ['date', 'datetime', 'timestamp']
@@ -22,15 +22,15 @@ export interface TotalsOptions {
  * values cannot hide on both sides. While writes keep the figures moving, only those that agree are given.
  */
 export async function compareTotals(
-  subject: Subject,
-  around: Surroundings,
+  subject: IndexUnderCheck,
+  around: VerifyEnvironment,
   options: TotalsOptions,
 ): Promise<TotalsCheck[]> {
-  const { destination, feeds, plan } = subject
-  const plain = (feed: (typeof feeds)[number]): boolean =>
-    feed.roots.length === 1 && !!options.sources.get(feed.source)?.totals
+  const { destination, datasets, plan } = subject
+  const plain = (dataset: (typeof datasets)[number]): boolean =>
+    dataset.roots.length === 1 && !!options.sources.get(dataset.source)?.totals
   const fields = plan.spec.fields.filter(isCopy)
-  if (!destination.totals || plan.spec.open || fields.length === 0 || !feeds.every(plain)) return []
+  if (!destination.totals || plan.spec.open || fields.length === 0 || !datasets.every(plain)) return []
 
   const look = async (afterWriter: boolean): Promise<TotalsCheck[]> => {
     const source = sourceTotals(subject, fields, options)
@@ -62,12 +62,12 @@ function isCopy({ column, inputs, options, children }: FieldSpec): boolean {
 }
 
 async function sourceTotals(
-  { feeds }: Subject,
+  { datasets }: IndexUnderCheck,
   fields: FieldSpec[],
   { sources }: TotalsOptions,
 ): Promise<ColumnTotals[]> {
   const merged: ColumnTotals[] = fields.map(() => ({ present: 0 }))
-  for (const { source, roots } of feeds) {
+  for (const { source, roots } of datasets) {
     const root = roots[0]!
     const columns = fields.map((field) => field.inputs[0]!.column)
     const own = columns.filter((name) => root.table.columns.some((column) => column.name === name))

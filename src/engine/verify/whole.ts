@@ -1,8 +1,8 @@
 import { join } from 'node:path'
-import { inParallel } from '../pipeline/parallel'
-import type { Range } from '../plan/plan'
+import pMap from 'p-map'
+import type { Range } from '../model/plan'
+import type { SourceRow, IndexUnderCheck, VerifyEnvironment, Suspect, Verdict } from './index-under-check'
 import { detach, digestOf, escape, Spill, unescape } from './spill'
-import type { SourceRow, Subject, Surroundings, Suspect, Verdict } from './subject'
 
 /** About what a bucket should hold, which bounds the memory of the join. */
 const BUCKET_ROWS = 50_000
@@ -19,15 +19,15 @@ export interface SourcePage {
 
 /** How far a comparison has come. Plain data, for resuming. */
 export interface WholeProgress {
-  /** Of the index and its feeds, in order: a resumed comparison must read the same ones. */
+  /** Of the index and its datasets, in order: a resumed comparison must read the same ones. */
   fingerprint: string
   sourceSizes: number[]
   /** Only once the index has been read to its end: a scroll cannot be resumed. */
   targetSizes?: number[]
-  /** The ranges that are left, by the feed's place. */
+  /** The ranges that are left, by the dataset's place. */
   rests: { feed: number; range: Range }[]
   pages: SourcePage[]
-  /** The places of the subject's `failing` feeds. */
+  /** The places of the subject's `failing` datasets. */
   failing?: number[]
   /** Buckets whose suspects are settled. */
   joined: number
@@ -50,9 +50,13 @@ export interface WholeOptions {
  * Compares every document. Both sides are read at once, each in its own order, and reduced to digests on disk.
  * Whatever does not pair up is only a suspect. Gives the number of documents that the source holds.
  */
-export async function compareWhole(subject: Subject, around: Surroundings, options: WholeOptions): Promise<number> {
+export async function compareWhole(
+  subject: IndexUnderCheck,
+  around: VerifyEnvironment,
+  options: WholeOptions,
+): Promise<number> {
   const progress = await startOrResume(subject, options)
-  for (const at of progress.failing ?? []) subject.failing.add(subject.feeds[at]!)
+  for (const at of progress.failing ?? []) subject.failing.add(subject.datasets[at]!)
   const source = new Spill(join(options.folder, 'source'), [...progress.sourceSizes])
   const target = new Spill(join(options.folder, 'target'), progress.targetSizes ?? progress.sourceSizes.map(() => 0))
   const digest = options.idsOnly ? (): string => '' : digestOf
@@ -65,27 +69,27 @@ export async function compareWhole(subject: Subject, around: Surroundings, optio
   const save = (): void => {
     source.flush()
     progress.sourceSizes = [...source.sizes]
-    progress.failing = [...subject.failing].map((feed) => subject.feeds.indexOf(feed))
+    progress.failing = [...subject.failing].map((dataset) => subject.datasets.indexOf(dataset))
     options.save(progress)
     savedAt = Date.now()
   }
 
   const readSource = async (rest: WholeProgress['rests'][number]): Promise<void> => {
-    const feed = subject.feeds[rest.feed]!
-    for await (const page of feed.scan(rest.range)) {
+    const dataset = subject.datasets[rest.feed]!
+    for await (const page of dataset.scan(rest.range)) {
       let rows = 0
       for (const entry of page.entries) {
         for (const { id, body } of subject.documents(entry)) {
           source.add(
             id,
-            `${digest(body)}\t${rest.feed}\t${progress.pages.length}\t${entry.slot === id ? '' : `=${escape(entry.slot)}`}`,
+            `${digest(body)}\t${rest.feed}\t${progress.pages.length}\t${entry.rowKey === id ? '' : `=${escape(entry.rowKey)}`}`,
           )
           rows++
         }
       }
-      options.list(subject.rejected(feed, page.entries))
+      options.list(subject.rejected(dataset, page.entries))
       const [first, last] = [page.entries[0], page.entries.at(-1)]
-      if (first && last) progress.pages.push({ table: feed.label, from: first.slot, to: last.slot, rows })
+      if (first && last) progress.pages.push({ table: dataset.label, from: first.rowKey, to: last.rowKey, rows })
       if (page.rest) rest.range = page.rest
       else progress.rests.splice(progress.rests.indexOf(rest), 1)
       if (Date.now() - savedAt > SAVE_MS) save()
@@ -104,7 +108,7 @@ export async function compareWhole(subject: Subject, around: Surroundings, optio
 
   const halt = (error: unknown): void => halted.abort(error)
   await Promise.all([
-    inParallel([...progress.rests], READERS, (rest) => readSource(rest).catch(halt)),
+    pMap([...progress.rests], (rest) => readSource(rest).catch(halt), { concurrency: READERS }),
     readTarget().catch(halt),
   ])
   save()
@@ -123,36 +127,44 @@ export async function compareWhole(subject: Subject, around: Surroundings, optio
   return progress.pages.reduce((sum, page) => sum + page.rows, 0)
 }
 
-async function startOrResume(subject: Subject, { progress, expectedRows }: WholeOptions): Promise<WholeProgress> {
-  const { feeds, destination } = subject
-  const fingerprint = digestOf(JSON.stringify([destination.identity, feeds.map((feed) => [feed.id, feed.fingerprint])]))
-  // A feed without a key cannot go on from the middle.
-  if (progress?.fingerprint === fingerprint && progress.rests.every((rest) => feeds[rest.feed]!.keyed)) return progress
-  const splits = await inParallel(feeds, READERS, (feed) =>
-    feed.split(feed.estimatedRows < SPLIT_FROM_ROWS ? 1 : READERS),
+async function startOrResume(
+  subject: IndexUnderCheck,
+  { progress, expectedRows }: WholeOptions,
+): Promise<WholeProgress> {
+  const { datasets, destination } = subject
+  const fingerprint = digestOf(
+    JSON.stringify([destination.identity, datasets.map((dataset) => [dataset.id, dataset.fingerprint])]),
+  )
+  // A dataset without a key cannot go on from the middle.
+  if (progress?.fingerprint === fingerprint && progress.rests.every((rest) => datasets[rest.feed]!.keyed))
+    return progress
+  const splits = await pMap(
+    datasets,
+    (dataset) => dataset.split(dataset.estimatedRows < SPLIT_FROM_ROWS ? 1 : READERS),
+    { concurrency: READERS },
   )
   return {
     fingerprint,
     sourceSizes: Array.from({ length: Math.ceil((expectedRows + 1) / BUCKET_ROWS) }, () => 0),
-    rests: splits.flatMap((ranges, feed) => ranges.map((range) => ({ feed, range }))),
+    rests: splits.flatMap((ranges, dataset) => ranges.map((range) => ({ feed: dataset, range }))),
     pages: [],
     joined: 0,
   }
 }
 
-function joinBucket(subject: Subject, source: Spill, target: Spill, bucket: number): Suspect[] {
+function joinBucket(subject: IndexUnderCheck, source: Spill, target: Spill, bucket: number): Suspect[] {
   const stored = new Map<string, string>()
   target.read(bucket, (id, digest) => stored.set(id, digest))
   const rowOf = (id: string, rest: string): SourceRow & { page: number } => {
-    const [, feed, page, slot] = rest.split('\t') as [string, string, string, string]
+    const [, dataset, page, rowKey] = rest.split('\t') as [string, string, string, string]
     return {
-      feed: subject.feeds[Number(feed)]!,
-      slot: slot === '' ? id : detach(unescape(slot.slice(1))),
+      dataset: subject.datasets[Number(dataset)]!,
+      rowKey: rowKey === '' ? id : detach(unescape(rowKey.slice(1))),
       page: Number(page),
     }
   }
   /** Only where two rows can give one id. */
-  const paired = subject.feeds.some(({ linked }) => linked) ? new Map<string, string>() : undefined
+  const paired = subject.datasets.some(({ linked }) => linked) ? new Map<string, string>() : undefined
   const suspects = new Map<string, Suspect & SourceRow>()
   source.read(bucket, (escaped, rest) => {
     const digest = stored.get(escaped)

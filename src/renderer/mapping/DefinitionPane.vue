@@ -2,6 +2,7 @@
 import { computed, ref, shallowRef, watch } from 'vue'
 import CopyButton from '../components/CopyButton.vue'
 import SegmentedChoice from '../components/SegmentedChoice.vue'
+import { targetCan } from '../engine-client/capabilities'
 import CodeEditor from './CodeEditor.vue'
 import { useMapping } from './context'
 import { parseObject, type JsonFault } from './json-input'
@@ -89,7 +90,7 @@ const differences = computed(() =>
       :key="String(editable)"
       class="grow"
       :model-value="typed ?? text"
-      :language="task.target.kind === 'phoenix' ? 'sql' : 'json'"
+      :language="targetCan(task.target).sqlTables ? 'sql' : 'json'"
       label="Raw mapping"
       :readonly="!editable"
       wrap

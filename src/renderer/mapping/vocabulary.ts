@@ -1,4 +1,5 @@
 import type { Holding, TargetSpec } from '../../engine/api'
+import { targetCan } from '../engine-client/capabilities'
 
 const words = (text: string): string[] => text.split(' ')
 
@@ -39,5 +40,5 @@ export const TIME_ZONES = ['UTC', ...Intl.supportedValuesOf('timeZone').filter((
 
 /** What the target calls the thing that a rule writes to. */
 export function indexNoun(kind: TargetSpec['kind'] | undefined): [one: string, many: string] {
-  return kind === 'hbase' || kind === 'phoenix' ? ['target table', 'target tables'] : ['index', 'indices']
+  return kind && !targetCan({ kind }).search ? ['target table', 'target tables'] : ['index', 'indices']
 }

@@ -1,8 +1,8 @@
 <script setup lang="ts">
 import { computed } from 'vue'
+import { progressOf } from '../../common/progress'
 import type { TaskStatus } from '../../engine/api'
 import { formatBytes, formatCompact, formatCount, formatDuration, formatPercent, plural } from '../format'
-import { progressOf } from '../tasks/health'
 import { useHealth } from '../tasks/use-health'
 
 const props = defineProps<{ status: TaskStatus }>()

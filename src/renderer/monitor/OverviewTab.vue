@@ -4,6 +4,7 @@ import { NButton } from 'naive-ui'
 import type { TaskSummary } from '../../engine/api'
 import { taskRoute } from '../app/routes'
 import EmptyState from '../components/EmptyState.vue'
+import { targetCan } from '../engine-client/capabilities'
 import UnsearchableCard from '../mapping/UnsearchableCard.vue'
 import ChartCards from './ChartCards.vue'
 import FigureStrip from './FigureStrip.vue'
@@ -31,7 +32,7 @@ defineProps<{ summary: TaskSummary }>()
     <FigureStrip :status="summary.status" />
     <ChartCards :summary="summary" />
     <TableList v-if="summary.status.tables.length" :summary="summary" />
-    <UnsearchableCard v-if="summary.task.target.kind === 'elasticsearch'" :summary="summary" />
+    <UnsearchableCard v-if="targetCan(summary.task.target).search" :summary="summary" />
     <SourceList v-if="summary.task.mode !== 'load'" :summary="summary" />
   </template>
 </template>

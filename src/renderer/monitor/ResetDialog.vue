@@ -9,6 +9,7 @@ import NumberInput from '../components/NumberInput.vue'
 import ProblemNote from '../components/ProblemNote.vue'
 import SegmentedChoice from '../components/SegmentedChoice.vue'
 import TextInput from '../components/TextInput.vue'
+import { sourceCan } from '../engine-client/capabilities'
 import { engine } from '../engine-client/client'
 import { useRequest } from '../engine-client/request'
 import { isLive } from '../tasks/health'
@@ -26,7 +27,7 @@ const FIRST_OFFSET = 4
 const form = reactive<{ way: string; time?: string; file?: string; offset?: number; gtid?: string }>({ way: 'time' })
 const name = computed(() => props.summary.task.name)
 const live = computed(() => isLive(props.summary.status.state))
-const hasBinlog = computed(() => props.summary.task.sources[props.source]?.kind === 'mysql')
+const hasBinlog = computed(() => sourceCan(props.summary.task.sources[props.source]).binlog)
 
 const point = computed((): LogPoint | undefined => {
   const { time, file, offset, gtid } = form

@@ -2,6 +2,7 @@
 import { Layers, RotateCw, ScanSearch, Search } from '@lucide/vue'
 import { computed, reactive, ref, shallowRef } from 'vue'
 import { useRouter } from 'vue-router'
+import { isLoaded, shareLoaded } from '../../common/progress'
 import type { TableStatus, TaskSummary } from '../../engine/api'
 import { taskRoute } from '../app/routes'
 import ActionMenu, { type MenuItem } from '../components/ActionMenu.vue'
@@ -10,15 +11,15 @@ import SearchInput from '../components/SearchInput.vue'
 import SegmentedChoice from '../components/SegmentedChoice.vue'
 import ToneBadge from '../components/ToneBadge.vue'
 import VirtualRows from '../components/VirtualRows.vue'
+import { targetCan } from '../engine-client/capabilities'
 import { formatAgo, formatCount, formatDuration } from '../format'
 import { useApp } from '../stores/app'
-import { isLoaded, shareLoaded } from '../tasks/health'
 import ReloadDialog from '../tasks/ReloadDialog.vue'
 import { useHealth } from '../tasks/use-health'
 import type { Tone } from '../theme/tokens'
 import InspectDialog from '../verification/InspectDialog.vue'
-import { canRebuild, isGeneration, standbyLabels } from './rebuilds'
 import RebuildDialog from './RebuildDialog.vue'
+import { canRebuild, isGeneration, standbyLabels } from './rebuilds'
 
 const props = defineProps<{ summary: TaskSummary }>()
 
@@ -70,7 +71,7 @@ function menuOf(table: TableStatus): MenuItem[] {
   const search = () =>
     router.push({ path: taskRoute(props.summary.task.name, 'search'), query: { index: table.index } })
   return [
-    ...(props.summary.searchable ? [{ label: 'Search this index', icon: Search, run: search }] : []),
+    ...(targetCan(props.summary.task.target).search ? [{ label: 'Search this index', icon: Search, run: search }] : []),
     { label: 'Inspect a row', icon: ScanSearch, run: opens('inspect') },
     { label: 'Reload this index', icon: RotateCw, run: opens('reload') },
     {

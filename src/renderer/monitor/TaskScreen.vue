@@ -8,6 +8,7 @@ import { taskRoute, type TaskTab } from '../app/routes'
 import EmptyState from '../components/EmptyState.vue'
 import PageHeader from '../components/PageHeader.vue'
 import ToneBadge from '../components/ToneBadge.vue'
+import { targetCan } from '../engine-client/capabilities'
 import { link } from '../engine-client/client'
 import { formatCompact } from '../format'
 import SearchTab from '../search/SearchTab.vue'
@@ -40,7 +41,7 @@ const tasks = useTasks()
 const attempt = useAttempt()
 const summary = computed(() => tasks.named(props.name))
 const tabs = computed(() =>
-  (Object.keys(TABS) as TaskTab[]).filter((key) => key !== 'search' || summary.value?.searchable),
+  (Object.keys(TABS) as TaskTab[]).filter((key) => key !== 'search' || targetCan(summary.value?.task.target).search),
 )
 const shown = computed(() => (tabs.value.includes(props.tab) ? props.tab : 'overview'))
 const verifications = provideVerifications(props.name)

@@ -1,4 +1,5 @@
 import type { TaskSummary } from '../../engine/api'
+import { targetCan } from '../engine-client/capabilities'
 
 export const generationName = (index: string, generation: number): string =>
   `${index}-${String(generation).padStart(6, '0')}`
@@ -20,7 +21,7 @@ export function standbyLabels({ rebuilds, status }: TaskSummary): string[] {
 
 /** An index has one rebuild at a time. */
 export const canRebuild = (summary: TaskSummary, index: string): boolean =>
-  summary.task.target.kind === 'elasticsearch' && !isRebuilding(summary, index)
+  !!targetCan(summary.task.target).rebuild && !isRebuilding(summary, index)
 
 /** A new generation that the task no longer fits is given up for another. */
 export const canRebuildAgain = (summary: TaskSummary, index: string): boolean =>

@@ -1,6 +1,7 @@
 import { defineStore } from 'pinia'
 import { computed, ref } from 'vue'
 import type { AppInfo } from '../../engine/api'
+import { capabilities } from '../engine-client/capabilities'
 import { engine, onEngineUp } from '../engine-client/client'
 
 export const useApp = defineStore('app', () => {
@@ -13,6 +14,7 @@ export const useApp = defineStore('app', () => {
     const fresh = await engine.appInfo().catch(() => undefined)
     if (!fresh) return
     info.value = fresh
+    capabilities.value = fresh.capabilities
     skew.value = fresh.now - Date.now()
   })
 

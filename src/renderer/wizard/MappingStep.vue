@@ -6,6 +6,7 @@ import type { Focus, OutlineIndex, Task } from '../../engine/api'
 import EmptyState from '../components/EmptyState.vue'
 import IconButton from '../components/IconButton.vue'
 import ProblemNote from '../components/ProblemNote.vue'
+import { targetCan } from '../engine-client/capabilities'
 import { formatCount } from '../format'
 import MappingVisualiser from '../mapping/MappingVisualiser.vue'
 import { labelOf } from '../mapping/rows'
@@ -79,7 +80,7 @@ watch(indices, () => focus.value ?? show(indices.value[0]), { immediate: true })
           >Every column has a proposed field. Click one to change it, or go straight on.</span
         >
       </div>
-      <SearchDefaults v-if="task.target?.kind === 'elasticsearch'" />
+      <SearchDefaults v-if="targetCan(task.target).search" />
       <MappingVisualiser
         :key="visit"
         class="grow"

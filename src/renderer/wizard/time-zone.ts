@@ -1,5 +1,6 @@
 import { computed, onScopeDispose, watch, type Ref } from 'vue'
 import type { DraftTask } from '../../engine/api'
+import { targetCan } from '../engine-client/capabilities'
 import { engine } from '../engine-client/client'
 import { setIn } from '../mapping/paths'
 
@@ -15,7 +16,7 @@ export function useProposedZone(task: Ref<DraftTask>, reopened: boolean): void {
 
   async function propose(asked: string): Promise<void> {
     const { sources, target } = task.value
-    const searched = target?.kind === 'elasticsearch' ? Object.values(sources) : []
+    const searched = targetCan(target).search ? Object.values(sources) : []
     // The pre-check reports a server that does not answer, and asks for its zone again.
     const zones = await Promise.all(searched.map((spec) => engine.sourceTimeZone(spec).catch(() => undefined)))
     if (!open || asked !== servers.value || task.value.timeZone !== proposed) return

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { expect } from 'vitest'
 import { stringify } from 'yaml'
-import type { Rule, Task } from '../../../src/engine/task/schema'
+import type { Rule, Task } from '../../../src/engine/model/task'
 import { readDocuments } from '../../cases/documents'
 import type { Scene } from '../../cases/scene'
 import { freePort, millrace, type RunningCli, spawnMillrace, type SqlServer, tempDir, writeTask } from '../../rig'

@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import type { Rule } from '../../../src/engine/task/schema'
+import type { Rule } from '../../../src/engine/model/task'
 import { readDocuments, type Documents } from '../../cases/documents'
 import type { Scene } from '../../cases/scene'
 

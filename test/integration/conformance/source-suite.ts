@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, it } from 'vitest'
 import { retryOf } from '../../../src/engine/errors'
+import type { Change, KeyRange, Position, Source } from '../../../src/engine/model/source'
+import { tableId, type Row, type TableRef, type TableSchema } from '../../../src/engine/model/table'
+import type { SourceSpec } from '../../../src/engine/model/task'
 import { sourceConnector } from '../../../src/engine/sources/registry'
-import type { Change, KeyRange, Position, Source } from '../../../src/engine/sources/source'
-import { tableId, type Row, type TableRef, type TableSchema } from '../../../src/engine/sources/table'
-import type { SourceSpec } from '../../../src/engine/task/schema'
 import { freePort } from '../../rig'
 
 /** A table on the server: a text key, and then one column that holds a text. */

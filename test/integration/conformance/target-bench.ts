@@ -1,10 +1,16 @@
 import { afterAll } from 'vitest'
 import { KeyText } from '../../../src/engine/documents/keys'
-import type { Column } from '../../../src/engine/sources/table'
+import type { Column } from '../../../src/engine/model/table'
+import type {
+  Destination,
+  FieldSpec,
+  IndexSpec,
+  ScanOptions,
+  Stored,
+  WriteFailure,
+} from '../../../src/engine/model/target'
+import type { FieldOptions, TargetSpec } from '../../../src/engine/model/task'
 import { targetConnector } from '../../../src/engine/targets/registry'
-import type { Destination, FieldSpec, IndexSpec, ScanOptions } from '../../../src/engine/targets/target'
-import type { Stored, WriteFailure } from '../../../src/engine/targets/target'
-import type { FieldOptions, TargetSpec } from '../../../src/engine/task/schema'
 import { uniqueName } from '../../rig'
 import { admitted, type TestTarget as Target } from '../admitted'
 

@@ -1,8 +1,8 @@
 import { parse } from 'lossless-json'
 import { beforeAll, expect, it } from 'vitest'
 import { retryOf } from '../../../src/engine/errors'
+import type { Destination, IndexSpec, Target } from '../../../src/engine/model/target'
 import { targetConnector } from '../../../src/engine/targets/registry'
-import type { Destination, IndexSpec, Target } from '../../../src/engine/targets/target'
 import { freePort, uniqueName } from '../../rig'
 import { field, indexOf, integer, scanAll, type TargetBench } from './target-bench'
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
-import { checkFilter } from '../../../src/engine/plan/check-filter'
-import type { Probe } from '../../../src/engine/plan/plan'
+import { checkFilter } from '../../../src/engine/checks/filter'
+import type { Probe } from '../../../src/engine/model/plan'
 import { describeWith } from '../../rig'
 import { openSite } from './site'
 
@@ -48,7 +48,7 @@ describeWith('a plan on a real server', ['mariadb', 'opensearch'], (sql, search)
     const { db, planned } = await openSite(sql, search, 'CREATE TABLE t (id INT PRIMARY KEY, v INT)')
     const filters = ['v > 1, id IN (1, 2)', 'v > 1 AND w < 2', 'v > 1 AND AND id', 'v = nofunction(1)', 'v > 1 AND']
     const offsets = await planned({ tables: [{ from: `${db}.t` }] }, async ({ indices }, { sources }) => {
-      const { table } = indices[0]!.feeds[0]!.roots[0]!
+      const { table } = indices[0]!.datasets[0]!.roots[0]!
       return Promise.all(filters.map(async (where) => (await checkFilter(sources.get('main')!, table, where))?.offset))
     })
     expect(offsets).toEqual([undefined, 10, 10, 4, 9])
@@ -65,7 +65,7 @@ describeWith('a plan on a real server', ['mariadb', 'opensearch'], (sql, search)
     const tables = [{ from: `${db}.t`, exclude: ['secret'], code: '(row) => (console.log(row.title), row)' }]
     const [fields, samples] = await planned(
       { tables },
-      async ({ indices: [index] }) => [index!.spec.fields, await index!.feeds[0]!.sample(1)],
+      async ({ indices: [index] }) => [index!.spec.fields, await index!.datasets[0]!.sample(1)],
       { onLog: (line) => log.push(line) },
     )
     expect(fields).toMatchObject([{ keyed: true }, { keyed: false }])
@@ -85,7 +85,7 @@ describeWith('a plan on a real server', ['mariadb', 'opensearch'], (sql, search)
     )
     const tables = [{ from: `${db}.t`, embed: [{ as: 'b', from: 'brand', match: { id: 'brand' } }] }]
     const pages = await planned({ tables }, async ({ indices }) => {
-      const feed = indices[0]!.feeds[0]!
+      const dataset = indices[0]!.datasets[0]!
       const probes: Probe[] = []
       const effects = {
         resolve: (probe: Probe) => probes.push(probe),
@@ -95,9 +95,9 @@ describeWith('a plan on a real server', ['mariadb', 'opensearch'], (sql, search)
         rescan() {},
       }
       for (const id of [1, 2])
-        feed.apply({ kind: 'row', table: feed.watches[1]!, before: [id, 0], after: [id, 1] }, effects)
+        dataset.apply({ kind: 'row', table: dataset.watches[1]!, before: [id, 0], after: [id, 1] }, effects)
       const found: string[][] = []
-      for await (const slots of feed.resolve(probes)) found.push(slots)
+      for await (const rowKeys of dataset.resolve(probes)) found.push(rowKeys)
       return found
     })
     expect([pages.flat().length, new Set(pages.flat()).size]).toEqual([100_005, 100_005])

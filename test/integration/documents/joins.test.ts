@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
-import type { Embed } from '../../../src/engine/task/schema'
+import type { Embed } from '../../../src/engine/model/task'
 import { describeWith, loadRentals } from '../../rig'
 import { openSite, verified } from './site'
 

@@ -1,9 +1,8 @@
 import { afterAll } from 'vitest'
-import type { Column } from '../../../src/engine/sources/table'
+import type { Column } from '../../../src/engine/model/table'
+import type { Destination, FieldSpec, IndexSpec, ScanOptions, WriteFailure } from '../../../src/engine/model/target'
 import { connector } from '../../../src/engine/targets/elasticsearch'
 import type { SearchSpec } from '../../../src/engine/targets/elasticsearch/client'
-import type { Destination, FieldSpec, IndexSpec, ScanOptions } from '../../../src/engine/targets/target'
-import type { WriteFailure } from '../../../src/engine/targets/target'
 import { type SearchServer, uniqueName } from '../../rig'
 import { admitted, type TestTarget as Target } from '../admitted'
 

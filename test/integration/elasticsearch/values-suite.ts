@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
-import type { Column } from '../../../src/engine/sources/table'
-import type { FieldSpec } from '../../../src/engine/targets/target'
+import type { Column } from '../../../src/engine/model/table'
+import type { FieldSpec } from '../../../src/engine/model/target'
 import type { SearchServer } from '../../rig'
 import { contents, field, indexSpec, put, workbench } from './fixtures'
 

@@ -1,9 +1,18 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest'
-import type { Task } from '../../../src/engine/task/schema'
-import { describeWith, loadRentals, millrace, RENTALS_COUNTS, spawnMillrace } from '../../rig'
-import { tempDir, uniqueName, writeTask, type RunningCli } from '../../rig'
+import type { Task } from '../../../src/engine/model/task'
+import {
+  describeWith,
+  loadRentals,
+  millrace,
+  RENTALS_COUNTS,
+  type RunningCli,
+  spawnMillrace,
+  tempDir,
+  uniqueName,
+  writeTask,
+} from '../../rig'
 import { hbaseJob, phoenixJob } from '../../unit/hadoop/lts-jobs'
 import { createCustomers, createLtsSource, CUSTOMER_CELLS, CUSTOMERS_PATH, maprGateway } from './examples'
 import { gatewayProxy, HbaseRest, phoenixSql } from './gateways'

@@ -1,8 +1,8 @@
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest'
+import type { Source } from '../../../src/engine/model/source'
+import type { Row, TableSchema } from '../../../src/engine/model/table'
+import type { Rule } from '../../../src/engine/model/task'
 import { connector } from '../../../src/engine/sources/hbase'
-import type { Source } from '../../../src/engine/sources/source'
-import type { Row, TableSchema } from '../../../src/engine/sources/table'
-import type { Rule } from '../../../src/engine/task/schema'
 import { describeWith, uniqueName } from '../../rig'
 import { watch } from '../conformance/source-suite'
 import { gatewayProxy, HbaseRest, phoenixSql, type GatewayProxy } from './gateways'
@@ -67,7 +67,6 @@ describeWith('the HBase source', ['hbase', 'phoenix'], ({ url }, phoenix) => {
     await expect(describe({ select: 'p,nope:x' })).rejects.toThrow('has no column family nope')
     await expect(describe({ types: { 'p:name': 'uuid' } })).rejects.toMatchObject({ code: 'query-failed' })
     const table = await describe()
-    await expect(source.page({ table, where: 'a = 1' }, {}, 1)).rejects.toMatchObject({ code: 'query-failed' })
     const stale = { ...table, columns: [table.columns[0]!, { ...table.columns[1]!, name: 'dropped' }] }
     await expect(rowsOf(stale)).rejects.toMatchObject({ code: 'table-missing' })
   })

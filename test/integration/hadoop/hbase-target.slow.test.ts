@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest'
-import type { Destination, Target } from '../../../src/engine/targets/target'
+import type { Destination, Target } from '../../../src/engine/model/target'
 import { describeWith, uniqueName } from '../../rig'
 import { field, indexOf, scanAll } from '../conformance/target-bench'
 import { hbaseBench } from '../conformance/target-benches'

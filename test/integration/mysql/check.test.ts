@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it } from 'vitest'
 import type { Finding } from '../../../src/engine/errors/finding'
+import type { SourceSpecOf } from '../../../src/engine/model/task'
 import { connector } from '../../../src/engine/sources/mysql'
-import type { SourceSpecOf } from '../../../src/engine/task/schema'
 import { privateServer } from '../../cases/private-server'
 import { idsSince, withSource } from '../../faults/tail'
 import { describeWith } from '../../rig'

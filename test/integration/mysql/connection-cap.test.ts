@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
 import type { Finding } from '../../../src/engine/errors/finding'
-import type { Rule } from '../../../src/engine/task/schema'
+import type { Rule } from '../../../src/engine/model/task'
 import { verifyTask } from '../../../src/engine/verify'
 import { Scene } from '../../cases/scene'
 import { withSource } from '../../faults/tail'

@@ -12,7 +12,7 @@ describeWith('A schema that was not made for Millrace', ['mariadb', 'opensearch'
     const shop = await Shop.open(mysql, search, 3)
     await shop.sql(`CREATE TABLE \`Order Details\` LIKE items; INSERT INTO \`Order Details\` SELECT * FROM items;
       CREATE TABLE ITEMS LIKE items; CREATE TABLE _price_old LIKE items; CREATE TABLE notes(id INT PRIMARY KEY);
-      CREATE VIEW low AS SELECT id, name FROM items WHERE stock < 3; CREATE VIEW high AS SELECT 1 AS id`)
+      CREATE VIEW low AS SELECT id, name FROM items WHERE stock < 2; CREATE VIEW high AS SELECT 1 AS id`)
     const file = (where: string): string =>
       writeTask({
         ...shop.task,
@@ -22,7 +22,7 @@ describeWith('A schema that was not made for Millrace', ['mariadb', 'opensearch'
         ],
       })
 
-    const { tasks } = await shop.json<{ tasks: Precheck[] }>(['check', file('stock > 0')])
+    const { tasks } = await shop.json<{ tasks: Precheck[] }>(['check', file('stock >= 0')])
     const told = tasks[0]!.findings.filter(({ id }) => ['passed-over', 'bad-task', 'sql-view'].includes(id))
     expect(told.map(({ id, level, subject, found }) => [id, level, id === 'passed-over' ? found : subject])).toEqual([
       ['bad-task', 'warning', `${shop.name}.ITEMS`],
@@ -34,7 +34,7 @@ describeWith('A schema that was not made for Millrace', ['mariadb', 'opensearch'
     // What no table of the pattern can do is the rule's fault.
     await shop.json(['check', file('stok > 0')], 2)
 
-    const status = await shop.catchUp(file('stock > 0'), 3)
+    const status = await shop.catchUp(file('stock >= 0'), 3)
     expect([status.health, pausedIn(status)]).toEqual(['attention', ['ITEMS', 'notes']])
     expect(await shop.differences()).toEqual([])
     const count = async (index: string) =>

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, it } from 'vitest'
+import type { Key, Row, TableSchema } from '../../../src/engine/model/table'
 import { connector } from '../../../src/engine/sources/mysql'
 import type { SqlTables } from '../../../src/engine/sources/mysql/sql/tables'
-import type { Key, Row, TableSchema } from '../../../src/engine/sources/table'
 import { NUMBERS } from '../../cases/scene'
-import { TcpProxy } from '../../faults/tcp-proxy'
 import { withSource } from '../../faults/tail'
+import { TcpProxy } from '../../faults/tcp-proxy'
 import { describeWith } from '../../rig'
 
 for (const name of ['mariadb', 'mysql8', 'mysql57'] as const) {

@@ -1,5 +1,5 @@
 import { beforeAll, expect, it } from 'vitest'
-import type { Row } from '../../../src/engine/sources/table'
+import type { Row } from '../../../src/engine/model/table'
 import { privateServer } from '../../cases/private-server'
 import { tail, withSource } from '../../faults/tail'
 import { describeWith } from '../../rig'

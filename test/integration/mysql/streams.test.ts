@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest'
-import type { Source } from '../../../src/engine/sources/source'
-import type { Row, TableSchema } from '../../../src/engine/sources/table'
+import type { Source } from '../../../src/engine/model/source'
+import type { Row, TableSchema } from '../../../src/engine/model/table'
 import { NUMBERS } from '../../cases/scene'
 import { withSource } from '../../faults/tail'
 import { TcpProxy } from '../../faults/tcp-proxy'

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import type { Unsearchable } from '../../../src/engine/targets/target'
+import type { Unsearchable } from '../../../src/engine/model/target'
 import { readDocuments, parseExactly } from '../../cases/documents'
 import type { SearchServer, SqlServer } from '../../rig'
 import { openSite, type Shaping, verified } from '../documents/site'

@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest'
 import type { Finding } from '../../../src/engine/errors/finding'
-import type { Rule } from '../../../src/engine/task/schema'
+import type { Rule } from '../../../src/engine/model/task'
 import type { SearchServer, SqlServer } from '../../rig'
 import { openSite, verified } from '../documents/site'
 import { found } from './findable-suite'

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
 import type { SearchRequest, SearchResult } from '../../../src/engine/api'
-import type { Rule } from '../../../src/engine/task/schema'
+import type { Rule } from '../../../src/engine/model/task'
 import type { SearchServer, SqlServer } from '../../rig'
 import { Shop } from '../service/shop'
 

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import type { Precheck } from '../../../src/engine/api'
-import type { Task } from '../../../src/engine/task/schema'
+import type { Task } from '../../../src/engine/model/task'
 import { describeWith, freePort, scratchSql, tempDir, writeTask } from '../../rig'
 import { Shop } from './shop'
 

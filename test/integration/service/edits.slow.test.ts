@@ -39,7 +39,7 @@ describeWith('an edited task file', ['mariadb', 'opensearch'], (mysql, search) =
     await expect.poll(() => search.count(index).catch(() => 0)).toBe(100)
     writeFileSync(file, stringify(taskWith({ id: 'city' })))
     await running.waitFor(/not taken up.*fails on 99 of 100 rows/)
-    expect(context.catalog.saved(shop.name).tables[0]!.id).toBeUndefined()
+    expect(context.repository.saved(shop.name).tables[0]!.id).toBeUndefined()
   })
 
   it('is checked quickly with hundreds of tables, or with code that never ends', async () => {

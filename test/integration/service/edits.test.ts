@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest'
 import type { Finding, Precheck, Rule, Task } from '../../../src/engine/api'
 import { describeWith } from '../../rig'
-import { following, Shop, statusOf } from './shop'
 import { MASK_EMAIL, openPeople } from './people'
+import { following, Shop, statusOf } from './shop'
 
 const only = (level: Finding['level'], { findings }: Precheck): string[] =>
   findings.flatMap((one) => (one.level === level && /^(rule-|mapping-refused|code-)/.test(one.id) ? one.title : []))
@@ -77,7 +77,7 @@ describeWith('a rule is tried first', ['mariadb', 'opensearch'], (mysql, search)
         [{ code, where: 'nothing = 1' }, /nothing/],
       ]
       for (const [rule, reason] of broken) await expect(save(rule), JSON.stringify(rule)).rejects.toThrow(reason)
-      expect(context.catalog.saved(shop.name).tables).toEqual(taskWith({ code }).tables)
+      expect(context.repository.saved(shop.name).tables).toEqual(taskWith({ code }).tables)
       expect(await search.count(index)).toBe(100)
     })
 
@@ -119,9 +119,9 @@ describeWith('a rule is tried first', ['mariadb', 'opensearch'], (mysql, search)
       const save = async (task: Task) => (await calls.saveTask(task, { replace: true })).status.editWaits
       await calls.saveTask(load(), { replace: false })
       await calls.startTask(shop.name)
-      await context.supervisor.ended(shop.name)
+      await context.runs.ended(shop.name)
       await save(load(['name']))
-      expect(await context.supervisor.ended(shop.name)).toMatchObject({ state: { kind: 'done' } })
+      expect(await context.runs.ended(shop.name)).toMatchObject({ state: { kind: 'done' } })
       expect(await search.document(shop.index, 1)).toEqual({ id: 1, stock: 0 })
 
       await calls.stopTask(shop.name)

@@ -1,18 +1,18 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
 import type { Choice } from '../../../src/engine/api'
+import type { Task } from '../../../src/engine/model/task'
 import type { Service } from '../../../src/engine/service'
-import type { Task } from '../../../src/engine/task/schema'
 import { TcpProxy } from '../../faults/tcp-proxy'
 import { describeWith, scratchSql, type ScratchSql, tempDir, writeTask } from '../../rig'
 import { following, Shop, statusOf } from './shop'
 
 /** Runs a task as `millrace run --until-caught-up` does. */
 async function run({ context }: Service, task: Task) {
-  await context.supervisor.start(task, 'command')
-  const running = context.supervisor.runOf(task.name)!
+  await context.runs.start(task, 'command')
+  const running = context.runs.runOf(task.name)!
   await running.caughtUp().catch(() => running.ended)
   const status = running.status()
-  await context.supervisor.release(task.name)
+  await context.runs.release(task.name)
   return status
 }
 
@@ -76,7 +76,7 @@ describeWith('an index and the task that fills it', ['mariadb', 'opensearch'], (
       const proxy = await TcpProxy.start(mysql)
       onTestFinished(() => proxy.close())
       const task = { ...shop.task, sources: { main: { ...mysql.spec, port: proxy.port } } }
-      await service.context.supervisor.start(task, 'command')
+      await service.context.runs.start(task, 'command')
       await following(service, shop.name)
 
       proxy.pointAt(staging)
@@ -84,7 +84,7 @@ describeWith('an index and the task that fills it', ['mariadb', 'opensearch'], (
       await expect
         .poll(async () => (await statusOf(service, shop.name)).tables[0]!.problem?.message)
         .toMatch(/no row for 11 of its 100 documents/)
-      await service.context.supervisor.release(shop.name)
+      await service.context.runs.release(shop.name)
       expect(paused(await run(service, task))).toEqual(['items index-occupied'])
       expect(await shop.differences()).toEqual([])
 
@@ -175,7 +175,7 @@ describeWith('an index and the task that fills it', ['mariadb', 'opensearch'], (
         target: { ...shop.task.target, existing: 'keep' },
       })
       await shop.sql('TRUNCATE items')
-      await service.context.supervisor.runOf(shop.name)!.caughtUp()
+      await service.context.runs.runOf(shop.name)!.caughtUp()
       expect(await search.document(shop.index, 500)).toBeDefined()
     })
 
@@ -239,11 +239,11 @@ describeWith('an index and the task that fills it', ['mariadb', 'opensearch'], (
       const service = await shop.service()
       const slow = { ...shop.task, limits: { ...shop.task.limits, rowsPerSecond: 20 } }
       expect(await consent(service, slow, 'recreate')).toMatchObject([{ loss: { lost: 1 } }])
-      await service.context.supervisor.start(slow, 'command')
+      await service.context.runs.start(slow, 'command')
       await expect.poll(async () => (await statusOf(service, shop.name)).written).toBeGreaterThan(0)
       expect(await search.count(shop.index)).toBe(1)
-      await service.context.supervisor.runOf(shop.name)!.stop()
-      await service.context.supervisor.ended(shop.name)
+      await service.context.runs.runOf(shop.name)!.stop()
+      await service.context.runs.ended(shop.name)
 
       await run(service, shop.task)
       expect(await shop.differences()).toEqual([])
@@ -273,7 +273,7 @@ describeWith('an index and the task that fills it', ['mariadb', 'opensearch'], (
       await shop.sql(`REVOKE SELECT ON s_1 FROM ${accounts}; REVOKE SELECT ON items FROM ${accounts}`)
       for (let starts = 0; starts < 2; starts++)
         expect(paused(await run(service, task))).toEqual(['s_1 table-missing', 'items table-missing'])
-      await expect(run(await shop.service(undefined, tempDir()), task)).rejects.toMatchObject({ code: 'table-missing' })
+      expect(paused(await run(await shop.service(undefined, tempDir()), task))).toContain('s_1 table-missing')
       expect((await shop.cli(['verify', writeTask(task), '--repair'])).code).not.toBe(0)
       expect(await search.count(merged)).toBe(20)
 
@@ -292,9 +292,9 @@ describeWith('an index and the task that fills it', ['mariadb', 'opensearch'], (
       await service.calls.startTask(shop.name)
       await following(service, shop.name)
       const edit = async (rule: object) => {
-        service.context.catalog.save(taskWith(rule))
-        await service.context.supervisor.settle(shop.name)
-        await service.context.supervisor.runOf(shop.name)!.caughtUp()
+        service.context.repository.save(taskWith(rule))
+        await service.context.runs.settle(shop.name)
+        await service.context.runs.runOf(shop.name)!.caughtUp()
         return [(await statusOf(service, shop.name)).rejects, await search.count(shop.index)]
       }
       return { shop, service, edit, taskWith }

@@ -20,14 +20,14 @@ export async function openPeople(mysql: SqlServer, search: SearchServer, rows?: 
     await calls.saveTask(taskWith(rule), { replace: false })
     await calls.startTask(shop.name)
     await following(service, shop.name)
-    await context.supervisor.runOf(shop.name)!.caughtUp()
+    await context.runs.runOf(shop.name)!.caughtUp()
   }
 
   /** Resolves once the running task has applied the edit. */
   async function save(rule: Partial<Rule>): Promise<TaskStatus> {
     await calls.saveTask(taskWith(rule), { replace: true })
-    await context.supervisor.settle(shop.name)
-    await context.supervisor.runOf(shop.name)!.caughtUp()
+    await context.runs.settle(shop.name)
+    await context.runs.runOf(shop.name)!.caughtUp()
     return statusOf(service, shop.name)
   }
   return { shop, service, calls, context, index: `${shop.name}_people`, taskWith, follow, save }

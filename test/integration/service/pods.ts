@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { parseAllDocuments } from 'yaml'
-import type { Task } from '../../../src/engine/task/schema'
+import type { Task } from '../../../src/engine/model/task'
 import { tempDir, writeTask } from '../../rig'
 import type { Shop } from './shop'
 

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
-import { previewRow, type RowRequest } from '../../../src/engine/service/preview-row'
+import type { RowRequest } from '../../../src/engine/api'
+import { previewRow } from '../../../src/engine/service/search/preview-row'
 import { describeWith, tempDir, writeTask } from '../../rig'
 import { Shop } from './shop'
 
@@ -42,14 +43,14 @@ describeWith('the preview of a row', ['mariadb', 'opensearch'], (mysql, search) 
     ]
     const { calls, context } = await shop.service()
     await calls.saveTask({ ...shop.task, tables }, { replace: false })
+    const log: string[] = []
     const ask = (table: string | undefined, key: string[], more?: Partial<RowRequest>) =>
-      previewRow(context, name, { table, key, ...more }).then(
+      previewRow(context, name, { table, key, ...more }, (line) => log.push(line)).then(
         ({ documents }) => documents.map(({ id }) => id).join(' '),
         ({ code, message, remedy }) => `${code}: ${message} ${remedy}`.replaceAll(name, 'shop'),
       )
 
-    const log: string[] = []
-    expect([await ask('items', ['1'], { onLog: (line) => log.push(line) }), log]).toEqual(['1_0 1_1', ['saw 1']])
+    expect([await ask('items', ['1']), log]).toEqual(['1_0 1_1', ['saw 1']])
     expect(await ask(undefined, ['1'], { index: shop.index })).toBe('1_0 1_1')
     expect(await ask('items', ['2'])).toMatch(/^transform-failed: Row 2 of shop.items is rejected.*no/)
     expect(await ask('items', ['3'])).toMatch(/^not-found: .*code returns none/)

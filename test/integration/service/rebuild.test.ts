@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { expect, it, onTestFinished } from 'vitest'
 import { stringify } from 'yaml'
-import type { Task } from '../../../src/engine/task/schema'
+import type { Task } from '../../../src/engine/model/task'
 import { describeWith, writeTask } from '../../rig'
 import { following, Shop } from './shop'
 
@@ -69,7 +69,7 @@ describeWith('a rebuild', ['mariadb', 'opensearch'], (mysql, search) => {
     await following(service, shop.name)
     await calls.startRebuild(shop.name, shop.index, retyped(shop))
     await calls.saveTask(retyped(shop), { replace: true })
-    await service.context.supervisor.settle(shop.name)
+    await service.context.runs.settle(shop.name)
     await expect.poll(async () => (await calls.listTasks())[0]!.rebuilds[0]!.blockers).toEqual([])
     await service.context.runOf(shop.name)!.caughtUp()
 

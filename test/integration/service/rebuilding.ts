@@ -63,7 +63,7 @@ export class Rebuilding {
   }
 
   async caughtUp(): Promise<void> {
-    await this.service.context.supervisor.settle(this.shop.name)
+    await this.service.context.runs.settle(this.shop.name)
     await this.service.context.runOf(this.shop.name)!.caughtUp()
   }
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import type { Task } from '../../../src/engine/task/schema'
+import type { Task } from '../../../src/engine/model/task'
 import { describeWith, writeTask } from '../../rig'
 import { following, Shop, statusOf } from './shop'
 

@@ -108,7 +108,7 @@ describeWith('the service', ['mariadb', 'opensearch'], (mysql, search) => {
 
     await shop.user(changed, 'ALL')
     await calls.saveConnection(connection, { password: changed })
-    await service.context.supervisor.settle(shop.name)
+    await service.context.runs.settle(shop.name)
     await shop.sql('UPDATE items SET stock = 50 WHERE id = 1')
     await expect.poll(() => shop.differences()).toEqual([])
     expect((await statusOf(service, shop.name)).read).toBe(0)

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from 'vitest'
 import type { TaskStatus } from '../../../src/engine/api'
+import type { SourceSpecOf, Task } from '../../../src/engine/model/task'
 import { createService, type Keychain, type Service } from '../../../src/engine/service'
-import type { SourceSpecOf, Task } from '../../../src/engine/task/schema'
 import {
   type CliOptions,
   type CliResult,

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest'
-import type { Source } from '../../../src/engine/sources/source'
-import type { TableSchema } from '../../../src/engine/sources/table'
+import type { Source } from '../../../src/engine/model/source'
+import type { TableSchema } from '../../../src/engine/model/table'
 import { connector } from '../../../src/engine/sources/tidb'
 import type { TidbSpec } from '../../../src/engine/sources/tidb/log'
 import { describeWith, freePort, tempDir } from '../../rig'

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net'
 import type { RowDataPacket } from 'mysql2/promise'
-import type { SourceSpecOf } from '../../../src/engine/task/schema'
+import type { SourceSpecOf } from '../../../src/engine/model/task'
 import { withoutTls } from '../../faults/greeting'
 import type { SqlServer } from '../../rig'
 

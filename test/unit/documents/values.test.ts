@@ -3,14 +3,17 @@ import { describe, expect, it } from 'vitest'
 import wkx from 'wkx'
 import { embedJson, quote } from '../../../src/engine/documents/json-text'
 import { cellOrder } from '../../../src/engine/documents/order'
-import type { Column, Value } from '../../../src/engine/sources/table'
-import type { FieldOptions, Task } from '../../../src/engine/task/schema'
-import { column, entryOf, feedOver, planOver, table, taskOf } from '../plan/schemas'
+import type { Column, Value } from '../../../src/engine/model/table'
+import type { FieldOptions, Task } from '../../../src/engine/model/task'
+import { column, entryOf, datasetOver, planOver, table, taskOf } from '../plan/schemas'
 
 async function writer(one: Column, options: FieldOptions = {}, task: Partial<Task> = {}) {
   const schema = table('db.t', ['id', one])
-  const feed = await feedOver([schema], { from: 'db.t', exclude: ['id'], fields: { v: options } }, task)
-  return { feed, write: (value: Value) => entryOf(feed, schema, [1, value]).docs[0]!.body!.slice('{"v":'.length, -1) }
+  const dataset = await datasetOver([schema], { from: 'db.t', exclude: ['id'], fields: { v: options } }, task)
+  return {
+    dataset,
+    write: (value: Value) => entryOf(dataset, schema, [1, value]).docs[0]!.body!.slice('{"v":'.length, -1),
+  }
 }
 
 const of = (kind: Column['kind'], more?: Partial<Column>) => column('v', kind, more)
@@ -20,7 +23,7 @@ const stored = (wkt: string) =>
 it('closes every string of a document, whatever stands beside it', async () => {
   const kinds = ['text', 'date', 'integer', 'text', 'datetime', 'date'] as const
   const schema = table('db.t', ['id', ...kinds.map((kind, at) => column(`c${at}`, kind))])
-  const feed = await feedOver([schema], { from: 'db.t', exclude: ['id'] })
+  const dataset = await datasetOver([schema], { from: 'db.t', exclude: ['id'] })
   const values = {
     text: fc.string({ unit: 'binary' }),
     integer: fc.integer(),
@@ -31,7 +34,7 @@ it('closes every string of a document, whatever stands beside it', async () => {
     fc.property(fc.tuple(...kinds.map((kind) => fc.option<Value>(values[kind], { freq: 3 }))), (row) => {
       const dated = (value: string) => (value.startsWith('0000') ? null : value.replace(' ', 'T'))
       const expected = row.map((value, at) => (value && kinds[at]!.startsWith('date') ? dated(`${value}`) : value))
-      expect(Object.values(JSON.parse(entryOf(feed, schema, [1, ...row]).docs[0]!.body!))).toEqual(expected)
+      expect(Object.values(JSON.parse(entryOf(dataset, schema, [1, ...row]).docs[0]!.body!))).toEqual(expected)
     }),
     { seed: 1 },
   )
@@ -96,11 +99,11 @@ describe('the value table', () => {
   })
 
   it('writes zero and impossible dates as null, and counts them', async () => {
-    const { feed, write } = await writer(of('date'))
+    const { dataset, write } = await writer(of('date'))
     expect(['0000-00-00', '2021-06-00', '2021-00-06', '1900-02-29', '2021-04-31', null].map(write)).toEqual(
       Array(6).fill('null'),
     )
-    expect(feed.impossibleDates).toBe(5)
+    expect(dataset.impossibleDates).toBe(5)
   })
 
   it("places DATETIME in the task's zone, and leaves DATE and TIMESTAMP alone", async () => {
@@ -114,8 +117,8 @@ describe('the value table', () => {
   it("writes in an existing mapping's format, with the zone only where the format has one", async () => {
     const schema = table('db.t', ['id', column('a', 'datetime'), column('b', 'datetime')])
     const formats = { a: 'yyyy-MM-dd HH:mm:ss', b: "yyyy-MM-dd'T'HH:mm:ssZZZZZ" }
-    const { feeds } = await planOver([schema], taskOf([{ from: 'db.t' }], { timeZone: '+08:00' }), formats)
-    expect(entryOf(feeds[0]!, schema, [1, '2024-01-05 13:04:05', '2024-01-05 13:04:05']).docs[0]!.body).toBe(
+    const { datasets } = await planOver([schema], taskOf([{ from: 'db.t' }], { timeZone: '+08:00' }), formats)
+    expect(entryOf(datasets[0]!, schema, [1, '2024-01-05 13:04:05', '2024-01-05 13:04:05']).docs[0]!.body).toBe(
       '{"id":1,"a":"2024-01-05 13:04:05","b":"2024-01-05T13:04:05+08:00"}',
     )
   })
@@ -133,7 +136,7 @@ describe('the value table', () => {
 
   it('turns a broken geometry into a reject', async () => {
     const schema = table('db.t', ['id', of('geometry')])
-    expect(entryOf(await feedOver([schema], { from: 'db.t' }), schema, [1, 'AAAAAAE=']).problem?.code).toBe(
+    expect(entryOf(await datasetOver([schema], { from: 'db.t' }), schema, [1, 'AAAAAAE=']).problem?.code).toBe(
       'transform-failed',
     )
   })
@@ -159,15 +162,15 @@ describe('JSON text', () => {
 describe('field names', () => {
   it('changes reserved, dotted and blank names without displacing a legal one', async () => {
     const schema = table('db.t', ['_id', 'a.b', 'a_b', ' ', '_note', '__proto__'])
-    const { docs } = entryOf(await feedOver([schema], { from: 'db.t' }), schema, [1, 2, 3, 4, 5, 6])
+    const { docs } = entryOf(await datasetOver([schema], { from: 'db.t' }), schema, [1, 2, 3, 4, 5, 6])
     expect(docs[0]!.body).toBe('{"_id_":1,"a_b_2":2,"a_b":3,"column_4":4,"_note":5,"__proto__":6}')
   })
 
   it('matches columns in any case, and leaves no plain copy of a masked one', async () => {
     const schema = table('db.t', ['Id', column('Phone', 'text'), 'Secret'])
     const fields = { ID: { name: 'key' }, phone: { name: 'tel', value: '{{ mask(PHONE, 0, 2) }}' } }
-    const feed = await feedOver([schema], { from: 'db.t', exclude: ['secret'], fields })
-    expect(entryOf(feed, schema, [1, '55512', 9]).docs[0]!.body).toBe('{"key":1,"tel":"***12"}')
+    const dataset = await datasetOver([schema], { from: 'db.t', exclude: ['secret'], fields })
+    expect(entryOf(dataset, schema, [1, '55512', 9]).docs[0]!.body).toBe('{"key":1,"tel":"***12"}')
   })
 })
 

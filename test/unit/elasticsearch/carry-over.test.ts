@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
+import type { Rule } from '../../../src/engine/model/task'
 import { successorOf } from '../../../src/engine/targets/elasticsearch/carry-over'
 import type { FoundIndex } from '../../../src/engine/targets/elasticsearch/catalog'
 import { dialectOf } from '../../../src/engine/targets/elasticsearch/dialect'
@@ -7,7 +8,6 @@ import { differencesOf } from '../../../src/engine/targets/elasticsearch/differe
 import { analysisDigest, compare, definitionOf } from '../../../src/engine/targets/elasticsearch/mapping'
 import type { Mapping } from '../../../src/engine/targets/elasticsearch/property'
 import { flatSettings, mergeMappings } from '../../../src/engine/task/mapping'
-import type { Rule } from '../../../src/engine/task/schema'
 import { planOver, taskOf } from '../plan/schemas'
 import { EVERY_COLUMN, RULES } from './every-column'
 

@@ -1,5 +1,5 @@
-import type { Column } from '../../../src/engine/sources/table'
-import type { Rule } from '../../../src/engine/task/schema'
+import type { Column } from '../../../src/engine/model/table'
+import type { Rule } from '../../../src/engine/model/task'
 import { column, table } from '../plan/schemas'
 
 const COLUMNS: Record<string, [Column['kind'], Partial<Column>?]> = {

@@ -1,11 +1,11 @@
 import { expect, it } from 'vitest'
-import type { Column } from '../../../src/engine/sources/table'
+import type { Column } from '../../../src/engine/model/table'
+import type { FieldSpec, ProposedField } from '../../../src/engine/model/target'
+import type { Holding } from '../../../src/engine/model/task'
 import { dateFormatsOf } from '../../../src/engine/targets/elasticsearch/date-formats'
 import { dialectOf } from '../../../src/engine/targets/elasticsearch/dialect'
 import { analysisDigest, compare, definitionOf } from '../../../src/engine/targets/elasticsearch/mapping'
 import type { Property } from '../../../src/engine/targets/elasticsearch/property'
-import type { FieldSpec, ProposedField } from '../../../src/engine/targets/target'
-import type { Holding } from '../../../src/engine/task/schema'
 import { field, indexSpec } from '../../integration/elasticsearch/fixtures'
 
 type Shape = [Partial<Column>, Partial<FieldSpec>?]

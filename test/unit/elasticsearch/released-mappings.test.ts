@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
+import type { Task } from '../../../src/engine/model/task'
 import { dialectOf } from '../../../src/engine/targets/elasticsearch/dialect'
 import { compare } from '../../../src/engine/targets/elasticsearch/mapping'
 import type { Mapping } from '../../../src/engine/targets/elasticsearch/property'
-import type { Task } from '../../../src/engine/task/schema'
 import { planOver, taskOf } from '../plan/schemas'
 import { EVERY_COLUMN, RULES } from './every-column'
 
@@ -11,9 +11,9 @@ const file = new URL('../stored-formats/0.1.0/mappings.json', import.meta.url)
 const released = JSON.parse(readFileSync(file, 'utf8')) as Record<string, { fingerprint: string; mapping: Mapping }>
 
 async function today(name: string, more?: Partial<Task>, schema = EVERY_COLUMN) {
-  const { indices, feeds } = await planOver([schema], taskOf([{ from: 'db.t', ...RULES[name] }], more))
+  const { indices, datasets } = await planOver([schema], taskOf([{ from: 'db.t', ...RULES[name] }], more))
   const dialect = dialectOf({ product: 'OpenSearch', version: '2.19.0' })
-  return { fingerprint: feeds[0]!.fingerprint, ...compare(indices[0]!.spec, dialect, released[name]!.mapping) }
+  return { fingerprint: datasets[0]!.fingerprint, ...compare(indices[0]!.spec, dialect, released[name]!.mapping) }
 }
 
 it.each(Object.keys(RULES))('keeps a released index as it is, with no conflict and no reload: %s', async (name) => {

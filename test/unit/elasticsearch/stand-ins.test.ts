@@ -1,13 +1,16 @@
 import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { StandIns, withOriginals } from '../../../src/engine/targets/elasticsearch/stand-ins'
+import { FallbackValues, withOriginals } from '../../../src/engine/targets/elasticsearch/fallback-values'
 
 const properties = {
   flat: { type: 'flat_object' },
   words: { type: 'text' },
   rows: { properties: { flat: { type: 'flattened' } } },
 }
-const standIns = new StandIns({ properties, _meta: { millrace_fields: { loose: ['flat', 'words', 'rows.flat'] } } })
+const standIns = new FallbackValues({
+  properties,
+  _meta: { millrace_fields: { loose: ['flat', 'words', 'rows.flat'] } },
+})
 const json = fc
   .tuple(fc.jsonValue(), fc.constantFrom(0, 1))
   .map(([value, space]) => JSON.stringify(value, null, space).replaceAll('\n', ' '))

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
+import type { Rule } from '../../../src/engine/model/task'
 import { checkTask } from '../../../src/engine/task/check'
 import { fromLtsJob, isLtsJob, ltsTargetKind } from '../../../src/engine/task/lts'
-import type { Rule } from '../../../src/engine/task/schema'
 import { hbaseJob, job } from './lts-jobs'
 
 const source = { kind: 'mysql', host: 'db', user: 'u' } as const

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
 import type { HbaseClient } from '../../../src/engine/gateways/hbase/client'
+import type { Change } from '../../../src/engine/model/source'
 import { PollingLog, type PolledTables } from '../../../src/engine/sources/hbase/polling-log'
-import type { Change } from '../../../src/engine/sources/source'
 import { table } from '../plan/schemas'
 
 it('is heard during a poll that takes long, and says how far behind it is', async () => {

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { shortestFloat } from '../../../src/engine/sources/mysql/sql/cells'
+import { shortestFloat } from '../../../src/engine/util/float'
 
 it('gives a float the fewest digits that read back to it', async () => {
   const typed = fc.tuple(fc.integer(), fc.nat(14)).map(([digits, places]) => Math.fround(digits / 10 ** places))

@@ -1,10 +1,15 @@
 import { describe, expect, it } from 'vitest'
 import { EVENT, HEADER } from '../../../src/engine/sources/mysql/log/events'
-import { hasReached, offsetAfter, type Place } from '../../../src/engine/sources/mysql/log/place'
+import { hasReached, offsetAfter, type BinlogPosition } from '../../../src/engine/sources/mysql/log/position'
 import { Progress } from '../../../src/engine/sources/mysql/log/progress'
 
 const UUID = '3e11fa47-71ca-11e1-9e33-c80aa9429562'
-const at = (file: string, offset: number, more: Partial<Place> = {}): Place => ({ server: 'a', file, offset, ...more })
+const at = (file: string, offset: number, more: Partial<BinlogPosition> = {}): BinlogPosition => ({
+  server: 'a',
+  file,
+  offset,
+  ...more,
+})
 
 function event(type: number, end: number, body = Buffer.alloc(25)): Buffer {
   const bytes = Buffer.concat([Buffer.alloc(HEADER), body])
@@ -20,7 +25,7 @@ describe('a place in the log', () => {
   })
 
   it('is compared by GTIDs across servers, holes included', () => {
-    const other = (gtids: string): Place => at('bin.000001', 4, { server: 'b', gtids })
+    const other = (gtids: string): BinlogPosition => at('bin.000001', 4, { server: 'b', gtids })
     const here = at('bin.000009', 4, { gtids: `${UUID}:1-4:6-7` })
     expect([`${UUID}:1-4`, `${UUID}:1-5`].map((gtids) => hasReached(here, other(gtids)))).toEqual([true, false])
     const maria = at('bin.000009', 4, { gtids: '0-1-10,1-2-3' })

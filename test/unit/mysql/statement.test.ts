@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
+import { tableLabel } from '../../../src/engine/model/table'
 import { readStatement, type StatementContext } from '../../../src/engine/sources/mysql/log/statement'
 import type { SqlTable } from '../../../src/engine/sources/mysql/sql/columns'
-import { tableLabel } from '../../../src/engine/sources/table'
 
 const keyedBy =
   (name: string): StatementContext['known'] =>

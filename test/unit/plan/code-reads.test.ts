@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { reads } from '../../../src/engine/plan/code-reads'
+import { reads } from '../../../src/engine/checks/code-reads'
 
 it.each([
   ['(row) => row.ssn.slice(-4)', true],

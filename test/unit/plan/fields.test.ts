@@ -1,18 +1,18 @@
 import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import type { Row } from '../../../src/engine/sources/table'
+import type { Row } from '../../../src/engine/model/table'
+import type { Rule } from '../../../src/engine/model/task'
 import { dialectOf } from '../../../src/engine/targets/elasticsearch/dialect'
 import { compare, definitionOf } from '../../../src/engine/targets/elasticsearch/mapping'
 import { flatSettings, mergeMappings } from '../../../src/engine/task/mapping'
-import type { Rule } from '../../../src/engine/task/schema'
-import { column, entryOf, feedOver, planOver, table, taskOf } from './schemas'
+import { column, entryOf, datasetOver, planOver, table, taskOf } from './schemas'
 
 const cards = table('db.t', ['id', column('card', 'text'), column('at', 'datetime')])
 const ROW: Row = [1, ' Red, ,blue ,', '2024-02-05 15:04:09']
 const ruleOf = (rule: Rule): Rule => ({ from: 'db.t', ...rule })
 const documentOf = async (rule: Rule) =>
-  JSON.parse(entryOf(await feedOver([cards], ruleOf(rule)), cards, ROW).docs[0]!.body!) as Record<string, unknown>
-const fingerprintOf = async (rule: Rule) => (await feedOver([cards], ruleOf(rule))).fingerprint
+  JSON.parse(entryOf(await datasetOver([cards], ruleOf(rule)), cards, ROW).docs[0]!.body!) as Record<string, unknown>
+const fingerprintOf = async (rule: Rule) => (await datasetOver([cards], ruleOf(rule))).fingerprint
 
 describe('a field that is left out', () => {
   it.each<Rule['fields']>([

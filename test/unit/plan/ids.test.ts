@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import type { Rule } from '../../../src/engine/task/schema'
-import { column, effectsOf, entryOf, feedOver, planOver, table, taskOf } from './schemas'
+import type { Rule } from '../../../src/engine/model/task'
+import { column, effectsOf, entryOf, datasetOver, planOver, table, taskOf } from './schemas'
 
 const pair = table('db.t', [column('a', 'text'), column('b', 'text'), 'v'], { key: ['a', 'b'] })
 const plain = table('db.t', ['id', column('sku', 'text', { nullable: true })])
@@ -10,14 +10,14 @@ const awkward = fc.string({ unit: fc.constantFrom('x', '_', '\\', '-', '$', '%',
 describe('ids', () => {
   it('are distinct for distinct keys, and lead back to their slot, with any separator', async () => {
     for (const separator of ['_', '$', '::', '\\', '-_', '🌲']) {
-      const feed = await feedOver([pair], { from: 'db.t', separator })
+      const dataset = await datasetOver([pair], { from: 'db.t', separator })
       const keys = new Map<string, string>()
       const holds = (a: string, b: string) => {
-        const { slot, docs, linked } = entryOf(feed, pair, [a, b, 1])
+        const { rowKey, docs, linked } = entryOf(dataset, pair, [a, b, 1])
         const { id } = docs[0]!
         const key = keys.get(id) ?? JSON.stringify([a, b])
         keys.set(id, key)
-        return key === JSON.stringify([a, b]) && !linked && feed.slotOf(id) === slot
+        return key === JSON.stringify([a, b]) && !linked && dataset.rowKeyOf(id) === rowKey
       }
       await fc.assert(fc.property(awkward, awkward, holds), { seed: 5, numRuns: 2000 })
     }
@@ -25,12 +25,12 @@ describe('ids', () => {
 
   it('are hashed and linked when too long, empty, or shaped like a hash', async () => {
     const schema = table('db.t', [column('k', 'text')])
-    const feed = await feedOver([schema], { from: 'db.t' })
-    const long = entryOf(feed, schema, ['界'.repeat(171)])
-    const entries = [long, entryOf(feed, schema, ['']), entryOf(feed, schema, [long.docs[0]!.id])]
+    const dataset = await datasetOver([schema], { from: 'db.t' })
+    const long = entryOf(dataset, schema, ['界'.repeat(171)])
+    const entries = [long, entryOf(dataset, schema, ['']), entryOf(dataset, schema, [long.docs[0]!.id])]
     expect(new Set(entries.map(({ docs }) => docs[0]!.id)).size).toBe(3)
-    for (const { linked, docs } of entries) expect([linked, feed.slotOf(docs[0]!.id)]).toEqual([true, undefined])
-    expect(entryOf(feed, schema, ['界'.repeat(170)]).linked).toBeUndefined()
+    for (const { linked, docs } of entries) expect([linked, dataset.rowKeyOf(docs[0]!.id)]).toEqual([true, undefined])
+    expect(entryOf(dataset, schema, ['界'.repeat(170)]).linked).toBeUndefined()
   })
 
   it.each<[Rule['id'], string, boolean]>([
@@ -44,41 +44,41 @@ describe('ids', () => {
     ['{{ id + 1 }}', '8', true],
     ['{{ id ~ id }}', '77', true],
   ])('from %j are %s', async (id, expected, linked) => {
-    const feed = await feedOver([plain], { from: 'db.t', id })
-    expect(entryOf(feed, plain, [7, 'A']).docs[0]!.id).toBe(expected)
-    expect([feed.linked, feed.slotOf(expected)]).toEqual([linked, linked ? undefined : '7'])
+    const dataset = await datasetOver([plain], { from: 'db.t', id })
+    expect(entryOf(dataset, plain, [7, 'A']).docs[0]!.id).toBe(expected)
+    expect([dataset.linked, dataset.rowKeyOf(expected)]).toEqual([linked, linked ? undefined : '7'])
   })
 
   it('link an expression that two keys can share', async () => {
     const numbers = table('db.t', ['a', 'b'], { key: ['a', 'b'] })
-    expect((await feedOver([numbers], { from: 'db.t', id: '{{ a ~ b }}' })).linked).toBe(true)
-    expect((await feedOver([pair], { from: 'db.t', id: '{{ a }}-{{ b }}' })).linked).toBe(true)
-    expect((await feedOver([numbers], { from: 'db.t', id: '{{ b }}-{{ a }}' })).slotOf('-1--2')).toBe('-2_-1')
+    expect((await datasetOver([numbers], { from: 'db.t', id: '{{ a ~ b }}' })).linked).toBe(true)
+    expect((await datasetOver([pair], { from: 'db.t', id: '{{ a }}-{{ b }}' })).linked).toBe(true)
+    expect((await datasetOver([numbers], { from: 'db.t', id: '{{ b }}-{{ a }}' })).rowKeyOf('-1--2')).toBe('-2_-1')
   })
 
   it('belong to no slot unless a key gives exactly them', async () => {
-    const feed = await feedOver([plain], { from: 'db.t' })
-    expect(['07', '7.0', '-0', ' 7', 'x', ''].map((id) => feed.slotOf(id))).toEqual(Array(6).fill(undefined))
-    const composite = await feedOver([pair], { from: 'db.t' })
-    expect(['a', 'a_b_c', '\\a_b', 'a_b\\'].map((id) => composite.slotOf(id))).toEqual(Array(4).fill(undefined))
+    const dataset = await datasetOver([plain], { from: 'db.t' })
+    expect(['07', '7.0', '-0', ' 7', 'x', ''].map((id) => dataset.rowKeyOf(id))).toEqual(Array(6).fill(undefined))
+    const composite = await datasetOver([pair], { from: 'db.t' })
+    expect(['a', 'a_b_c', '\\a_b', 'a_b\\'].map((id) => composite.rowKeyOf(id))).toEqual(Array(4).fill(undefined))
   })
 
   it('replace the old document when a value in them changes, and reject a NULL', async () => {
-    const feed = await feedOver([plain], { from: 'db.t', id: 'sku', include: [] })
-    expect(effectsOf(feed, plain, { before: [7, 'A'], after: [7, 'B'] })).toEqual([
+    const dataset = await datasetOver([plain], { from: 'db.t', id: 'sku', include: [] })
+    expect(effectsOf(dataset, plain, { before: [7, 'A'], after: [7, 'B'] })).toEqual([
       'write B linked {}',
       'delete A linked',
     ])
-    expect(effectsOf(feed, plain, { after: [7, null] })).toEqual(['reject The row has no id, because sku is NULL.'])
+    expect(effectsOf(dataset, plain, { after: [7, null] })).toEqual(['reject The row has no id, because sku is NULL.'])
   })
 
   it('number the documents that code makes of one row', async () => {
-    const feed = await feedOver([plain], {
+    const dataset = await datasetOver([plain], {
       from: 'db.t',
       code: "(row) => [...row.sku].map((c) => ({ c, _id: c === 'x' ? c : null }))",
     })
-    expect(entryOf(feed, plain, [7, 'axb']).docs.map(({ id }) => id)).toEqual(['7_0', 'x', '7_2'])
-    expect(entryOf(feed, plain, [7, 'xx']).problem?.code).toBe('id-collision')
+    expect(entryOf(dataset, plain, [7, 'axb']).docs.map(({ id }) => id)).toEqual(['7_0', 'x', '7_2'])
+    expect(entryOf(dataset, plain, [7, 'xx']).problem?.code).toBe('id-collision')
   })
 
   it('tell a target which fields they are made of', async () => {
@@ -98,9 +98,9 @@ describe('ids', () => {
 describe('the ids of shards', () => {
   const shard = (label: string) => table(label, [column('k', 'text')])
   const idsOf = async (labels: string[], rules: Rule[], task = {}) => {
-    const { feeds } = await planOver(labels.map(shard), taskOf(rules, task))
-    return feeds.map(
-      (feed) => `${entryOf(feed, feed.roots[0]!.table, ['1']).docs[0]!.id}${feed.linked ? ' linked' : ''}`,
+    const { datasets } = await planOver(labels.map(shard), taskOf(rules, task))
+    return datasets.map(
+      (dataset) => `${entryOf(dataset, dataset.roots[0]!.table, ['1']).docs[0]!.id}${dataset.linked ? ' linked' : ''}`,
     )
   }
 
@@ -138,13 +138,15 @@ describe('the ids of shards', () => {
   it('belong to exactly one shard, whatever the names and keys', async () => {
     const names = fc.uniqueArray(awkward.filter(Boolean), { minLength: 2, maxLength: 5 })
     const apart = async (tables: string[], key: string) => {
-      const { feeds } = await planOver(
+      const { datasets } = await planOver(
         tables.map((name) => shard(`a.${name}`)),
         taskOf([{ from: 'a.*', to: 't' }]),
       )
-      for (const feed of feeds) {
-        const { id } = entryOf(feed, feed.roots[0]!.table, [key]).docs[0]!
-        expect(feeds.map((other) => other.slotOf(id))).toEqual(feeds.map((other) => (other === feed ? key : undefined)))
+      for (const dataset of datasets) {
+        const { id } = entryOf(dataset, dataset.roots[0]!.table, [key]).docs[0]!
+        expect(datasets.map((other) => other.rowKeyOf(id))).toEqual(
+          datasets.map((other) => (other === dataset ? key : undefined)),
+        )
       }
     }
     await fc.assert(fc.property(names, awkward, apart), { seed: 6, numRuns: 300 })

@@ -1,12 +1,12 @@
 import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { outlineOf } from '../../../src/engine/service/design-outline'
-import { editedRules } from '../../../src/engine/service/design-selection'
-import { tableLabel, type TableRef, type TableSchema } from '../../../src/engine/sources/table'
+import { tableLabel, type TableRef, type TableSchema } from '../../../src/engine/model/table'
+import type { Naming, Rule, Task } from '../../../src/engine/model/task'
+import { outlineOf } from '../../../src/engine/service/design/outline'
+import { editedRules } from '../../../src/engine/service/design/selection'
 import { refuseName } from '../../../src/engine/targets/elasticsearch/catalog'
 import { targetConnector } from '../../../src/engine/targets/registry'
 import { indexName } from '../../../src/engine/task/naming'
-import type { Naming, Rule, Task } from '../../../src/engine/task/schema'
 import { planOver, table, taskOf } from './schemas'
 
 const ref = (label: string, more?: Partial<TableRef>): TableRef => {
@@ -61,13 +61,13 @@ describe('a name that the target refuses', () => {
 describe('two tables that fall on one index', () => {
   const plan = async (labels: string[], rules: Rule[] = [{ from: 'd.*' }], known: string[] = []) => {
     const schemas = labels.map((label) => table(label, ['id']))
-    const { feeds, problems } = await planOver(
+    const { datasets, problems } = await planOver(
       schemas,
       taskOf(rules),
       {},
       { known: { main: known.map((one) => ref(one)) } },
     )
-    return { copied: feeds.map(({ label }) => label), paused: problems.map(({ label }) => label), feeds }
+    return { copied: datasets.map(({ label }) => label), paused: problems.map(({ label }) => label), datasets }
   }
 
   it.for([
@@ -83,7 +83,7 @@ describe('two tables that fall on one index', () => {
     expect(outcome.copied).toEqual(copied)
     expect(outcome.paused.toSorted()).toEqual(labels.filter((label) => !copied.includes(label)).sort())
     // The one that stays keeps its ids and its documents.
-    if (copied.length > 0) expect(outcome.feeds[0]!.fingerprint).toBe((await plan(copied)).feeds[0]!.fingerprint)
+    if (copied.length > 0) expect(outcome.datasets[0]!.fingerprint).toBe((await plan(copied)).datasets[0]!.fingerprint)
   })
 })
 
@@ -131,9 +131,9 @@ describe('a server that ignores case', () => {
   })
 
   it('gives the same ids and feeds under any spelling', async () => {
-    const feeds = async (from: string) =>
-      (await planOver(schemas, taskOf([{ from, to: 'logs' }]))).feeds.map(({ id, fingerprint }) => [id, fingerprint])
-    expect(await feeds('SHOP.LOG_*')).toEqual(await feeds('Shop.Log_*'))
+    const datasets = async (from: string) =>
+      (await planOver(schemas, taskOf([{ from, to: 'logs' }]))).datasets.map(({ id, fingerprint }) => [id, fingerprint])
+    expect(await datasets('SHOP.LOG_*')).toEqual(await datasets('Shop.Log_*'))
   })
 
   it('lets a table be unticked that the task spells otherwise', () => {

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest'
+import type { BaseDataset } from '../../../src/engine/datasets/base-dataset'
+import { nodesOf } from '../../../src/engine/datasets/tree'
+import type { Holding, Rule } from '../../../src/engine/model/task'
 import { withPins } from '../../../src/engine/plan/pins'
 import { jsonHolding } from '../../../src/engine/plan/sample-fields'
-import { nodesOf } from '../../../src/engine/plan/tree'
-import type { TreeFeed } from '../../../src/engine/plan/tree-feed'
-import type { Holding, Rule } from '../../../src/engine/task/schema'
 import { column, planOver, table, taskOf } from './schemas'
 
 it.each<[unknown[], Holding | undefined]>([
@@ -24,13 +24,15 @@ const tables = ['a', 'b', 'c'].map((name) => table(`db.${name}`, ['id', column('
 async function pinned(rules: Rule[], seen: Record<string, Holding>) {
   const task = taskOf(rules)
   const plan = await planOver(tables, task)
-  for (const node of plan.feeds.flatMap((feed) => (feed as unknown as TreeFeed).blueprint.trees.flatMap(nodesOf))) {
+  for (const node of plan.datasets.flatMap((dataset) =>
+    (dataset as unknown as BaseDataset).compiledRule.trees.flatMap(nodesOf),
+  )) {
     const holds = seen[node.table.name]
     if (holds) node.fields[1]!.spec.sample = { holds }
   }
   const after = withPins(task, plan)
   const again = await planOver(tables, after)
-  const prints = ({ feeds }: typeof plan) => feeds.map(({ fingerprint }) => fingerprint).sort()
+  const prints = ({ datasets }: typeof plan) => datasets.map(({ fingerprint }) => fingerprint).sort()
   expect([again.problems, prints(again)]).toEqual([[], prints(plan)])
   return after.tables
 }

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest'
-import { compileFilter } from '../../../src/engine/plan/filter'
+import type { Naming, Rule, Task } from '../../../src/engine/model/task'
 import { proposeEmbeds } from '../../../src/engine/plan/propose-embeds'
+import { compileFilter } from '../../../src/engine/sources/mysql/sql/filter'
 import { indexName, parseViews } from '../../../src/engine/task/naming'
 import { parsePattern, quoteTable } from '../../../src/engine/task/patterns'
-import type { Naming, Rule, Task } from '../../../src/engine/task/schema'
-import { column, feedOver, planOver, references, table, taskOf } from './schemas'
+import { column, datasetOver, planOver, references, table, taskOf } from './schemas'
 
 async function layout(labels: string[], rules: Rule[], more?: Partial<Task>) {
   const { indices, problems } = await planOver(
@@ -12,7 +12,7 @@ async function layout(labels: string[], rules: Rule[], more?: Partial<Task>) {
     taskOf(rules, more),
   )
   return [
-    ...indices.map(({ spec, feeds }) => `${spec.name}: ${feeds.map(({ label }) => label).join(', ')}`),
+    ...indices.map(({ spec, datasets }) => `${spec.name}: ${datasets.map(({ label }) => label).join(', ')}`),
     ...problems.map(({ message }) => message),
   ]
 }
@@ -135,7 +135,7 @@ describe('a mistake in a rule', () => {
 
 describe('a fingerprint', async () => {
   const t = table('a.t', ['id', 'v', column('at', 'datetime')])
-  const of = async (rule: Rule = {}, schema = t) => (await feedOver([schema], { from: 'a.t', ...rule })).fingerprint
+  const of = async (rule: Rule = {}, schema = t) => (await datasetOver([schema], { from: 'a.t', ...rule })).fingerprint
   const base = await of()
 
   it('ignores estimates, indexes and what only the mapping sees', async () => {
@@ -143,7 +143,7 @@ describe('a fingerprint', async () => {
       await of({ fields: { v: { index: false } } }, { ...t, rows: 9, indexes: [{ columns: ['v'], unique: false }] }),
     ).toBe(base)
     const created = await planOver([t], taskOf([{ from: 'a.t' }]), { at: 'strict_date_optional_time' })
-    expect(created.feeds[0]!.fingerprint).toBe(base)
+    expect(created.datasets[0]!.fingerprint).toBe(base)
   })
 
   it('changes with the documents or their ids', async () => {

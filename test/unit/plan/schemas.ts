@@ -1,9 +1,10 @@
-import type { Effects, Feed } from '../../../src/engine/plan/plan'
+import type { Effects, Dataset } from '../../../src/engine/model/plan'
+import type { RowChange, Source } from '../../../src/engine/model/source'
+import { tableId, type Column, type ForeignKey, type Row, type TableSchema } from '../../../src/engine/model/table'
+import type { Target } from '../../../src/engine/model/target'
+import type { Rule, Task } from '../../../src/engine/model/task'
 import { planTask, type PlanOptions } from '../../../src/engine/plan/planner'
-import type { RowChange, Source } from '../../../src/engine/sources/source'
-import { tableId, type Column, type ForeignKey, type Row, type TableSchema } from '../../../src/engine/sources/table'
-import type { Target } from '../../../src/engine/targets/target'
-import type { Rule, Task } from '../../../src/engine/task/schema'
+import { mysqlDialect } from '../../../src/engine/sources/mysql/sql/dialect'
 
 export function column(name: string, kind: Column['kind'] = 'integer', more: Partial<Column> = {}): Column {
   return { name, kind, sqlType: kind, nullable: false, ...more }
@@ -47,6 +48,7 @@ export async function planOver(
   const byId = new Map(schemas.map((schema) => [tableId(schema), schema]))
   const calls = { describe: 0 }
   const source: Partial<Source> = {
+    dialect: mysqlDialect,
     listTables: async () => schemas,
     describe: async (tables) => (calls.describe++, tables.flatMap((ref) => byId.get(tableId(ref)) ?? [])),
   }
@@ -58,17 +60,17 @@ export async function planOver(
   }
   const sources = new Map(Object.keys(task.sources).map((name) => [name, source as Source]))
   const plan = await planTask(task, { sources, target: target as Target }, options)
-  return { ...plan, calls, feeds: plan.indices.flatMap(({ feeds }) => feeds) }
+  return { ...plan, calls, datasets: plan.indices.flatMap(({ datasets }) => datasets) }
 }
 
-export async function feedOver(schemas: TableSchema[], rule: Rule, more?: Partial<Task>): Promise<Feed> {
-  const { feeds, problems } = await planOver(schemas, taskOf([rule], more))
+export async function datasetOver(schemas: TableSchema[], rule: Rule, more?: Partial<Task>): Promise<Dataset> {
+  const { datasets, problems } = await planOver(schemas, taskOf([rule], more))
   if (problems[0]) throw new Error(problems[0].message)
-  return feeds[0]!
+  return datasets[0]!
 }
 
-/** What a feed asks for, one line for each effect. */
-export function effectsOf(feed: Feed, table: TableSchema, images: Omit<RowChange, 'kind' | 'table'>): string[] {
+/** What a dataset asks for, one line for each effect. */
+export function effectsOf(dataset: Dataset, table: TableSchema, images: Omit<RowChange, 'kind' | 'table'>): string[] {
   const lines: string[] = []
   const effects: Effects = {
     write: ({ docs, problem, linked }) => {
@@ -76,21 +78,21 @@ export function effectsOf(feed: Feed, table: TableSchema, images: Omit<RowChange
       for (const { id, body } of docs)
         lines.push(`${body ? 'write' : 'delete'} ${id}${linked ? ' linked' : ''}${body ? ` ${body}` : ''}`)
     },
-    reread: (slot) => lines.push(`reread ${slot}`),
+    reread: (rowKey) => lines.push(`reread ${rowKey}`),
     resolve: ({ node, values }) => lines.push(`probe ${(JSON.parse(node) as string[]).join(' ')}=${values.join()}`),
     sweep: (field, value) => lines.push(`sweep ${field}=${value}`),
     rescan: () => lines.push('rescan'),
   }
-  feed.apply({ kind: 'row', table, ...images }, effects)
+  dataset.apply({ kind: 'row', table, ...images }, effects)
   return [...new Set(lines)]
 }
 
-export function entryOf(feed: Feed, table: TableSchema, after: Row) {
+export function entryOf(dataset: Dataset, table: TableSchema, after: Row) {
   let found: Parameters<Effects['write']>[0] | undefined
   const unexpected = () => {
     throw new Error('The row image was not enough.')
   }
   const effects = { reread: unexpected, resolve: unexpected, sweep: unexpected, rescan: unexpected }
-  feed.apply({ kind: 'row', table, after }, { ...effects, write: (entry) => (found = entry) })
+  dataset.apply({ kind: 'row', table, after }, { ...effects, write: (entry) => (found = entry) })
   return found!
 }

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
+import type { IndexSpec } from '../../../src/engine/model/target'
 import { creationOf } from '../../../src/engine/targets/elasticsearch/create'
 import { dialectOf } from '../../../src/engine/targets/elasticsearch/dialect'
-import type { IndexSpec } from '../../../src/engine/targets/target'
 import type { JsonObject } from '../../../src/renderer/mapping/json-input'
 import { type Path, setIn } from '../../../src/renderer/mapping/paths'
 import { ownPartsOf } from '../../../src/renderer/mapping/raw-edits'

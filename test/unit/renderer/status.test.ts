@@ -1,10 +1,11 @@
 import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { prettyJson } from '../../../src/common/pretty-json'
+import { progressOf } from '../../../src/common/progress'
 import type { TableStatus, TaskState, TaskStatus } from '../../../src/engine/api'
 import { formatBytes, formatDuration, formatLag } from '../../../src/renderer/format'
 import { seriesOf } from '../../../src/renderer/monitor/samples'
-import { healthOf, progressOf, STALE_AFTER_MS } from '../../../src/renderer/tasks/health'
-import { prettyJson } from '../../../src/common/pretty-json'
+import { healthOf, STALE_AFTER_MS } from '../../../src/renderer/tasks/health'
 
 const problem = { code: 'unreachable', message: 'm', remedy: 'r' } as const
 const LIVE: TaskState[] = [

@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import type { Connection } from '../../../src/engine/api'
-import { Scheduler } from '../../../src/engine/service/schedules'
-import { standing } from '../../../src/engine/service/task-status'
+import { Scheduler } from '../../../src/engine/service/runs/schedules'
+import { standing } from '../../../src/engine/service/runs/status'
 import { memoryKeychain } from '../../integration/service/shop'
 import { tempDir } from '../../rig/workspace'
 import { open, spec, task } from './fixtures'
@@ -85,7 +85,7 @@ it('never shows a dead run as running', async () => {
 
 it('runs schedules one at a time, and once for all that a sleep missed', async () => {
   const { calls, context } = await open()
-  const { catalog, store } = context
+  const { repository, store } = context
   const hourly = (run: 'reload' | 'verify') => ({ cron: '0 * * * *', run, timeZone: 'UTC' })
   await calls.saveTask({ ...task, schedules: [hourly('reload'), hourly('verify')] }, { replace: false })
   store.task('shop').checkpoint.set({ sources: {}, indices: { one: { name: 'orders', feeds: {}, sweeps: [] } } })
@@ -98,7 +98,7 @@ it('runs schedules one at a time, and once for all that a sleep missed', async (
   })
   const tick = async (time: string): Promise<void> => {
     await new Promise(setImmediate)
-    scheduler.tick('shop', catalog.control('shop'), Date.parse(`2100-01-01T${time}Z`))
+    scheduler.tick('shop', repository.control('shop'), Date.parse(`2100-01-01T${time}Z`))
   }
 
   for (const time of ['00:10', '00:59']) await tick(time)
@@ -108,7 +108,7 @@ it('runs schedules one at a time, and once for all that a sleep missed', async (
   for (const time of ['09:32', '09:33', '09:59']) await (finish(), tick(time))
   expect(began).toEqual(['reload', 'verify'])
 
-  catalog.steer('shop', { wanted: 'paused' })
+  repository.steer('shop', { wanted: 'paused' })
   for (const time of ['10:00', '10:01']) await (finish(), tick(time))
   expect(began).toEqual(['reload', 'verify', 'verify'])
 })

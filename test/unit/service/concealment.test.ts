@@ -1,9 +1,9 @@
 import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { draftFields, type FieldContext } from '../../../src/engine/documents/fields'
-import type { TableSchema } from '../../../src/engine/sources/table'
+import type { TableSchema } from '../../../src/engine/model/table'
+import type { Rule } from '../../../src/engine/model/task'
 import { concealedRules } from '../../../src/engine/task/concealment'
-import type { Rule } from '../../../src/engine/task/schema'
 
 const from = 'shop.people'
 const MASK = { value: '{{ mask(email) }}' }

@@ -1,9 +1,9 @@
 import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { SelectionEdit, TableRef } from '../../../src/engine/api'
-import { outlineOf } from '../../../src/engine/service/design-outline'
-import { editedRules, shardPattern } from '../../../src/engine/service/design-selection'
-import { taskSchema, type Rule, type Task } from '../../../src/engine/task/schema'
+import { taskSchema, type Rule, type Task } from '../../../src/engine/model/task'
+import { outlineOf } from '../../../src/engine/service/design/outline'
+import { editedRules, shardPattern } from '../../../src/engine/service/design/selection'
 
 const NAMES = ['orders_00', 'orders_01', 'orders_02', 'orders_old', 'users', 'a.b', 'x*']
 const TABLES: TableRef[] = ['shop', 'crm'].flatMap((database) => NAMES.map((name) => ({ database, name })))

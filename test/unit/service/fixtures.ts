@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest'
+import type { SourceSpecOf, Task } from '../../../src/engine/model/task'
 import { createService, type Service, type ServiceHost } from '../../../src/engine/service'
-import type { SourceSpecOf, Task } from '../../../src/engine/task/schema'
 import { tempDir } from '../../rig/workspace'
 
 // No test that uses these connects to anything.

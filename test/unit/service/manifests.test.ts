@@ -3,10 +3,10 @@ import { Job } from 'kubernetes-models/batch/v1/Job'
 import { ConfigMap } from 'kubernetes-models/v1/ConfigMap'
 import { expect, it } from 'vitest'
 import { parseAllDocuments } from 'yaml'
+import type { Task } from '../../../src/engine/model/task'
 import { manifests } from '../../../src/engine/scale-out/manifests'
 import type { SlicePlan } from '../../../src/engine/scale-out/slice-plan'
 import { portable } from '../../../src/engine/task/export'
-import type { Task } from '../../../src/engine/task/schema'
 
 const MODELS: Record<string, new (data: never) => { validate(): void }> = { ConfigMap, Job, StatefulSet }
 

@@ -5,7 +5,7 @@ import { expect, it, onTestFinished, vi } from 'vitest'
 import { Progress } from '../../../src/cli/progress'
 import type { TaskStatus } from '../../../src/engine/api'
 import { createLog } from '../../../src/engine/service/log'
-import { standing } from '../../../src/engine/service/task-status'
+import { standing } from '../../../src/engine/service/runs/status'
 
 const loading: TaskStatus = {
   ...standing('shop', { kind: 'running', phase: 'loading' }),

@@ -181,7 +181,7 @@ describe('a state folder from before salts were secrets', () => {
     expect(bytesIn(stateDir)).not.toMatch(/pepper|cumin|ginger/)
     const again = await open({ stateDir, keychain })
     expect(await rulesOf(again)).toEqual(old.tables)
-    const { otherTask } = engine.context.catalog.rebuilds('shop')[0]!
+    const { otherTask } = engine.context.repository.rebuilds('shop')[0]!
     expect((await again.context.secrets.values.expand(otherTask)).tables).toEqual(salted('cumin').tables)
   })
 

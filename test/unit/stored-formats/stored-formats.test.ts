@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { readSlicePlan } from '../../../src/engine/scale-out/slice-plan'
 import { createService } from '../../../src/engine/service'
-import { unpack } from '../../../src/engine/service/hand-over'
+import { unpack } from '../../../src/engine/service/sharing/hand-over'
 import { Database } from '../../../src/engine/store/database'
 import { tempDir } from '../../rig/workspace'
 
@@ -23,15 +23,17 @@ async function expectShop({ calls, context }: Awaited<ReturnType<typeof open>>) 
   const rule = { from: 'stored_shop.orders', to: 'stored_orders', id: ['code'], where: 'total > 0' }
   expect(await calls.listTasks()).toMatchObject([{ task: { name: 'shop', tables: [rule] } }])
   expect(await calls.listRejects('shop', 0, 10)).toMatchObject({ items: [{ key: '3', code: 'transform-failed' }] })
-  const { checkpoint, links, tenure } = context.store.task('shop')
+  const { checkpoint, links, leaseState } = context.store.task('shop')
   const { sources, indices } = checkpoint.get()!
   expect(JSON.parse(sources.main!.position)).toMatchObject({ file: expect.stringMatching(/^bin\.\d+$/) })
-  expect(Object.values(indices).flatMap(({ feeds }) => Object.values(feeds))).toMatchObject([{ loaded: true }])
-  expect(links.dump().map(({ id, slot }) => `${slot}:${id}`)).toEqual(['1:a', '2:b'])
-  const [{ identity, feed }] = links.dump()
-  expect(links.holder(identity, 'b')).toEqual({ feed, slot: '2', live: 1 })
-  expect(links.idsOf(identity, feed, '1')).toEqual(['a'])
-  expect(tenure.get()!.runs).toHaveLength(1)
+  expect(Object.values(indices).flatMap(({ feeds: datasets }) => Object.values(datasets))).toMatchObject([
+    { loaded: true },
+  ])
+  expect(links.dump().map(({ id, slot: rowKey }) => `${rowKey}:${id}`)).toEqual(['1:a', '2:b'])
+  const [{ identity, feed: dataset }] = links.dump()
+  expect(links.holder(identity, 'b')).toEqual({ dataset, rowKey: '2', live: 1 })
+  expect(links.idsOf(identity, dataset, '1')).toEqual(['a'])
+  expect(leaseState.get()!.runs).toHaveLength(1)
 }
 
 describe.each(readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name)))('what %s stored', (release) => {
@@ -62,7 +64,7 @@ describe.each(readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name)
 
   withFile('plan.json', 'reads the slice plan', (text) => {
     const plan = readSlicePlan(text, 'sliced')
-    expect(plan).toMatchObject({ slices: 2, feeds: [{ index: 'stored_sliced', ranges: [{ range: { part: 0 } }] }] })
+    expect(plan).toMatchObject({ slices: 2, datasets: [{ index: 'stored_sliced', ranges: [{ range: { part: 0 } }] }] })
     expect(Object.keys(unpack(plan.handOver, 'sliced').checkpoint.sources)).toEqual(['main'])
   })
 })

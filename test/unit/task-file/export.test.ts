@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { afterAll, describe, expect, it } from 'vitest'
+import type { SourceSpecOf, Task } from '../../../src/engine/model/task'
 import { exportTasks } from '../../../src/engine/task/export'
 import { readTaskFile } from '../../../src/engine/task/file'
-import type { SourceSpecOf, Task } from '../../../src/engine/task/schema'
 import { accountOf, splitSecrets } from '../../../src/engine/task/secrets'
 
 const folder = mkdtempSync(join(tmpdir(), 'millrace-export-'))

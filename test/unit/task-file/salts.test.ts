@@ -1,9 +1,9 @@
 import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import type { Task } from '../../../src/engine/model/task'
 import { exportTasks } from '../../../src/engine/task/export'
 import { readTaskFile } from '../../../src/engine/task/file'
 import { splitSalts } from '../../../src/engine/task/salts'
-import type { Task } from '../../../src/engine/task/schema'
 import { withValues, withVariablesBack, withVariablesEscaped } from '../../../src/engine/task/variables'
 import { task } from '../service/fixtures'
 

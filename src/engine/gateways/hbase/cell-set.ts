@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs'
 
-export interface Cell {
+export interface HbaseCell {
   /** `family:qualifier`. */
   column: Buffer
   timestamp: number
@@ -9,7 +9,7 @@ export interface Cell {
 
 export interface CellRow {
   key: Buffer
-  cells: Cell[]
+  cells: HbaseCell[]
 }
 
 /** A cell to put. Text is stored as UTF-8. */
@@ -67,7 +67,7 @@ export function decodeRows(bytes: Buffer): CellRow[] {
 }
 
 /** A family's name is ASCII and holds no colon. */
-export function familyOf(cell: Cell): string {
+export function familyOf(cell: HbaseCell): string {
   return cell.column.toString('latin1', 0, cell.column.indexOf(':'))
 }
 

@@ -1,5 +1,5 @@
-import { shortestFloat } from '../../sources/mysql/sql/cells'
-import type { Column } from '../../sources/table'
+import type { Column } from '../../model/table'
+import { shortestFloat } from '../../util/float'
 import { decimalText, finiteNumber, MAX_SCALE, parseDecimal, parseInstant, signedInteger, truthOf } from '../numerals'
 import { readable } from './byte-text'
 

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici'
 import { MillraceError } from '../../errors'
-import type { ServerInfo } from '../../sources/source'
+import type { ServerInfo } from '../../model/source'
 import { HttpGateway, type Content, type GatewaySpec, type Reply } from '../http'
 
 /** A table's descriptor. Its other keys, and those of each family, are attributes. */

@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer'
-import { inParallel } from '../../pipeline/parallel'
+import pMap from 'p-map'
 import type { Reply } from '../http'
 import { FIRST_PAGE_ROWS, nextPageRows } from '../page-size'
 import { decodeRows, PROTOBUF, rowEncoder, sizeOf, type CellRow, type NewCell } from './cell-set'
 import { familiesOf, JSON_TYPE, tablePath, type HbaseClient } from './client'
 
-export interface Scan {
+export interface HbaseScan {
   /** Keys above `after`, up to and including `upTo`. */
   after?: Buffer
   upTo?: Buffer
@@ -53,7 +53,7 @@ export class TableRows {
    * The first whole rows: about a megabyte, and at most `limit`. The gateway can report an error as the end of the
    * data, so only an empty page means the end, and each page comes from a scanner of its own.
    */
-  async page(scan: Scan, limit = Infinity): Promise<CellRow[]> {
+  async page(scan: HbaseScan, limit = Infinity): Promise<CellRow[]> {
     if (scan.after && scan.upTo && scan.after.compare(scan.upTo) >= 0) return []
     const kind = scan.only ? 'bare' : 'full'
     const asked = Math.min(limit, this.pageRows[kind])
@@ -65,7 +65,7 @@ export class TableRows {
   }
 
   /** Each page is mapped at once, so that its many small objects are collected young. */
-  async *pages<T>(scan: Scan, map: (row: CellRow) => T): AsyncGenerator<T[]> {
+  async *pages<T>(scan: HbaseScan, map: (row: CellRow) => T): AsyncGenerator<T[]> {
     let { after } = scan
     const take = (rows: CellRow[]): T[] => {
       after = rows.at(-1)?.key
@@ -78,7 +78,7 @@ export class TableRows {
     }
   }
 
-  async count(scan: Scan): Promise<number> {
+  async count(scan: HbaseScan): Promise<number> {
     let count = 0
     for await (const rows of this.pages({ ...scan, only: 'keys' }, () => true)) count += rows.length
     return count
@@ -105,7 +105,7 @@ export class TableRows {
       }
     }
     flush()
-    const rows = (await inParallel(reads, 4, (read) => read())).flat()
+    const rows = (await pMap(reads, (read) => read(), { concurrency: 4 })).flat()
     // Older gateways answer "no such rows" for a table that is missing or disabled. A scanner tells them apart.
     if (rows.length === 0) await this.scanOnce(undefined, { only: 'keys' }, 1)
     const found = new Map(rows.map((row) => [row.key.toString('latin1'), row]))
@@ -179,7 +179,7 @@ export class TableRows {
     return (this.base64 = true)
   }
 
-  private async scanOnce(start: Buffer | undefined, scan: Omit<Scan, 'after'>, limit: number): Promise<CellRow[]> {
+  private async scanOnce(start: Buffer | undefined, scan: Omit<HbaseScan, 'after'>, limit: number): Promise<CellRow[]> {
     const body = JSON.stringify({
       startRow: start?.toString('base64'),
       endRow: scan.upTo && successor(scan.upTo).toString('base64'),
@@ -204,7 +204,7 @@ export class TableRows {
   }
 
   /** A scan of a family that does not exist looks like one of an empty table. */
-  private async requireColumns(columns: Scan['columns']): Promise<void> {
+  private async requireColumns(columns: HbaseScan['columns']): Promise<void> {
     if (!columns) return
     const descriptor = await this.client.descriptor(this.table)
     if (!descriptor) throw this.client.missing(`table ${this.table}`)

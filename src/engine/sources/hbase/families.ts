@@ -2,8 +2,8 @@ import { MillraceError } from '../../errors'
 import { nameBytes, nameText } from '../../gateways/hbase/byte-text'
 import { familyOf, type CellRow } from '../../gateways/hbase/cell-set'
 import { CELL_TYPE_NAMES, cellJson, cellType, STRING, type CellType } from '../../gateways/hbase/cell-types'
-import type { Rule } from '../../task/schema'
-import type { Column, Row, TableSchema } from '../table'
+import type { Column, Row, TableSchema } from '../../model/table'
+import type { Rule } from '../../model/task'
 
 /** The `sqlType` of a family: all its cells are copied, or only those that are its members. */
 const WHOLE = 'column family'

@@ -1,5 +1,5 @@
 import { testGateway } from '../../gateways/http'
-import type { SourceSpecOf } from '../../task/schema'
+import type { SourceSpecOf } from '../../model/task'
 import type { SourceConnector } from '../connector'
 import { HbaseSource } from './source'
 

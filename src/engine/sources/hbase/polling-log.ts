@@ -4,9 +4,9 @@ import { MillraceError } from '../../errors'
 import { nameText } from '../../gateways/hbase/byte-text'
 import { familiesOf, type HbaseClient } from '../../gateways/hbase/client'
 import type { TableRows } from '../../gateways/hbase/table-rows'
-import type { SourceSpecOf } from '../../task/schema'
-import type { Change, ChangeLog, LogConsumer, LogPoint, Position } from '../source'
-import { tableId, type TableRef, type TableSchema } from '../table'
+import type { Change, ChangeLog, LogConsumer, LogPoint, Position } from '../../model/source'
+import { tableId, type TableRef, type TableSchema } from '../../model/table'
+import type { SourceSpecOf } from '../../model/task'
 import { hbaseName, refOf } from './table-names'
 
 export const DEFAULT_POLL_SECONDS = 2
@@ -31,7 +31,7 @@ export interface PolledTables {
 }
 
 /** What the polls and the heartbeats of one `follow` share. */
-interface Watch {
+interface PollState {
   position: Position
   polling: boolean
   /** When the last delivery ended. */
@@ -74,7 +74,7 @@ export class PollingLog implements ChangeLog {
     const ended = new AbortController()
     const signal = AbortSignal.any([stop, ended.signal])
     let delivering: Promise<void> | undefined
-    const watch: Watch = {
+    const watch: PollState = {
       position: from,
       polling: false,
       sentAt: Date.now(),
@@ -110,7 +110,7 @@ export class PollingLog implements ChangeLog {
   }
 
   /** Between polls, and during a long one, the gateway is asked whether it is still there. */
-  private async beat(watch: Watch, signal: AbortSignal): Promise<never> {
+  private async beat(watch: PollState, signal: AbortSignal): Promise<never> {
     const quiet = (): boolean => Date.now() - watch.sentAt > HEARTBEAT_MS
     for (; ; await sleep(TICK_MS, undefined, { signal })) {
       if (!quiet()) continue
@@ -120,7 +120,7 @@ export class PollingLog implements ChangeLog {
     }
   }
 
-  private async poll(watch: Watch, consumer: LogConsumer, signal: AbortSignal): Promise<never> {
+  private async poll(watch: PollState, consumer: LogConsumer, signal: AbortSignal): Promise<never> {
     const { pollSeconds = DEFAULT_POLL_SECONDS, reconcileSeconds = DEFAULT_RECONCILE_SECONDS } = this.spec
     const { deliver } = watch
     let seen = new Map<string, number>()

@@ -1,13 +1,21 @@
+import pMap from 'p-map'
 import { MillraceError, toProblem } from '../../errors'
 import type { Finding } from '../../errors/finding'
 import { nameBytes, nameText } from '../../gateways/hbase/byte-text'
 import { sizeOf } from '../../gateways/hbase/cell-set'
 import { familiesOf, HbaseClient } from '../../gateways/hbase/client'
-import { TableRows, type Scan } from '../../gateways/hbase/table-rows'
-import { inParallel } from '../../pipeline/parallel'
-import type { Rule, SourceSpecOf } from '../../task/schema'
-import type { KeyRange, Selection, ServerInfo, Source, SourceCheck } from '../source'
-import { tableId, tableLabel, type Key, type Row, type TableRef, type TableSchema, type TableSummary } from '../table'
+import { TableRows, type HbaseScan } from '../../gateways/hbase/table-rows'
+import type { KeyRange, Selection, ServerInfo, Source, SourceCheck } from '../../model/source'
+import {
+  tableId,
+  tableLabel,
+  type Key,
+  type Row,
+  type TableRef,
+  type TableSchema,
+  type TableSummary,
+} from '../../model/table'
+import type { Rule, SourceSpecOf } from '../../model/task'
 import { CellDecoder, columnsOf } from './families'
 import { DEFAULT_POLL_SECONDS, DEFAULT_RECONCILE_SECONDS, PollingLog, type PolledTables } from './polling-log'
 import { hbaseName, refOf } from './table-names'
@@ -49,16 +57,20 @@ export class HbaseSource implements Source, PolledTables {
         found: `Puts are looked for every ${pollSeconds} s, and deletes and back-dated puts every ${reconcileSeconds} s.`,
       })
     }
-    const readable = await inParallel(selections, 4, async (selection): Promise<Finding> => {
-      const about = { id: 'table-readable', subject: tableLabel(selection.table) }
-      try {
-        await this.page(selection, {}, 1)
-        return { ...about, level: 'pass', title: 'The table can be read.' }
-      } catch (error) {
-        const { message, remedy } = toProblem(error)
-        return { ...about, level: 'error', title: message, remedy }
-      }
-    })
+    const readable = await pMap(
+      selections,
+      async (selection): Promise<Finding> => {
+        const about = { id: 'table-readable', subject: tableLabel(selection.table) }
+        try {
+          await this.page(selection, {}, 1)
+          return { ...about, level: 'pass', title: 'The table can be read.' }
+        } catch (error) {
+          const { message, remedy } = toProblem(error)
+          return { ...about, level: 'error', title: message, remedy }
+        }
+      },
+      { concurrency: 4 },
+    )
     return [...findings, ...readable]
   }
 
@@ -73,15 +85,19 @@ export class HbaseSource implements Source, PolledTables {
 
   async describe(tables: readonly (TableRef & Pick<Rule, 'cells'>)[]): Promise<TableSchema[]> {
     const sizes = await this.client.sizes()
-    const schemas = await inParallel(tables, 4, async ({ database, name, cells }): Promise<TableSchema[]> => {
-      const table = { database, name }
-      const descriptor = await this.client.descriptor(hbaseName(table))
-      this.described.set(tableId(table), { table, families: descriptor && familiesOf(descriptor) })
-      if (!descriptor) return []
-      const columns = columnsOf(tableLabel(table), familiesOf(descriptor), cells)
-      const size = await this.estimate(table, sizes.get(hbaseName(table)) ?? 0)
-      return [{ ...table, ...size, columns, key: [columns[0]!.name], indexes: [], foreignKeys: [] }]
-    })
+    const schemas = await pMap(
+      tables,
+      async ({ database, name, cells }): Promise<TableSchema[]> => {
+        const table = { database, name }
+        const descriptor = await this.client.descriptor(hbaseName(table))
+        this.described.set(tableId(table), { table, families: descriptor && familiesOf(descriptor) })
+        if (!descriptor) return []
+        const columns = columnsOf(tableLabel(table), familiesOf(descriptor), cells)
+        const size = await this.estimate(table, sizes.get(hbaseName(table)) ?? 0)
+        return [{ ...table, ...size, columns, key: [columns[0]!.name], indexes: [], foreignKeys: [] }]
+      },
+      { concurrency: 4 },
+    )
     return schemas.flat()
   }
 
@@ -139,15 +155,11 @@ export class HbaseSource implements Source, PolledTables {
     return this.tables.get(name) ?? this.tables.set(name, new TableRows(this.client, name)).get(name)!
   }
 
-  private decoder({ table, where }: Selection): CellDecoder {
-    if (where !== undefined) {
-      const remedy = "Remove `where`, and drop rows with the rule's code instead."
-      throw new MillraceError('query-failed', `HBase cannot filter ${tableLabel(table)} by SQL.`, { remedy })
-    }
+  private decoder({ table }: Selection): CellDecoder {
     return this.decoders.get(table) ?? this.decoders.set(table, new CellDecoder(table)).get(table)!
   }
 
-  private scanOf(selection: Selection, { after, upTo }: KeyRange): Scan {
+  private scanOf(selection: Selection, { after, upTo }: KeyRange): HbaseScan {
     return { after: keyBytes(after), upTo: keyBytes(upTo), columns: this.decoder(selection).columns }
   }
 

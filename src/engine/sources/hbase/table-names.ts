@@ -1,4 +1,4 @@
-import type { TableRef } from '../table'
+import type { TableRef } from '../../model/table'
 
 /** A namespace is a database. So is the folder of a MapR table, whose name is a path. */
 export function hbaseName({ database, name }: TableRef): string {

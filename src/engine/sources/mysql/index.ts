@@ -1,9 +1,9 @@
 import type { Finding } from '../../errors/finding'
+import type { Source, SourceCheck } from '../../model/source'
+import type { TableRef, TableSchema } from '../../model/table'
+import type { SourceSpecOf } from '../../model/task'
 import { testConnection } from '../../net'
-import type { SourceSpecOf } from '../../task/schema'
 import type { SourceConnector } from '../connector'
-import type { Source, SourceCheck } from '../source'
-import type { TableRef, TableSchema } from '../table'
 import { connectionFinding, forTest, probeOf } from './check/connection'
 import { followFindings } from './check/following'
 import { readFindings } from './check/reading'
@@ -12,12 +12,12 @@ import { Binlog } from './log/binlog'
 import { Pool } from './sql/pool'
 import { SqlTables } from './sql/tables'
 
-type Spec = SourceSpecOf<'mysql'>
+type MysqlSpec = SourceSpecOf<'mysql'>
 
 class MysqlSource extends SqlTables implements Source {
   readonly log: Binlog
 
-  constructor(spec: Spec) {
+  constructor(spec: MysqlSpec) {
     super(new Pool(spec))
     this.log = new Binlog(this.pool, spec)
   }
@@ -42,7 +42,7 @@ class MysqlSource extends SqlTables implements Source {
   }
 }
 
-export const connector: SourceConnector<Spec> = {
+export const connector: SourceConnector<MysqlSpec> = {
   open: (spec) => new MysqlSource(spec),
 
   async test(spec) {

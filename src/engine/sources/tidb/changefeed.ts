@@ -6,7 +6,7 @@ import { addressOf, networkError, parseUrl, Route, type RouteSpec } from '../../
 import { httpDispatcher } from '../../net/http'
 import { notHeld, type Tso } from './position'
 
-export interface Feed {
+export interface ChangefeedInfo {
   state: string
   start_ts: Tso
   sink_uri?: string
@@ -64,8 +64,8 @@ export class Changefeed {
     return (await this.call<{ version: string }>('GET', '/status')).version
   }
 
-  async find(): Promise<Feed | undefined> {
-    return this.call<Feed>('GET', `/changefeeds/${this.id}`).catch((error) =>
+  async find(): Promise<ChangefeedInfo | undefined> {
+    return this.call<ChangefeedInfo>('GET', `/changefeeds/${this.id}`).catch((error) =>
       error instanceof ApiError && error.errorCode === 'CDC:ErrChangeFeedNotExists' ? undefined : Promise.reject(error),
     )
   }

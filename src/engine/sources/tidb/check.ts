@@ -1,12 +1,12 @@
 import { toProblem } from '../../errors'
 import type { Finding } from '../../errors/finding'
+import type { SourceCheck } from '../../model/source'
+import { tableLabel } from '../../model/table'
 import type { Pool } from '../mysql/sql/pool'
-import type { SourceCheck } from '../source'
-import { tableLabel } from '../table'
 import type { ChangefeedLog } from './log'
 import { gcLifeSeconds } from './snapshot'
 
-type Note = Omit<Finding, 'subject'>
+type TidbFinding = Omit<Finding, 'subject'>
 
 const ADVISED_GC_SECONDS = 24 * 3600
 
@@ -20,7 +20,7 @@ export async function tidbFindings(
   request: SourceCheck,
 ): Promise<Finding[]> {
   const { product } = await pool.server()
-  const notes: Note[] = []
+  const notes: TidbFinding[] = []
   if (product !== 'TiDB') {
     notes.push({
       id: 'wrong-server',
@@ -49,7 +49,7 @@ export async function reachFindings(log: ChangefeedLog): Promise<Finding[]> {
   return (api ? [sink, api] : [sink]).map((note) => ({ ...note, subject: 'source' }))
 }
 
-function gcNote(life: number | undefined, { estimatedSeconds, follow }: SourceCheck): Note {
+function gcNote(life: number | undefined, { estimatedSeconds, follow }: SourceCheck): TidbFinding {
   const id = 'gc-life-time'
   if (life === undefined) return { id, level: 'skipped', title: 'The server does not show tidb_gc_life_time' }
   const needed = Math.max(2 * estimatedSeconds, follow ? ADVISED_GC_SECONDS : 0)
@@ -70,12 +70,12 @@ function gcNote(life: number | undefined, { estimatedSeconds, follow }: SourceCh
   }
 }
 
-async function changefeedNotes(log: ChangefeedLog | undefined, { selections }: SourceCheck): Promise<Note[]> {
+async function changefeedNotes(log: ChangefeedLog | undefined, { selections }: SourceCheck): Promise<TidbFinding[]> {
   if (!log) {
     const remedy = 'Set `changefeed` to a Kafka topic or a folder that TiCDC writes, or set the mode to load.'
     return [{ id: 'log-off', level: 'error', title: 'Following TiDB needs a TiCDC changefeed', remedy }]
   }
-  const attempt = (id: string, work: () => Promise<Note>): Promise<Note> =>
+  const attempt = (id: string, work: () => Promise<TidbFinding>): Promise<TidbFinding> =>
     work().catch((error) => {
       const { message, remedy } = toProblem(error)
       return { id, level: 'error', title: message, remedy }
@@ -106,7 +106,7 @@ async function changefeedNotes(log: ChangefeedLog | undefined, { selections }: S
   return notes
 }
 
-async function sinkNote(log: ChangefeedLog): Promise<Note> {
+async function sinkNote(log: ChangefeedLog): Promise<TidbFinding> {
   const id = 'changefeed-sink'
   const sink = await log.sink()
   const state = await sink.examine()
@@ -128,7 +128,7 @@ async function sinkNote(log: ChangefeedLog): Promise<Note> {
   return { id, level: 'error', title, remedy: 'Check the name, and that the changefeed is running.' }
 }
 
-async function feedNote({ changefeed }: ChangefeedLog): Promise<Note> {
+async function feedNote({ changefeed }: ChangefeedLog): Promise<TidbFinding> {
   const id = 'changefeed'
   const found = `TiCDC ${await changefeed!.version()}`
   const feed = await changefeed!.find()

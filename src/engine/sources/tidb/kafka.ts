@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { MillraceError } from '../../errors'
 import { type CanalEvent, parseEvent } from './canal'
 import { EARLIEST, type Fetched, LATEST, Topic, type TopicLayout, type TopicRecord } from './kafka-topic'
-import { notHeld, type Place, timeOf, type Tso } from './position'
+import { notHeld, type TidbPosition, timeOf, type Tso } from './position'
 import type { Relay } from './relay'
 import type { Sink } from './sink'
 
@@ -49,7 +49,7 @@ export class KafkaSink implements Sink {
     this.uri = `kafka://${brokers.join()}/${topic}`
   }
 
-  read(from: Place, relay: Relay, promised: boolean, signal: AbortSignal): Promise<void> {
+  read(from: TidbPosition, relay: Relay, promised: boolean, signal: AbortSignal): Promise<void> {
     return this.withTopic(async (topic) => {
       let layout: TopicLayout | undefined
       // TiCDC creates the topic as the changefeed starts.
@@ -94,7 +94,7 @@ export class KafkaSink implements Sink {
   private async seek(
     topic: Topic,
     layout: TopicLayout,
-    { tso, bookmark }: Place,
+    { tso, bookmark }: TidbPosition,
     promised: boolean,
   ): Promise<Partition[]> {
     if (bookmark) {
@@ -160,7 +160,7 @@ export class KafkaSink implements Sink {
   }
 
   private async relayBatch({ records, next }: Fetched, partition: Partition, relay: Relay, from: Tso): Promise<void> {
-    const lane = String(partition.index)
+    const stream = String(partition.index)
     let newest: Tso | undefined
     for (const record of records) {
       const event = parseEvent(record.text, this.label)
@@ -175,7 +175,7 @@ export class KafkaSink implements Sink {
         continue
       }
       if (tso > (newest ?? 0n)) newest = tso
-      const pause = relay.take(message, tso, lane, record.text.length)
+      const pause = relay.take(message, tso, stream, record.text.length)
       if (pause) await pause
     }
     if (newest !== undefined) partition.note(partition.next, newest)

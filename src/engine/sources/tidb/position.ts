@@ -1,5 +1,5 @@
 import { MillraceError } from '../../errors'
-import type { Position } from '../source'
+import type { Position } from '../../model/source'
 
 /** TiDB's timestamps have 64 bits: Unix milliseconds, then an 18-bit counter. No double holds one. */
 export type Tso = bigint
@@ -10,22 +10,22 @@ export const timeOf = (tso: Tso): number => Number(tso >> COUNTER_BITS)
 export const tsoAt = (ms: number): Tso => BigInt(ms) << COUNTER_BITS
 
 /** Where to read a topic from again: in each partition, the oldest record that may hold a later commit. */
-export interface Bookmark {
+export interface TopicOffsets {
   topicId: string
   offsets: bigint[]
 }
 
 /** Every commit up to and including `tso` has been delivered. */
-export interface Place {
+export interface TidbPosition {
   tso: Tso
-  bookmark?: Bookmark
+  bookmark?: TopicOffsets
 }
 
-export function positionOf({ tso, bookmark }: Place): Position {
+export function positionOf({ tso, bookmark }: TidbPosition): Position {
   return bookmark ? `${tso} ${bookmark.topicId} ${bookmark.offsets.join()}` : String(tso)
 }
 
-export function placeOf(position: Position): Place {
+export function placeOf(position: Position): TidbPosition {
   const [, tso, topicId, offsets] = /^(\d+)(?: (\S+) ([\d,]+))?$/.exec(position) ?? []
   if (!tso) throw new MillraceError('position-lost', 'The saved position is not one of TiDB.')
   return { tso: BigInt(tso), bookmark: topicId ? { topicId, offsets: offsets!.split(',').map(BigInt) } : undefined }

@@ -1,12 +1,12 @@
 import type { Zone } from '../../documents/zones'
 import { MillraceError } from '../../errors'
+import type { Change, LogConsumer } from '../../model/source'
+import { type Row, tableId, type TableRef, type TableSchema } from '../../model/table'
 import { readStatement } from '../mysql/log/statement'
 import type { SqlTable } from '../mysql/sql/columns'
-import type { Change, LogConsumer } from '../source'
-import { type Row, tableId, type TableRef, type TableSchema } from '../table'
 import type { CanalMessage, Cells } from './canal'
-import { type Bookmark, type Place, positionOf, timeOf, type Tso } from './position'
-import { type CellReader, readerOf } from './values'
+import { type TopicOffsets, type TidbPosition, positionOf, timeOf, type Tso } from './position'
+import { type CanalCellReader, readerOf } from './values'
 
 /** Characters of canal-json in one delivery. */
 const BATCH_TEXT = 1 << 20
@@ -14,8 +14,8 @@ const HEARTBEAT_MS = 1000
 /** TiCDC reports progress every second or two, even when nothing changes. */
 export const SILENCE_SECONDS = 120
 
-interface Layout {
-  readers: CellReader[]
+interface RowLayout {
+  readers: CanalCellReader[]
   /** Each column's type without its parameters, as `mysqlType` starts. */
   types: string[]
 }
@@ -26,22 +26,22 @@ const baseType = (type: string): string => /^\w*/.exec(type)![0].toLowerCase()
  * Hands a changefeed's events to the pipeline as they are read, so that nothing is held back to be sorted. Only the
  * position waits for the watermark.
  *
- * A lane is a stream that TiCDC keeps in commit order: a Kafka partition, or the files of one table partition.
- * Between lanes there is no order. So once a table has shown up in two, its rows only say which keys to read again.
+ * A stream is a stream that TiCDC keeps in commit order: a Kafka partition, or the files of one table partition.
+ * Between streams there is no order. So once a table has shown up in two, its rows only say which keys to read again.
  */
 export class Relay {
   /** Every commit up to here has been delivered. Whatever comes again from before it is a repeat. */
   tso: Tso
-  private bookmark?: Bookmark
+  private bookmark?: TopicOffsets
   private changes: Change[] = []
   private size = 0
   private beatAt = 0
   private progressAt = performance.now()
-  private readonly lanes = new Map<string, string | undefined>()
-  private readonly layouts = new WeakMap<TableSchema, Layout>()
+  private readonly streams = new Map<string, string | undefined>()
+  private readonly layouts = new WeakMap<TableSchema, RowLayout>()
 
   constructor(
-    from: Place,
+    from: TidbPosition,
     private readonly consumer: LogConsumer,
     private readonly zone: Zone | undefined,
     private readonly silenceSeconds = SILENCE_SECONDS,
@@ -55,12 +55,12 @@ export class Relay {
   }
 
   /** Takes a message of `size` characters. Await the result, if there is one, before the next. */
-  take(message: CanalMessage, tso: Tso, lane: string, size: number): Promise<void> | undefined {
+  take(message: CanalMessage, tso: Tso, stream: string, size: number): Promise<void> | undefined {
     if (tso <= this.tso) return undefined
     if (message.isDdl) return this.schemaChanged({ database: message.database, name: message.table }, message.sql)
     const table = this.consumer.schemaOf({ database: message.database, name: message.table })
     if (!table) return undefined
-    this.addRows(table, message, lane)
+    this.addRows(table, message, stream)
     return (this.size += size) >= BATCH_TEXT ? this.flush() : undefined
   }
 
@@ -80,7 +80,7 @@ export class Relay {
   }
 
   /** Delivers what has been taken, then the position. `watermark` is a time below which every commit has been taken. */
-  async commit(watermark: Tso | undefined, bookmark?: (tso: Tso) => Bookmark | undefined): Promise<void> {
+  async commit(watermark: Tso | undefined, bookmark?: (tso: Tso) => TopicOffsets | undefined): Promise<void> {
     const moved = watermark !== undefined && watermark - 1n > this.tso
     if (moved) this.tso = watermark - 1n
     if (moved || performance.now() - this.beatAt >= HEARTBEAT_MS) {
@@ -105,7 +105,7 @@ export class Relay {
     )
   }
 
-  private get place(): Place {
+  private get place(): TidbPosition {
     return { tso: this.tso, bookmark: this.bookmark }
   }
 
@@ -120,17 +120,17 @@ export class Relay {
     })
   }
 
-  private addRows(table: SqlTable, message: CanalMessage, lane: string): void {
+  private addRows(table: SqlTable, message: CanalMessage, stream: string): void {
     const id = tableId(table)
-    if (!this.lanes.has(id)) this.lanes.set(id, lane)
-    else if (this.lanes.get(id) !== lane) this.lanes.set(id, undefined)
+    if (!this.streams.has(id)) this.streams.set(id, stream)
+    else if (this.streams.get(id) !== stream) this.streams.set(id, undefined)
     const { readers, types } = this.layoutOf(table)
     const { type, data, old, mysqlType } = message
     // The row may have been written under another definition of the table than today's.
     const redefined = table.columns.some(
       ({ name }, at) => mysqlType && Object.hasOwn(mysqlType, name) && baseType(mysqlType[name]!) !== types[at],
     )
-    const doubt = redefined || this.lanes.get(id) === undefined ? { doubtful: true } : undefined
+    const doubt = redefined || this.streams.get(id) === undefined ? { doubtful: true } : undefined
     const rowOf = (cells: Cells): Row =>
       table.columns.map(({ name, virtual }, at) => {
         const text = virtual || !Object.hasOwn(cells, name) ? undefined : cells[name]
@@ -148,7 +148,7 @@ export class Relay {
     }
   }
 
-  private layoutOf(table: SqlTable): Layout {
+  private layoutOf(table: SqlTable): RowLayout {
     let layout = this.layouts.get(table)
     if (!layout) {
       const { columns } = table

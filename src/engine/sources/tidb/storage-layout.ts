@@ -11,8 +11,8 @@ import type { Tso } from './position'
  */
 export interface Series {
   key: string
-  /** Series of one lane follow each other in time. */
-  lane: string
+  /** Series of one stream follow each other in time. */
+  stream: string
   files: { number: number; path: string }[]
 }
 
@@ -56,7 +56,7 @@ export async function seriesOf(table: string, skip: (folder: string) => boolean)
       const [, writer = '', number] = DATA_FILE.exec(name) ?? []
       if (!number) continue
       if (!writers.has(writer))
-        writers.set(writer, { key: join(folder, writer), lane: `${partition}/${writer}`, files: [] })
+        writers.set(writer, { key: join(folder, writer), stream: `${partition}/${writer}`, files: [] })
       writers.get(writer)!.files.push({ number: Number(number), path: join(folder, name) })
     }
     for (const series of writers.values())

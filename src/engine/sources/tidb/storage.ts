@@ -3,10 +3,10 @@ import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { MillraceError } from '../../errors'
+import type { TableRef } from '../../model/table'
 import { isSystemError } from '../../net'
-import type { TableRef } from '../table'
 import { parseEvent } from './canal'
-import { notHeld, type Place, timeOf, type Tso } from './position'
+import { notHeld, type TidbPosition, timeOf, type Tso } from './position'
 import type { Relay } from './relay'
 import type { Sink } from './sink'
 import { linesOf, list, schemaFiles, seek, seriesOf } from './storage-layout'
@@ -34,7 +34,7 @@ export class StorageSink implements Sink {
     this.uri = pathToFileURL(this.root).href
   }
 
-  read(from: Place, relay: Relay, promised: boolean, signal: AbortSignal): Promise<void> {
+  read(from: TidbPosition, relay: Relay, promised: boolean, signal: AbortSignal): Promise<void> {
     return this.explained(async () => {
       const tables = new Map<string, TableProgress>()
       const announced = new Set<string>()
@@ -120,7 +120,7 @@ export class StorageSink implements Sink {
         for await (const line of linesOf(path)) {
           if (signal.aborted) return
           const { message, tso, watermark } = parseEvent(line, `The file ${path}`)
-          const pause = watermark ? undefined : relay.take(message, tso, series.lane, line.length)
+          const pause = watermark ? undefined : relay.take(message, tso, series.stream, line.length)
           if (pause) await pause
         }
         next.set(series.key, (expected = number + 1))

@@ -1,10 +1,10 @@
 import type { Zone } from '../../documents/zones'
-import { shortestFloat } from '../mysql/sql/cells'
+import type { Column, Value } from '../../model/table'
+import { shortestFloat } from '../../util/float'
 import { isLabelCertain } from '../mysql/sql/columns'
-import type { Column, Value } from '../table'
 
 /** Gives the canonical value, or undefined if only the server can say what it is. */
-export type CellReader = (text: string) => Value | undefined
+export type CanalCellReader = (text: string) => Value | undefined
 
 const MINUTE = 60_000
 const DAY = 86_400_000
@@ -37,7 +37,7 @@ function inUtc(text: string, zone: Zone | undefined): string | undefined {
 }
 
 /** Turns canal-json's text for a column into the value that a query of the same cell gives. */
-export function readerOf(column: Column, zone: Zone | undefined): CellReader {
+export function readerOf(column: Column, zone: Zone | undefined): CanalCellReader {
   const { scale, labels = [] } = column
   const label = (at: number): string | undefined => {
     const text = labels[at]

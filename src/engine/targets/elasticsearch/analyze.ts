@@ -1,9 +1,14 @@
 import { MillraceError } from '../../errors'
-import type { IndexSettings } from '../../task/schema'
+import type { IndexSettings } from '../../model/task'
 import { pathOf, type SearchClient } from './client'
 
-type Definition = { type?: string; tokenizer?: string; filter?: string | string[]; char_filter?: string | string[] }
-type Analysis = Record<string, Record<string, Definition> | undefined>
+type AnalyzerDefinition = {
+  type?: string
+  tokenizer?: string
+  filter?: string | string[]
+  char_filter?: string | string[]
+}
+type Analysis = Record<string, Record<string, AnalyzerDefinition> | undefined>
 
 const LONGEST_TEXT = 10_000
 

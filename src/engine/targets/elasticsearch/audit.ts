@@ -1,9 +1,9 @@
 import { MillraceError } from '../../errors'
-import type { Audit, Bookmark, RoutedCopy } from '../audit'
+import type { Audit, ListingCursor, RoutedCopy } from '../../model/audit'
 import { sendBulk } from './bulk'
 import { findIndex, type FoundIndex, requireWhole, type SearchCounts } from './catalog'
 import type { Cluster } from './cluster'
-import type { Dialect } from './dialect'
+import type { SearchDialect } from './dialect'
 import type { ServerError } from './failures'
 import { documentError, scroll } from './hits'
 
@@ -15,13 +15,13 @@ interface Index {
   found: FoundIndex
 }
 
-interface Got {
+interface GetReply {
   found?: boolean
   _routing?: string
   error?: ServerError
 }
 
-interface Listed {
+interface ListedHit {
   _id: string
   _routing?: string
   sort: [number]
@@ -34,7 +34,7 @@ export class SearchAudit implements Audit {
   constructor(
     private readonly cluster: Cluster,
     private readonly index: Index,
-    dialect: Dialect,
+    dialect: SearchDialect,
     readonly unreadable: string | undefined,
   ) {
     this.shards = Number(index.found.settings['index.number_of_shards'])
@@ -79,12 +79,15 @@ export class SearchAudit implements Audit {
    * A document keeps its sequence number until it is written again, through merges and restarts. Each search takes a
    * `span` of numbers that should fill about a page, so that its cost does not grow with the index.
    */
-  private async listBySequence(bookmark: Bookmark | undefined, count: number): ReturnType<NonNullable<Audit['list']>> {
+  private async listBySequence(
+    bookmark: ListingCursor | undefined,
+    count: number,
+  ): ReturnType<NonNullable<Audit['list']>> {
     // Each shard numbers its own documents, so a page has to hold more than those of one number.
     const size = this.fitting(count + this.shards)
     const last = bookmark?.last ?? (await this.search({ size: 1, sort: [{ _seq_no: 'desc' }] }))[0]?.sort[0] ?? -1
     let { from = 0, span = size } = bookmark ?? {}
-    const listed: Listed[] = []
+    const listed: ListedHit[] = []
     while (from <= last && listed.length < count / 2) {
       const upTo = Math.min(last, from + span - 1)
       const hits = await this.search({
@@ -109,9 +112,9 @@ export class SearchAudit implements Audit {
     return Math.min(size, Number(this.index.found.settings['index.max_result_window'] ?? 10_000))
   }
 
-  private async search(body: object): Promise<Listed[]> {
+  private async search(body: object): Promise<ListedHit[]> {
     const { address, path } = this.index
-    const reply = await this.cluster.client.json<SearchCounts & { hits: { hits: Listed[] } }>({
+    const reply = await this.cluster.client.json<SearchCounts & { hits: { hits: ListedHit[] } }>({
       method: 'POST',
       path: `${path}/_search`,
       body: { ...body, _source: false, track_total_hits: false },
@@ -121,11 +124,11 @@ export class SearchAudit implements Audit {
     return reply.hits.hits
   }
 
-  private async get(docs: { _id: string; routing?: string }[]): Promise<Got[]> {
+  private async get(docs: { _id: string; routing?: string }[]): Promise<GetReply[]> {
     const { address, path } = this.index
-    const all: Got[] = []
+    const all: GetReply[] = []
     for (let at = 0; at < docs.length; at += PAGE) {
-      const reply = await this.cluster.client.json<{ docs: Got[] }>({
+      const reply = await this.cluster.client.json<{ docs: GetReply[] }>({
         method: 'POST',
         path: `${path}/_mget`,
         query: { _source: false, stored_fields: '_routing' },

@@ -1,5 +1,5 @@
 import { escaped } from '../../documents/json-text'
-import type { Write } from '../target'
+import type { Write } from '../../model/target'
 import type { SearchIndex } from './destination'
 
 const NEWLINE = 0x0a

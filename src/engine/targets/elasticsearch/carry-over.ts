@@ -1,8 +1,8 @@
 // What a new generation takes over from the live index. The task's options and its own `mapping` still win.
-import { flatSettings, mergeMappings, propertyAt, type Tree } from '../../task/mapping'
-import type { FieldSpec, IndexRequest, IndexSpec } from '../target'
+import type { FieldSpec, IndexRequest, IndexSpec } from '../../model/target'
+import { flatSettings, mergeMappings, propertyAt, type MappingObject } from '../../task/mapping'
 import type { FoundIndex } from './catalog'
-import type { Dialect } from './dialect'
+import type { SearchDialect } from './dialect'
 import { membersOf } from './field-types'
 import { isSearchable } from './fit'
 import { compare, definitionOf, IDLE_IN_LOAD, type IndexDefinition } from './mapping'
@@ -27,7 +27,7 @@ const GUESSED_TYPES = [...NUMBER_TYPES, ...STRING_TYPES, 'date', 'boolean', 'obj
 const OUR_SUB_FIELDS = ['keyword', 'number']
 
 /** The settings that another index can be given. */
-export function portableSettings({ settings }: FoundIndex): Tree {
+export function portableSettings({ settings }: FoundIndex): MappingObject {
   const portable = ([name, value]: [string, unknown]): boolean =>
     name.startsWith('index.') &&
     !OF_ONE_INDEX.test(name) &&
@@ -35,7 +35,7 @@ export function portableSettings({ settings }: FoundIndex): Tree {
   return Object.fromEntries(Object.entries(settings).filter(portable))
 }
 
-function settingsOver(carried: Tree, chosen: Tree, spec: IndexSpec): Tree {
+function settingsOver(carried: MappingObject, chosen: MappingObject, spec: IndexSpec): MappingObject {
   const redefined = new Set(Object.keys(flatSettings({ analysis: spec.settings.analysis })).map(componentOf))
   const removed = flatSettings(spec.settings.index)
   const resharded = SHARDS in chosen && String(chosen[SHARDS]) !== carried[SHARDS]
@@ -75,13 +75,18 @@ function withoutOurChoices(root: Mapping, { newMapping }: IndexRequest): Mapping
 }
 
 /** The definition of the index that is to take the place of `live`. */
-export function successorOf(spec: IndexRequest, dialect: Dialect, live: FoundIndex, templates?: Base): IndexDefinition {
+export function successorOf(
+  spec: IndexRequest,
+  dialect: SearchDialect,
+  live: FoundIndex,
+  templates?: Base,
+): IndexDefinition {
   const made = live.mark.mapped !== undefined
   const { given = [], loose = [] } = live.mapping._meta?.millrace_fields ?? {}
   const ours = (path: string): boolean => made && !given.includes(path) && !given.includes('*')
   const comparison = compare(spec, dialect, live.mapping)
   const conflicts = new Set(comparison.fields.flatMap(({ path, conflict }) => (conflict ? path : [])))
-  const copiedTo = new Set([...walk(live.mapping)].flatMap(([, one]) => (one as Tree).copy_to ?? []))
+  const copiedTo = new Set([...walk(live.mapping)].flatMap(([, one]) => (one as MappingObject).copy_to ?? []))
   const kept = new Set<string>()
 
   /** The live fields that stay as they are, over those of the templates. */

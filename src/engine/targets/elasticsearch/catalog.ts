@@ -1,11 +1,11 @@
 import { MillraceError } from '../../errors'
-import type { Claim } from '../claim'
-import { generationName } from '../generation-name'
-import type { IndexSpec } from '../target'
+import type { Claim } from '../../model/claim'
+import { generationName } from '../../model/generation-name'
+import type { IndexSpec } from '../../model/target'
 import { pathGroups, pathOf } from './client'
 import type { Cluster } from './cluster'
 import { ifOffered } from './failures'
-import type { Mapping, Mark } from './property'
+import type { Mapping, IndexMetadata } from './property'
 
 /** An index as the server has it. */
 export interface FoundIndex {
@@ -13,7 +13,7 @@ export interface FoundIndex {
   concrete: string
   uuid: string
   mapping: Mapping
-  mark: Mark
+  mark: IndexMetadata
   /** Flat, such as `index.gc_deletes`. */
   settings: Record<string, string | undefined>
   aliases: Record<string, object>

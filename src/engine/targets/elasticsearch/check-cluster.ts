@@ -1,5 +1,5 @@
 import type { Finding } from '../../errors/finding'
-import type { IndexSpec } from '../target'
+import type { IndexSpec } from '../../model/target'
 import { refuseName } from './catalog'
 import type { Cluster } from './cluster'
 import { ifOffered } from './failures'

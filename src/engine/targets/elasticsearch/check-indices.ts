@@ -1,18 +1,18 @@
 import type { Finding } from '../../errors/finding'
-import type { IndexRequest, IndexSpec } from '../target'
+import type { IndexRequest, IndexSpec } from '../../model/target'
 import type { FoundIndex } from './catalog'
 import type { Cluster } from './cluster'
 import { sourceFault } from './destination'
 import { compare, keptTombstoneSeconds, tombstoneSeconds } from './mapping'
 import { unfitIndex } from './occupancy'
 
-type Note = Omit<Finding, 'subject'>
+type IndexFinding = Omit<Finding, 'subject'>
 
 const settingsFix = (name: string, settings: object): string => `PUT /${name}/_settings\n${JSON.stringify(settings)}`
 
 /** What a template can give a new index as well as an old index can have. */
-export function checkDefinition(definition: Pick<FoundIndex, 'mapping' | 'settings'>): Note[] {
-  const notes: Note[] = []
+export function checkDefinition(definition: Pick<FoundIndex, 'mapping' | 'settings'>): IndexFinding[] {
+  const notes: IndexFinding[] = []
   const fault = sourceFault(definition)
   if (fault) {
     const remedy = 'Use an index with a whole _source: without it, documents cannot be verified or shown.'
@@ -38,7 +38,7 @@ export function checkDefinition(definition: Pick<FoundIndex, 'mapping' | 'settin
 }
 
 export async function checkIndex(cluster: Cluster, spec: IndexRequest, found: FoundIndex): Promise<Finding[]> {
-  const notes: Note[] = []
+  const notes: IndexFinding[] = []
   if (found.unfit) {
     const { message, remedy } = unfitIndex(spec.name, found)
     notes.push({ id: 'index-unfit', level: 'error', title: message, remedy })
@@ -49,19 +49,19 @@ export async function checkIndex(cluster: Cluster, spec: IndexRequest, found: Fo
 }
 
 /** Conflicts are in the proposal. These are the types of a user's own mapping that the task will live with. */
-async function checkFields(cluster: Cluster, spec: IndexSpec, found: FoundIndex): Promise<Note[]> {
+async function checkFields(cluster: Cluster, spec: IndexSpec, found: FoundIndex): Promise<IndexFinding[]> {
   if (found.mark.mapped !== undefined) return []
   const { fields } = compare(spec, await cluster.dialectFor(spec), found.mapping)
-  return fields.flatMap(({ path, existingType, lossy }): Note[] =>
+  return fields.flatMap(({ path, existingType, lossy }): IndexFinding[] =>
     lossy && existingType
       ? [{ id: 'mapping-lossy', level: 'warning', title: `${path}: ${lossy}`, found: existingType }]
       : [],
   )
 }
 
-function checkSettings(spec: IndexSpec, found: FoundIndex): Note[] {
+function checkSettings(spec: IndexSpec, found: FoundIndex): IndexFinding[] {
   const { settings, concrete } = found
-  const notes: Note[] = []
+  const notes: IndexFinding[] = []
   if (settings['index.translog.durability']?.toLowerCase() === 'async') {
     notes.push({
       id: 'translog-async',

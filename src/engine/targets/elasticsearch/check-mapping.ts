@@ -1,9 +1,9 @@
 import type { Problem } from '../../errors'
 import type { Finding } from '../../errors/finding'
+import { generationName } from '../../model/generation-name'
+import type { FieldSpec, IndexRequest, IndexSpec } from '../../model/target'
+import type { IndexSettings } from '../../model/task'
 import { flatSettings } from '../../task/mapping'
-import type { IndexSettings } from '../../task/schema'
-import { generationName } from '../generation-name'
-import type { FieldSpec, IndexRequest, IndexSpec } from '../target'
 import type { FoundIndex } from './catalog'
 import { listed } from './check-cluster'
 import { checkDefinition } from './check-indices'
@@ -74,10 +74,10 @@ export async function refusalOf(cluster: Cluster, spec: IndexSpec, found?: Found
   return undefined
 }
 
-type Note = Omit<Finding, 'subject'>
+type MappingFinding = Omit<Finding, 'subject'>
 
 /** The task's own settings win, but not over what keeps its writes safe. */
-function checkOwn(spec: IndexSpec): Note[] {
+function checkOwn(spec: IndexSpec): MappingFinding[] {
   const settings = flatSettings(spec.settings.index) as FoundIndex['settings']
   const notes = checkDefinition({ mapping: (spec.mapping ?? {}) as Mapping, settings }).map((note) => ({
     ...note,
@@ -95,7 +95,7 @@ function checkOwn(spec: IndexSpec): Note[] {
   return notes
 }
 
-async function checkNew(cluster: Cluster, spec: IndexSpec): Promise<Note[]> {
+async function checkNew(cluster: Cluster, spec: IndexSpec): Promise<MappingFinding[]> {
   const base = await templateBaseOf(cluster, spec)
   const { fields } = compare(spec, await cluster.dialectFor(spec), undefined, base)
   const pinned = new Set(pinnedPaths(spec.fields))
@@ -125,8 +125,8 @@ function pinnedPaths(fields: readonly FieldSpec[], prefix = ''): string[] {
   ])
 }
 
-async function checkKept(cluster: Cluster, spec: IndexSpec, found: FoundIndex): Promise<Note[]> {
-  const notes: Note[] = []
+async function checkKept(cluster: Cluster, spec: IndexSpec, found: FoundIndex): Promise<MappingFinding[]> {
+  const notes: MappingFinding[] = []
   const outdated = new Map<string, string[]>()
   for (const { path, outdated: reason } of compare(spec, await cluster.dialectFor(spec), found.mapping).fields) {
     if (reason) outdated.set(reason, [...(outdated.get(reason) ?? []), path])

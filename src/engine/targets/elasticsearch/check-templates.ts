@@ -1,5 +1,5 @@
 import type { Finding } from '../../errors/finding'
-import type { IndexSpec } from '../target'
+import type { IndexSpec } from '../../model/target'
 import type { FoundIndex } from './catalog'
 import { listed } from './check-cluster'
 import { checkDefinition } from './check-indices'

@@ -11,9 +11,9 @@ import {
 } from '@elastic/elasticsearch'
 import type { Dispatcher } from 'undici'
 import { type ErrorCode, MillraceError } from '../../errors'
+import type { TargetSpecOf } from '../../model/task'
 import { addressOf, connectError, networkError, parseUrl, Route } from '../../net'
 import { basicAuth, httpDispatcher } from '../../net/http'
-import type { TargetSpecOf } from '../../task/schema'
 import { classify, ifOffered, Refusal, type ServerError } from './failures'
 
 export type SearchSpec = TargetSpecOf<'elasticsearch'>

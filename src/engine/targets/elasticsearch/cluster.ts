@@ -1,6 +1,6 @@
-import type { IndexSpec } from '../target'
+import type { IndexSpec } from '../../model/target'
 import { pathOf, SearchClient, type SearchSpec } from './client'
-import { detect, type Dialect, MODULE_TYPES } from './dialect'
+import { detect, type SearchDialect, MODULE_TYPES } from './dialect'
 import { ifOffered, reasonOf, Refusal } from './failures'
 import { definitionOf, type IndexDefinition } from './mapping'
 import { ORDERING } from './ordering'
@@ -10,7 +10,7 @@ export class Cluster {
   readonly client: SearchClient
   /** The versions that this process has sent to each name. They tell its own documents from any other writer's. */
   readonly sent = new Map<string, { lowest: number; highest: number }>()
-  private detected?: Promise<Dialect>
+  private detected?: Promise<SearchDialect>
   private readonly probes = new Map<string, Promise<void>>()
 
   constructor(
@@ -20,7 +20,7 @@ export class Cluster {
     this.client = new SearchClient(spec)
   }
 
-  dialect(): Promise<Dialect> {
+  dialect(): Promise<SearchDialect> {
     return (this.detected ??= detect(this.client).catch((error) => {
       this.detected = undefined
       throw error
@@ -28,7 +28,7 @@ export class Cluster {
   }
 
   /** The dialect, once the server has been asked about each field type of a module that the index would use. */
-  async dialectFor(index: IndexSpec): Promise<Dialect> {
+  async dialectFor(index: IndexSpec): Promise<SearchDialect> {
     const dialect = await this.dialect()
     for (;;) {
       const used = moduleTypesOf(definitionOf(index, dialect), dialect)
@@ -38,7 +38,7 @@ export class Cluster {
   }
 
   /** Runs a request that carries the index's mapping, and again without any field type that the server turns down. */
-  async withMapping<T>(index: IndexSpec, send: (dialect: Dialect) => Promise<T>): Promise<T> {
+  async withMapping<T>(index: IndexSpec, send: (dialect: SearchDialect) => Promise<T>): Promise<T> {
     const dialect = await this.dialectFor(index)
     for (;;) {
       const used = moduleTypesOf(definitionOf(index, dialect), dialect)
@@ -72,7 +72,7 @@ export class Cluster {
   }
 
   /** Simulating a template checks its mapping and changes nothing. Without the right to, `withMapping` finds out. */
-  private probe(type: ModuleType, dialect: Dialect): Promise<void> {
+  private probe(type: ModuleType, dialect: SearchDialect): Promise<void> {
     const ask = async (): Promise<void> => {
       const field = type === 'scaled_float' ? { type, scaling_factor: 1 } : { type }
       const body = {
@@ -95,7 +95,7 @@ export class Cluster {
 type ModuleType = (typeof MODULE_TYPES)[number]
 
 /** Those of fields, of sub-fields, of dynamic templates and of analysis settings. */
-function moduleTypesOf(definition: IndexDefinition, dialect: Dialect): ModuleType[] {
+function moduleTypesOf(definition: IndexDefinition, dialect: SearchDialect): ModuleType[] {
   const text = JSON.stringify(definition)
   return MODULE_TYPES.filter((type) => text.includes(`"type":"${type}"`) && dialect.has(type))
 }

@@ -1,15 +1,15 @@
+import { generationName } from '../../model/generation-name'
+import type { FieldSpec, IndexRequest, IndexSpec } from '../../model/target'
 import { changedMeanwhile } from '../entry'
-import { generationName } from '../generation-name'
-import type { FieldSpec, IndexRequest, IndexSpec } from '../target'
 import { successorOf } from './carry-over'
 import { findIndex, type FoundIndex } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
-import type { Dialect } from './dialect'
+import type { SearchDialect } from './dialect'
 import { extend } from './extend'
 import { Refusal } from './failures'
 import { analysisDigest, definitionOf, type IndexDefinition } from './mapping'
-import type { Mapping, Mark } from './property'
+import type { Mapping, IndexMetadata } from './property'
 import type { Base } from './proposal'
 import { baseOf, templatesFor } from './templates'
 
@@ -19,10 +19,10 @@ type Aliases = FoundIndex['aliases']
 
 function requestOf(
   index: IndexSpec,
-  dialect: Dialect,
+  dialect: SearchDialect,
   { settings, mappings }: IndexDefinition,
   aliases?: Aliases,
-  mark: Mark = {},
+  mark: IndexMetadata = {},
   made = true,
 ): object {
   const { _meta, ...rest } = mappings
@@ -32,7 +32,13 @@ function requestOf(
 }
 
 /** The request body that creates an index. */
-export function creationOf(index: IndexSpec, dialect: Dialect, base?: Base, aliases?: Aliases, mark?: Mark): object {
+export function creationOf(
+  index: IndexSpec,
+  dialect: SearchDialect,
+  base?: Base,
+  aliases?: Aliases,
+  mark?: IndexMetadata,
+): object {
   return requestOf(index, dialect, definitionOf(index, dialect, base), aliases, mark)
 }
 
@@ -76,7 +82,7 @@ export async function createIndex(
   cluster: Cluster,
   spec: IndexRequest,
   name: string,
-  mark: Mark,
+  mark: IndexMetadata,
   aliases?: Aliases,
   live?: FoundIndex,
 ): Promise<boolean> {

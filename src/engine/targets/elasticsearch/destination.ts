@@ -1,21 +1,21 @@
 import { effectiveFormat } from '../../documents/date-patterns'
 import { MillraceError } from '../../errors'
-import type { ColumnTotals } from '../../sources/source'
-import type { Audit } from '../audit'
-import { claimOf } from '../claim'
-import type { Destination, IndexRequest, ScanOptions, Stored, Unsearchable } from '../target'
+import type { Audit } from '../../model/audit'
+import { claimOf } from '../../model/claim'
+import type { ColumnTotals } from '../../model/source'
+import type { Destination, IndexRequest, ScanOptions, Stored, Unsearchable } from '../../model/target'
 import { SearchAudit } from './audit'
 import { addressOf, claimsOf, findUuids, type FoundIndex, identityOf, requireWhole, type SearchCounts } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
-import type { Dialect } from './dialect'
+import type { SearchDialect } from './dialect'
 import { ifOffered, Refusal } from './failures'
+import { FallbackValues, withOriginals } from './fallback-values'
 import { LONGEST_KEYWORD } from './field-types'
 import { fitOf, longestTextOf } from './fit'
 import { readDocuments, scroll, search } from './hits'
 import { IDLE_IN_LOAD } from './mapping'
 import { childOf, DATE_TYPES, NUMBER_TYPES, typeOf } from './property'
-import { StandIns, withOriginals } from './stand-ins'
 import { findUnsearchable } from './unsearchable'
 
 const PAGE_BYTES = 2_000_000
@@ -64,7 +64,7 @@ export class SearchIndex implements Destination {
   readonly audit: Audit
   replacement?: Destination['replacement']
   conflict?: Destination['conflict']
-  standIns?: StandIns
+  standIns?: FallbackValues
   private pageSize?: number
 
   constructor(
@@ -72,7 +72,7 @@ export class SearchIndex implements Destination {
     private readonly spec: IndexRequest,
     readonly found: FoundIndex,
     readonly empty: boolean,
-    dialect: Dialect,
+    dialect: SearchDialect,
   ) {
     this.name = spec.name
     this.identity = identityOf(found)
@@ -83,7 +83,7 @@ export class SearchIndex implements Destination {
     if (dialect.has('cheapRandom')) this.sample = (count) => this.draw(count)
     const chosen = [IDLE_IN_LOAD.setting, 'index.refresh_interval'].some((name) => name in found.settings)
     if (dialect.has('searchIdle') && this.owned && !chosen) this.loading = (on) => this.idleEarly(on)
-    if (found.mapping._meta?.millrace_fields?.loose) this.standIns = new StandIns(found.mapping)
+    if (found.mapping._meta?.millrace_fields?.loose) this.standIns = new FallbackValues(found.mapping)
     this.audit = new SearchAudit(cluster, this, dialect, sourceFault(found))
   }
 

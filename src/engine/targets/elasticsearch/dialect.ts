@@ -1,5 +1,5 @@
 import { MillraceError } from '../../errors'
-import type { ServerInfo } from '../../sources/source'
+import type { ServerInfo } from '../../model/source'
 import { nodesOf, type SearchClient } from './client'
 import { ifOffered, Refusal } from './failures'
 
@@ -59,7 +59,7 @@ export const MODULE_TYPES = [
   'pattern_replace',
 ] as const
 
-export interface Dialect {
+export interface SearchDialect {
   info: ServerInfo
   has(feature: Feature): boolean
   /** Takes note that this build lacks a field type that its version could have. */
@@ -69,11 +69,11 @@ export interface Dialect {
 }
 
 /** The same server, for an index that cannot be given the feature any more. */
-export function without(dialect: Dialect, feature: Feature): Dialect {
+export function without(dialect: SearchDialect, feature: Feature): SearchDialect {
   return { ...dialect, has: (asked) => asked !== feature && dialect.has(asked) }
 }
 
-export function dialectOf(info: ServerInfo, typeName?: string): Dialect {
+export function dialectOf(info: ServerInfo, typeName?: string): SearchDialect {
   const [major = 0, minor = 0] = info.version.split('.').map((part) => parseInt(part) || 0)
   const column = info.product === 'OpenSearch' ? 1 : 0
   if (column === 0 && major < 5) {
@@ -113,7 +113,7 @@ export async function rootPage(client: SearchClient): Promise<RootPage | undefin
   return root
 }
 
-export async function detect(client: SearchClient): Promise<Dialect> {
+export async function detect(client: SearchClient): Promise<SearchDialect> {
   const { server, typeName } = client.spec
   if (server !== undefined) return dialectOf(parseServer(server), typeName)
   const root = await rootPage(client)

@@ -1,6 +1,6 @@
-import type { ColumnKind } from '../../sources/table'
-import type { Tree } from '../../task/mapping'
-import type { FieldSpec } from '../target'
+import type { ColumnKind } from '../../model/table'
+import type { FieldSpec } from '../../model/target'
+import type { MappingObject } from '../../task/mapping'
 import type { Property } from './property'
 
 type Patterns = string | string[]
@@ -40,7 +40,11 @@ function matchesRegex(pattern: string, name: string): boolean {
 }
 
 /** What the server would make of the field. It applies dynamic templates only to fields that a mapping leaves out. */
-export function templatedProperty(templates: Tree[] | undefined, field: FieldSpec, path: string): Property | undefined {
+export function templatedProperty(
+  templates: MappingObject[] | undefined,
+  field: FieldSpec,
+  path: string,
+): Property | undefined {
   const { kind, bits, scale } = field.column
   const detected = kind === 'bit' && bits === 1 ? 'boolean' : kind === 'decimal' && !scale ? 'long' : DETECTED[kind]
   if (!templates || !detected || field.untyped) return undefined

@@ -1,17 +1,25 @@
 import { isDeepStrictEqual } from 'node:util'
 import { MillraceError, type Problem, toProblem } from '../../errors'
-import { propertyAt, type Tree } from '../../task/mapping'
-import type { IndexSpec, ProposedField } from '../target'
+import type { IndexSpec, ProposedField } from '../../model/target'
+import { propertyAt, type MappingObject } from '../../task/mapping'
 import type { FoundIndex } from './catalog'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'
 import { Refusal } from './failures'
-import { compare, type Comparison, IDLE_IN_LOAD, keptTombstoneSeconds, limitsOf, liveSettingsOf } from './mapping'
-import { type Settings, tombstoneSeconds } from './mapping'
+import { ASIDE } from './fallback-values'
+import {
+  compare,
+  IDLE_IN_LOAD,
+  keptTombstoneSeconds,
+  limitsOf,
+  liveSettingsOf,
+  type MappingComparison,
+  type Settings,
+  tombstoneSeconds,
+} from './mapping'
 import { agrees, ownSettings } from './own-mapping'
-import { childOf, type FieldRecord, type Mapping, type Mark, type Property, walk } from './property'
+import { childOf, type FieldRecord, type Mapping, type IndexMetadata, type Property, walk } from './property'
 import { joinTemplates } from './proposal'
-import { ASIDE } from './stand-ins'
 
 export interface Extension {
   changed: boolean
@@ -86,7 +94,7 @@ export async function extend(
 function mappingChange(
   spec: IndexSpec,
   { mapping, mark }: FoundIndex,
-  { additions, wanted }: Comparison,
+  { additions, wanted }: MappingComparison,
 ): Mapping | undefined {
   const {
     properties: _own,
@@ -103,17 +111,17 @@ function mappingChange(
   const opens = mark.mapped !== undefined && closed && spec.open
   const defers = wanted.deferred.some(unmapped)
   if (closed && (opens || defers)) change.dynamic = true
-  const named = (template: Tree): boolean => Object.keys(template)[0]!.startsWith('millrace_')
+  const named = (template: MappingObject): boolean => Object.keys(template)[0]!.startsWith('millrace_')
   const ours = opens || defers ? wanted.mapping.dynamic_templates?.filter(named) : undefined
   const held = mapping.dynamic_templates ?? []
-  const lacks = (template: Tree): boolean => !held.some((one) => agrees(template, one))
-  const lacksName = (template: Tree): boolean => !held.some((one) => Object.keys(template)[0]! in one)
+  const lacks = (template: MappingObject): boolean => !held.some((one) => agrees(template, one))
+  const lacksName = (template: MappingObject): boolean => !held.some((one) => Object.keys(template)[0]! in one)
   if (ownTemplates?.some(lacks) || ours?.some(lacksName)) {
     const specific = ours?.filter((one) => Object.keys(one)[0]!.startsWith('millrace_json_'))
     change.dynamic_templates = joinTemplates(ownTemplates, specific, held, ours)
   }
   for (const [key, value] of Object.entries(ownRoot)) {
-    if (value !== null && !agrees(value, (mapping as Tree)[key])) Object.assign(change, { [key]: value })
+    if (value !== null && !agrees(value, (mapping as MappingObject)[key])) Object.assign(change, { [key]: value })
   }
 
   const record: FieldRecord = { ...before }
@@ -140,7 +148,7 @@ function mappingChange(
 export async function putMapping(
   cluster: Cluster,
   found: FoundIndex,
-  { mark, _meta: meta = found.mapping._meta, ...change }: Mapping & { mark?: Mark },
+  { mark, _meta: meta = found.mapping._meta, ...change }: Mapping & { mark?: IndexMetadata },
 ): Promise<true> {
   const _meta = mark ? { ...meta, millrace: mark } : meta
   await cluster.client.bytes({

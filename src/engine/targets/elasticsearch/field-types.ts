@@ -1,9 +1,9 @@
-import type { Column } from '../../sources/table'
-import type { Holding } from '../../task/schema'
-import { choicesOf } from '../index-spec'
-import type { FieldSpec } from '../target'
+import { choicesOf } from '../../model/index-spec'
+import type { Column } from '../../model/table'
+import type { FieldSpec } from '../../model/target'
+import type { Holding } from '../../model/task'
 import { serverFormat } from './date-formats'
-import type { Dialect } from './dialect'
+import type { SearchDialect } from './dialect'
 import { ORDERED_NUMBER, ORDERED_TIME } from './ordering'
 import { DATE_TYPES, isObject, type Property, typeOf, WHOLE_JSON_TYPES } from './property'
 
@@ -31,7 +31,7 @@ export const ANY_DATE: Property = { type: 'date', ignore_malformed: true, ...EXA
 export const OVERFLOWING: Property = { ignore_malformed: true, ...EXACT_AND_SUMMED }
 
 export interface Style {
-  dialect: Dialect
+  dialect: SearchDialect
   lean: boolean
   /** A field that no row has decided may be left to the index's dynamic templates. */
   defers: boolean
@@ -126,14 +126,14 @@ export function chosen(type: string, field: FieldSpec): Property {
   return isObject({ type }) && !field.children ? { type, dynamic: true } : { type }
 }
 
-function integer(column: Column, dialect: Dialect): Property {
+function integer(column: Column, dialect: SearchDialect): Property {
   if (signedBitsOf(column) <= 64) return { type: 'long' }
   if (dialect.has('unsigned_long')) return { type: 'unsigned_long' }
   return dialect.has('lenientLongs') ? { type: 'long', ...OVERFLOWING } : digits(dialect)
 }
 
 /** A whole number that a long may not hold is mostly an id, where a double would find its neighbours too. */
-function decimal({ precision = 65, scale = 0 }: Column, dialect: Dialect): Property {
+function decimal({ precision = 65, scale = 0 }: Column, dialect: SearchDialect): Property {
   if (precision <= EXACT_DIGITS) return { type: 'double' }
   if (scale > 0) return { type: 'double', ...EXACT }
   if (precision <= LONG_DIGITS) return { type: 'long' }
@@ -142,7 +142,7 @@ function decimal({ precision = 65, scale = 0 }: Column, dialect: Dialect): Prope
     : { type: 'long', ...OVERFLOWING }
 }
 
-function digits(dialect: Dialect): Property {
+function digits(dialect: SearchDialect): Property {
   return { type: 'keyword', ...(dialect.has('pattern_replace') && { normalizer: ORDERED_NUMBER }), ...EXACT_AND_SUMMED }
 }
 
@@ -158,7 +158,7 @@ function scalars(field: FieldSpec, { defers, lean }: Style): Property | undefine
 }
 
 /** One field for a whole object, however many keys the rows have. Undefined where the server has no such type. */
-export function wholeJson(dialect: Dialect): Property | undefined {
+export function wholeJson(dialect: SearchDialect): Property | undefined {
   // The key's path shares the term with the value.
   if (dialect.has('flattened')) return { type: 'flattened', ignore_above: LONGEST_KEYWORD, depth_limit: JSON_DEPTH }
   return dialect.has('flat_object') ? { type: 'flat_object' } : undefined
@@ -184,7 +184,7 @@ const COORDINATES: Property = {
 }
 
 /** MySQL stores rings that cross themselves; such a shape is stored here too, and only left out of searches. */
-function geometry(field: FieldSpec, dialect: Dialect): Property {
+function geometry(field: FieldSpec, dialect: SearchDialect): Property {
   const { srid, sqlType } = field.column
   // EPSG numbers its systems of longitude and latitude from 4000.
   const holds = holdingOf(field) ?? (!srid || (srid >= 4000 && srid < 5000) ? 'degrees' : 'planar')
@@ -193,7 +193,7 @@ function geometry(field: FieldSpec, dialect: Dialect): Property {
   return dialect.has('geo_shape') ? chosen('geo_shape', field) : COORDINATES
 }
 
-function unindexed(property: Property, { options, column }: FieldSpec, dialect: Dialect): Property {
+function unindexed(property: Property, { options, column }: FieldSpec, dialect: SearchDialect): Property {
   const type = typeOf(property)
   if (isObject(property) || WHOLE_JSON_TYPES.includes(type) || type.startsWith('geo_')) return STORED_ONLY
   if (type === 'binary' || (column.kind === 'binary' && !options.type)) return { type: 'binary' }

@@ -1,5 +1,5 @@
-import type { Column, ColumnKind } from '../../sources/table'
-import type { FieldSpec } from '../target'
+import type { Column, ColumnKind } from '../../model/table'
+import type { FieldSpec } from '../../model/target'
 import { EXACT_DIGITS, holdingOf, LONGEST_KEYWORD, signedBitsOf, takesAnalyzer } from './field-types'
 import { ORDERED_NUMBER, ORDERED_TIME } from './ordering'
 import { DATE_TYPES, INTEGER_BITS, isObject, NUMBER_TYPES, type Property, typeOf, WHOLE_JSON_TYPES } from './property'

@@ -1,6 +1,6 @@
 import { MillraceError } from '../../errors'
-import { generationName, ORIGINAL } from '../generation-name'
-import type { Generations, IndexRequest, Serving, Succession } from '../target'
+import { generationName, ORIGINAL } from '../../model/generation-name'
+import type { Generations, IndexRequest, LiveIndex, GenerationPreview } from '../../model/target'
 import { successorOf } from './carry-over'
 import { claimsOf, findIndex, type FoundIndex, generationOf } from './catalog'
 import { pathOf } from './client'
@@ -42,12 +42,12 @@ export class SearchGenerations implements Generations {
       .sort((a, b) => a.generation - b.generation)
   }
 
-  async serving(name: string): Promise<Serving> {
+  async serving(name: string): Promise<LiveIndex> {
     const { concrete } = await this.live(name)
     return { concrete, generation: generationOf(name, concrete) ?? ORIGINAL }
   }
 
-  async preview(spec: IndexRequest): Promise<Succession> {
+  async preview(spec: IndexRequest): Promise<GenerationPreview> {
     const { cluster } = this
     const [live, dialect] = await Promise.all([this.live(spec.name), cluster.dialectFor(spec)])
     const templates = await templateBaseOf(cluster, spec)

@@ -1,5 +1,5 @@
 import { MillraceError } from '../../errors'
-import type { ScanOptions, Stored } from '../target'
+import type { ScanOptions, Stored } from '../../model/target'
 import { requireWhole, type SearchCounts, totalOf } from './catalog'
 import type { Call, SearchClient } from './client'
 import type { Cluster } from './cluster'
@@ -38,13 +38,13 @@ function readHits(json: RawJson, details: boolean, reduce: Search['reduce'] = St
   return hits
 }
 
-interface Page extends SearchCounts {
+interface HitsPage extends SearchCounts {
   _scroll_id?: string
   took?: number
   hits: SearchCounts['hits'] & { hits: Hit[] }
 }
 
-export function readPage(reply: Buffer, details = false, reduce?: Search['reduce']): Page {
+export function readPage(reply: Buffer, details = false, reduce?: Search['reduce']): HitsPage {
   const json = new RawJson(reply)
   const readObject = (inHits: boolean): object => {
     const members: Record<string, unknown> = {}
@@ -54,7 +54,7 @@ export function readPage(reply: Buffer, details = false, reduce?: Search['reduce
     }
     return members
   }
-  return readObject(false) as Page
+  return readObject(false) as HitsPage
 }
 
 /** One page of hits. Only what `reduce` makes of their documents is held at once. */
@@ -63,7 +63,7 @@ export async function search(
   call: Omit<Call, 'method'>,
   details: boolean,
   reduce: NonNullable<Search['reduce']> = String,
-): Promise<Page> {
+): Promise<HitsPage> {
   let reduceRest = reduce
   const gather: Call['gather'] = async (body) => {
     const read = await readReduced(body, reduce)
@@ -105,18 +105,18 @@ export interface Search extends Pick<ScanOptions, 'reduce'> {
 export async function* scroll({ client }: Cluster, { name, path, body, reduce }: Search): AsyncGenerator<Hit[]> {
   const what = `to read ${name}`
   let scrollId: string | undefined
-  const fetch = async (path: string, body: object): Promise<Page> => {
+  const fetch = async (path: string, body: object): Promise<HitsPage> => {
     const page = await search(client, { path, query: { scroll: KEEP_ALIVE }, body, what }, details, reduce)
     scrollId = page._scroll_id ?? scrollId
     requireWhole(page, name)
     return page
   }
   const details = body._source === false
-  let coming: Promise<Page> | undefined = fetch(`${path}/_search`, { sort: ['_doc'], ...body })
+  let coming: Promise<HitsPage> | undefined = fetch(`${path}/_search`, { sort: ['_doc'], ...body })
   try {
     let left: number | undefined
     while (coming) {
-      const { hits }: Page = await coming
+      const { hits }: HitsPage = await coming
       left = (left ?? totalOf(hits)) - hits.hits.length
       if (left > 0 && !hits.hits.length) {
         throw new MillraceError('target-failed', `The read of ${name} ended ${left} documents early.`)

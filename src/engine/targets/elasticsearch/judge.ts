@@ -1,14 +1,22 @@
 // No server says whether it would take a document without storing it. This names only what every server refuses.
 import { isIP } from 'node:net'
+import type { Judge } from '../../model/judge'
+import type { IndexRequest } from '../../model/target'
 import { isTree, mergeMappings } from '../../task/mapping'
-import type { Judge } from '../judge'
-import type { IndexRequest } from '../target'
 import { addressOf, findIndex } from './catalog'
 import type { Cluster } from './cluster'
 import { templateBaseOf } from './create'
 import { compare, definitionOf, type Settings } from './mapping'
-import { childOf, DATE_TYPES, INTEGER_BITS, isObject, NUMBER_TYPES, typeOf } from './property'
-import type { Mapping, Property } from './property'
+import {
+  childOf,
+  DATE_TYPES,
+  INTEGER_BITS,
+  isObject,
+  type Mapping,
+  NUMBER_TYPES,
+  type Property,
+  typeOf,
+} from './property'
 
 const SCALAR_TYPES = [...NUMBER_TYPES, ...DATE_TYPES, 'boolean', 'ip', 'keyword', 'text']
 /** Epoch milliseconds, or a date with an optional time after a T. */

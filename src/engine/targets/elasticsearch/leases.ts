@@ -1,5 +1,5 @@
 import { MillraceError } from '../../errors'
-import type { LeaseRecord, LeaseRegistry } from '../target'
+import type { LeaseRecord, LeaseRegistry } from '../../model/target'
 import { type Item, itemsOf } from './bulk'
 import { pathOf } from './client'
 import type { Cluster } from './cluster'

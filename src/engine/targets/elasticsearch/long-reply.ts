@@ -1,4 +1,4 @@
-import { LARGE_BYTES } from '../../garbage'
+import { LARGE_BYTES } from '../../util/garbage'
 
 const QUOTE = 0x22
 const BACKSLASH = 0x5c
@@ -22,11 +22,11 @@ export async function readReduced(
 ): Promise<{ json: Buffer; reduce: Reduce }> {
   const chunks: Buffer[] = []
   let bytes = 0
-  let sieve: Sieve | undefined
+  let sieve: SourceReducer | undefined
   for await (const chunk of body) {
     chunks.push(chunk)
     if ((bytes += chunk.length) <= WHOLE_BYTES) continue
-    sieve ??= new Sieve(reduce)
+    sieve ??= new SourceReducer(reduce)
     for (const one of chunks.splice(0)) sieve.take(one)
   }
   if (!sieve) return { json: Buffer.concat(chunks), reduce }
@@ -35,7 +35,7 @@ export async function readReduced(
 }
 
 /** Reduces each `_source` as soon as it has arrived, and keeps the JSON around them, with a number in its place. */
-class Sieve {
+class SourceReducer {
   readonly reduced: string[] = []
   /** One character for each byte. */
   readonly rest: string[] = []

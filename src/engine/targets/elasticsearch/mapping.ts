@@ -1,15 +1,24 @@
 import { createHash } from 'node:crypto'
+import { choicesOf } from '../../model/index-spec'
+import type { FieldSpec, IndexSpec, ProposedField } from '../../model/target'
+import type { IndexSettings } from '../../model/task'
 import { flatSettings, mergeMappings } from '../../task/mapping'
-import type { IndexSettings } from '../../task/schema'
-import { choicesOf } from '../index-spec'
-import type { FieldSpec, IndexSpec, ProposedField } from '../target'
-import { type Dialect, without } from './dialect'
+import { type SearchDialect, without } from './dialect'
 import { JSON_DEPTH, membersOf, OVERFLOWING } from './field-types'
 import { fitOf, hasKeyword, lacksFormat, shortfallOf, unmetOption } from './fit'
 import { ORDERING } from './ordering'
 import { ownChange } from './own-mapping'
-import { childOf, countFields, INTEGER_BITS, isObject, type Mapping, type Property, typeOf } from './property'
-import { walk, WHOLE_JSON_TYPES } from './property'
+import {
+  childOf,
+  countFields,
+  INTEGER_BITS,
+  isObject,
+  type Mapping,
+  type Property,
+  typeOf,
+  walk,
+  WHOLE_JSON_TYPES,
+} from './property'
 import { type Base, propose, type Proposed, typedBy } from './proposal'
 
 export type Settings = Record<string, unknown>
@@ -38,7 +47,7 @@ export function analysisDigest(settings: IndexSettings): string {
 }
 
 /** The limits that a mapping needs raised, each with room to grow. */
-export function limitsOf(mapping: Mapping, dialect: Dialect): Record<string, number> {
+export function limitsOf(mapping: Mapping, dialect: SearchDialect): Record<string, number> {
   const all = [...walk(mapping)]
   const nested = all.filter(([, { type }]) => type === 'nested').length
   const growing = mapping.dynamic === true || all.some(([, { dynamic }]) => dynamic === true)
@@ -76,7 +85,7 @@ export function keptTombstoneSeconds({ settings }: { settings: Settings }): numb
   return Number(amount ?? 0) * (UNIT_SECONDS[unit ?? ''] ?? 0)
 }
 
-export function definitionOf(index: IndexSpec, dialect: Dialect, base?: Base): IndexDefinition {
+export function definitionOf(index: IndexSpec, dialect: SearchDialect, base?: Base): IndexDefinition {
   const { mapping: mappings, lenient } = propose(index, dialect, base, base?.live?.made)
   const { shards } = index.settings
   const given = base?.settings ?? {}
@@ -98,7 +107,7 @@ export function definitionOf(index: IndexSpec, dialect: Dialect, base?: Base): I
 
 export const TEMPLATED = 'from a template'
 
-export interface Comparison {
+export interface MappingComparison {
   fields: ProposedField[]
   /** The fields that the existing mapping lacks or must change, in the shape that the server takes. */
   additions: Record<string, Property>
@@ -125,7 +134,7 @@ function widened(field: FieldSpec, found: Property): Property | undefined {
  * Lays the task's fields over a mapping, if there is one. A field that exists keeps its mapping, whatever today's
  * default is. `base` counts only for an index that is yet to be created.
  */
-export function compare(index: IndexSpec, dialect: Dialect, existing?: Mapping, base?: Base): Comparison {
+export function compare(index: IndexSpec, dialect: SearchDialect, existing?: Mapping, base?: Base): MappingComparison {
   const mapped = existing?._meta?.millrace?.mapped
   const { given = [], loose = [], ordered } = existing?._meta?.millrace_fields ?? {}
   const made = mapped !== undefined

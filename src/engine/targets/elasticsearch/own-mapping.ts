@@ -1,5 +1,5 @@
-import { flatSettings, isTree, mergeMappings, type Tree } from '../../task/mapping'
-import type { IndexSettings } from '../../task/schema'
+import type { IndexSettings } from '../../model/task'
+import { flatSettings, isTree, mergeMappings, type MappingObject } from '../../task/mapping'
 import { type Property, typeOf } from './property'
 
 /** The parameters that decide how a field was indexed, each with the values that a server leaves unsaid. */
@@ -40,16 +40,16 @@ export function ownChange(own: Property, found: Property): OwnChange {
   const { type, properties: _members, fields, ...parameters } = own
   if (type && type !== typeOf(found))
     return { conflict: `It is ${typeOf(found)} in the index, and ${type} in the task.` }
-  const changes: Tree = {}
+  const changes: MappingObject = {}
   for (const [key, value] of Object.entries(parameters)) {
-    const held = (found as Tree)[key]
+    const held = (found as MappingObject)[key]
     if (agrees(value, held)) continue
     if (!Object.hasOwn(FIXED, key)) changes[key] = value
     else if (![value ?? undefined, held].every((one) => one === undefined || FIXED[key]!.includes(one))) {
       return { conflict: `Its ${key} is ${held ?? 'not set'} in the index, and ${value ?? 'not set'} in the task.` }
     }
   }
-  const subFields: Tree = {}
+  const subFields: MappingObject = {}
   for (const [name, subField] of Object.entries(fields ?? {})) {
     const held = found.fields && Object.hasOwn(found.fields, name) ? found.fields[name] : undefined
     const { conflict, update } =
@@ -63,8 +63,12 @@ export function ownChange(own: Property, found: Property): OwnChange {
 }
 
 /** The task's `settings.index` that an existing index does not have: those that it can take, and those that it cannot. */
-export function ownSettings(settings: IndexSettings, found: Tree): { live: Tree; fixed: Tree } {
+export function ownSettings(
+  settings: IndexSettings,
+  found: MappingObject,
+): { live: MappingObject; fixed: MappingObject } {
   const differing = Object.entries(flatSettings(settings.index)).filter(([name, value]) => !agrees(value, found[name]))
-  const part = (fixed: boolean): Tree => Object.fromEntries(differing.filter(([name]) => STATIC.test(name) === fixed))
+  const part = (fixed: boolean): MappingObject =>
+    Object.fromEntries(differing.filter(([name]) => STATIC.test(name) === fixed))
   return { live: part(false), fixed: part(true) }
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { MillraceError } from '../../errors'
+import { generationName, ORIGINAL } from '../../model/generation-name'
+import type { PrepareRequest, IndexRequest } from '../../model/target'
 import { changedMeanwhile, requireFound } from '../entry'
-import { generationName, ORIGINAL } from '../generation-name'
-import type { Entry, IndexRequest } from '../target'
 import {
   addressOf,
   claimsOf,
@@ -29,7 +29,7 @@ export async function attach(cluster: Cluster, spec: IndexRequest, empty?: boole
   return new SearchIndex(cluster, spec, found, empty, await cluster.dialect())
 }
 
-export async function prepare(cluster: Cluster, spec: IndexRequest, entry: Entry): Promise<SearchIndex> {
+export async function prepare(cluster: Cluster, spec: IndexRequest, entry: PrepareRequest): Promise<SearchIndex> {
   const illegal = refuseName(spec.name)
   if (illegal) throw new MillraceError('bad-task', `${spec.name}: ${illegal}`)
   const index = await attach(cluster, spec)
@@ -52,7 +52,12 @@ export async function prepare(cluster: Cluster, spec: IndexRequest, entry: Entry
 }
 
 /** Takes an index into use as it is, or emptied. */
-async function enter(cluster: Cluster, spec: IndexRequest, index: SearchIndex, entry: Entry): Promise<SearchIndex> {
+async function enter(
+  cluster: Cluster,
+  spec: IndexRequest,
+  index: SearchIndex,
+  entry: PrepareRequest,
+): Promise<SearchIndex> {
   const { found } = index
   const { owner, guests, ...mark } = { ...found.mark, claims: entry.claims }
   const extension: Extension = entry.resumes
@@ -81,7 +86,7 @@ async function reopen(cluster: Cluster, spec: IndexRequest, empty?: boolean): Pr
 async function create(
   cluster: Cluster,
   spec: IndexRequest,
-  { claims }: Entry,
+  { claims }: PrepareRequest,
   aliases: FoundIndex['aliases'] = {},
 ): Promise<SearchIndex> {
   const first = concreteNameOf(cluster, spec)
@@ -108,7 +113,12 @@ async function create(
 }
 
 /** The index to take the place of `old`, which readers keep until the swap. After a restart it is found again. */
-async function createBeside(cluster: Cluster, spec: IndexRequest, old: FoundIndex, entry: Entry): Promise<SearchIndex> {
+async function createBeside(
+  cluster: Cluster,
+  spec: IndexRequest,
+  old: FoundIndex,
+  entry: PrepareRequest,
+): Promise<SearchIndex> {
   const replaces = identityOf(old)
   const numbers = (await new SearchGenerations(cluster).list(spec.name)).map(({ generation }) => generation)
   const others = await findIndices(

@@ -1,5 +1,5 @@
+import type { Claim } from '../../model/claim'
 import { propertyAt } from '../../task/mapping'
-import type { Claim } from '../claim'
 
 /** A field of a mapping, as the server takes and gives it. */
 export interface Property {
@@ -21,7 +21,7 @@ export interface Property {
 }
 
 /** What Millrace keeps in an index's `_meta`. */
-export interface Mark {
+export interface IndexMetadata {
   claims?: Claim[]
   /** In place of `claims`, 0.1.0 recorded the name of the task that created or emptied the index, and of any other. */
   owner?: string
@@ -45,7 +45,7 @@ export interface FieldRecord {
 }
 
 export interface Mapping extends Property {
-  _meta?: { millrace?: Mark; millrace_fields?: FieldRecord }
+  _meta?: { millrace?: IndexMetadata; millrace_fields?: FieldRecord }
   dynamic_templates?: Record<string, unknown>[]
   _source?: { enabled?: boolean; mode?: string; includes?: string[]; excludes?: string[] }
   _routing?: { required?: boolean }

@@ -1,13 +1,23 @@
-import { isTree, mergeMappings, type Tree } from '../../task/mapping'
-import type { FieldSpec, IndexSpec } from '../target'
-import type { Dialect } from './dialect'
+import type { FieldSpec, IndexSpec } from '../../model/target'
+import { isTree, mergeMappings, type MappingObject } from '../../task/mapping'
+import type { SearchDialect } from './dialect'
 import { templatedProperty } from './dynamic-templates'
-import { ANY_DATE, ANY_NUMBER, chosen, membersOf, propertyOf, STORED_ONLY, TEXT, wholeJson } from './field-types'
-import { takesAnalyzer, type Style } from './field-types'
+import { ASIDE } from './fallback-values'
+import {
+  ANY_DATE,
+  ANY_NUMBER,
+  chosen,
+  membersOf,
+  propertyOf,
+  STORED_ONLY,
+  type Style,
+  takesAnalyzer,
+  TEXT,
+  wholeJson,
+} from './field-types'
 import { fitOf, longestTextOf } from './fit'
 import { ORDERING } from './ordering'
 import { childOf, DATE_TYPES, isObject, type Mapping, NUMBER_TYPES, type Property, typeOf, walk } from './property'
-import { ASIDE } from './stand-ins'
 
 /**
  * A mapping that is there before the task's: that of the server's templates, or of a live index that is rebuilt. What it
@@ -16,7 +26,7 @@ import { ASIDE } from './stand-ins'
 export interface Base {
   mapping: Mapping
   /** Flat. The server applies a template's by itself, so they are only read here. */
-  settings: Tree
+  settings: MappingObject
   /** Of a live index: whether Millrace made its mapping, and what it recorded of each field that is carried over. */
   live?: { made: boolean; ours(path: string): boolean; loose(path: string): boolean }
 }
@@ -54,13 +64,13 @@ function suits(field: FieldSpec, given: Property): boolean {
 }
 
 /** Templates of one name are one, and the earliest that matches a field applies. */
-export function joinTemplates(...lists: (Tree[] | undefined)[]): Tree[] {
+export function joinTemplates(...lists: (MappingObject[] | undefined)[]): MappingObject[] {
   const names = new Set<string>()
   return lists.flatMap((list) => list ?? []).filter((one) => names.size < names.add(Object.keys(one).join()).size)
 }
 
 /** The mapping of a new index: today's default, then the base, then the fields' options, then the task's `mapping`. */
-export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers = true): Proposed {
+export function propose(index: IndexSpec, dialect: SearchDialect, base?: Base, defers = true): Proposed {
   const own = (index.mapping ?? {}) as Mapping
   const dynamic = own.dynamic ?? base?.mapping.dynamic
   const style: Style = {
@@ -69,7 +79,7 @@ export function propose(index: IndexSpec, dialect: Dialect, base?: Base, defers 
     defers: defers && String(dynamic ?? true) === 'true',
   }
   const given: string[] = base?.mapping.dynamic === undefined || base.live?.ours('') ? [] : ['']
-  const [loose, overruled, deferred, objects]: [string[], string[], string[], Tree[]] = [[], [], [], []]
+  const [loose, overruled, deferred, objects]: [string[], string[], string[], MappingObject[]] = [[], [], [], []]
   const typed: Property[] = []
   let lenient = false
 

@@ -1,13 +1,24 @@
+import pLimit, { type LimitFunction } from 'p-limit'
 import type { Problem } from '../../errors'
 import type { Finding } from '../../errors/finding'
-import { Turns } from '../../pipeline/parallel'
-import type { ServerInfo } from '../../sources/source'
-import type { IndexSettings } from '../../task/schema'
-import { generationName } from '../generation-name'
-import type { Judge } from '../judge'
-import type { Destination, Entry, ExistingIndex, Generations, IndexAddress, IndexRequest } from '../target'
-import type { LeaseRegistry, Proposal } from '../target'
-import type { Target, TargetTraits, Write, WriteFailure } from '../target'
+import { generationName } from '../../model/generation-name'
+import type { Judge } from '../../model/judge'
+import type { ServerInfo } from '../../model/source'
+import type {
+  Destination,
+  ExistingIndex,
+  Generations,
+  IndexAddress,
+  IndexRequest,
+  LeaseRegistry,
+  PrepareRequest,
+  Proposal,
+  Target,
+  TargetTraits,
+  Write,
+  WriteFailure,
+} from '../../model/target'
+import type { IndexSettings } from '../../model/task'
 import { analyze } from './analyze'
 import { MAX_ID_BYTES } from './bulk'
 import { successorOf } from './carry-over'
@@ -43,7 +54,7 @@ export class SearchTarget implements Target {
   readonly leases: LeaseRegistry
   readonly generations: Generations
   /** Two generations of one name must not both find the alias missing and take it. */
-  private readonly preparing = new Map<string, Turns>()
+  private readonly preparing = new Map<string, LimitFunction>()
 
   constructor(private readonly cluster: Cluster) {
     const { plainIndex } = cluster.spec
@@ -141,10 +152,10 @@ export class SearchTarget implements Target {
     return base ? dateFormatsOf(propose(index, dialect, base).mapping, dialect) : {}
   }
 
-  prepare(index: IndexRequest, entry: Entry): Promise<Destination> {
-    const turns = this.preparing.get(index.name) ?? new Turns()
-    this.preparing.set(index.name, turns)
-    return turns.take(() => prepare(this.cluster, index, entry))
+  prepare(index: IndexRequest, entry: PrepareRequest): Promise<Destination> {
+    const inTurn = this.preparing.get(index.name) ?? pLimit(1)
+    this.preparing.set(index.name, inTurn)
+    return inTurn(() => prepare(this.cluster, index, entry))
   }
 
   attach(index: IndexRequest): Promise<Destination | undefined> {

@@ -15,7 +15,7 @@ interface Contents {
   mappings?: Mapping
 }
 
-interface Listed extends Contents {
+interface ListedTemplate extends Contents {
   index_patterns?: string[]
   /** It holds the pattern on Elasticsearch 5. */
   template?: string | Contents
@@ -32,21 +32,21 @@ export interface Template {
 }
 
 /** The composable ones by falling priority, and the old ones by rising order. */
-type Listing = { composable: Template[]; legacy: Template[] } | undefined
+type TemplateListing = { composable: Template[]; legacy: Template[] } | undefined
 
-const listings = new WeakMap<Cluster, { at: number; listing: Promise<Listing> }>()
+const listings = new WeakMap<Cluster, { at: number; listing: Promise<TemplateListing> }>()
 
-async function list(cluster: Cluster): Promise<Listing> {
+async function list(cluster: Cluster): Promise<TemplateListing> {
   const dialect = await cluster.dialect()
   const [old, current] = await Promise.all([
-    ask<Record<string, Listed>>(cluster, '/_template'),
+    ask<Record<string, ListedTemplate>>(cluster, '/_template'),
     dialect.has('typeless')
-      ? ask<{ index_templates: { name: string; index_template: Listed }[] }>(cluster, '/_index_template')
+      ? ask<{ index_templates: { name: string; index_template: ListedTemplate }[] }>(cluster, '/_index_template')
       : undefined,
   ])
   if (!old && !current) return undefined
 
-  const templateOf = (name: string, listed: Listed, read: () => Promise<Contents>): Template => {
+  const templateOf = (name: string, listed: ListedTemplate, read: () => Promise<Contents>): Template => {
     let contents: Promise<Base> | undefined
     const normal = ({ settings, mappings = {} }: Contents): Base => {
       const types = dialect.typeName ? (Object.values(mappings) as Mapping[]) : [mappings]
@@ -61,7 +61,7 @@ async function list(cluster: Cluster): Promise<Listing> {
     }
   }
   /** With its component templates merged in. */
-  const resolve = async (name: string, { template }: Listed): Promise<Contents> => {
+  const resolve = async (name: string, { template }: ListedTemplate): Promise<Contents> => {
     const path = `/_index_template/_simulate${pathOf(name)}`
     const call = cluster.client.json<{ template?: Contents }>({ method: 'POST', path, what: `the template ${name}` })
     return (await ifOffered(call))?.template ?? (template as Contents | undefined) ?? {}

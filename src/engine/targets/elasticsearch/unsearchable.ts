@@ -1,22 +1,22 @@
+import type { FieldSpec, IndexSpec, Unsearchable } from '../../model/target'
 import { propertyAt } from '../../task/mapping'
-import type { FieldSpec, IndexSpec, Unsearchable } from '../target'
 import { requireWhole, type SearchCounts } from './catalog'
 import type { Cluster } from './cluster'
 import { sourceFault, type SearchIndex } from './destination'
-import type { Dialect } from './dialect'
+import type { SearchDialect } from './dialect'
+import { ASIDE } from './fallback-values'
 import { membersOf } from './field-types'
 import { isSearchable, longestTextOf } from './fit'
 import { scroll } from './hits'
 import { compare } from './mapping'
 import { childOf, DATE_TYPES, isObject, type Mapping, NUMBER_TYPES, type Property, typeOf, walk } from './property'
-import { ASIDE } from './stand-ins'
 
 /** A quick count looks at so many documents for each field. */
 const MOST_READ = 10_000
 const PAGE = 200
 
 /** One way in which a field's values can be lost to searches. */
-interface Leak {
+interface SearchGap {
   path: string
   reason: string
   /** The documents that certainly hold such a value. */
@@ -46,14 +46,14 @@ function leaksOf(
   { mapping, settings }: SearchIndex['found'],
   spec: IndexSpec,
   wanted: Mapping,
-  dialect: Dialect,
-): Leak[] {
+  dialect: SearchDialect,
+): SearchGap[] {
   const specs = new Map(specsByPath(spec.fields))
   const loose = mapping._meta?.millrace_fields?.loose ?? []
   const lenient = settings['index.mapping.ignore_malformed'] === 'true'
   const exists = (field: string): object => ({ exists: { field } })
   const characters = (limit: number): string => `over ${limit.toLocaleString('en')} characters`
-  const stored = (path: string): Leak[] => {
+  const stored = (path: string): SearchGap[] => {
     const asked = propertyAt(wanted, path) as Property | undefined
     const chosen = specs.get(path)?.options.index === false || spec.settings.lean || propertyAt(spec.mapping, path)
     const reason = 'It is stored, but cannot be searched.'
@@ -62,7 +62,7 @@ function leaksOf(
       : [{ path, reason, suspect: { match_all: {} }, everywhere: true }]
   }
 
-  const leaksAt = (path: string, property: Property): Leak[] => {
+  const leaksAt = (path: string, property: Property): SearchGap[] => {
     const field = specs.get(path)
     const type = typeOf(property)
     if (!isSearchable(property)) return field ? stored(path) : []
@@ -76,7 +76,7 @@ function leaksOf(
           : Infinity
     // A character may take two of the units that the limit counts.
     const cuts = ({ ignore_above: limit = Infinity }: Property): boolean => limit < Infinity && longest * 2 > limit
-    const leaks: Leak[] = []
+    const leaks: SearchGap[] = []
     const skips = property.ignore_malformed ?? (lenient && [...NUMBER_TYPES, ...DATE_TYPES, 'ip'].includes(type))
     if (loose.includes(path) && type !== 'geo_shape') {
       const marked = { term: { [`${ASIDE}.unsearchable`]: path } }

@@ -1,13 +1,13 @@
-import type { Write, WriteFailure } from '../target'
+import type { Write, WriteFailure } from '../../model/target'
 import { write } from './bulk'
 import { findIndex } from './catalog'
 import type { Cluster } from './cluster'
 import type { SearchIndex } from './destination'
-import { type Attempt, StandIns } from './stand-ins'
+import { type FallbackLevel, FallbackValues } from './fallback-values'
 
 const indexOf = ({ destination }: Write): SearchIndex => destination as SearchIndex
 
-function attempted(one: Write, attempt: Attempt): Write {
+function attempted(one: Write, attempt: FallbackLevel): Write {
   const { standIns } = indexOf(one)
   if (!standIns || (attempt === 'shapes' && !standIns.mendsShapes)) return one
   const { destination, id, body } = one
@@ -27,7 +27,7 @@ export async function writeFitted(
 
   for (const index of new Set(refused().map(({ at }) => indexOf(writes[at]!)))) {
     const found = index.standIns!.undecided && (await findIndex(cluster, index.address))
-    if (found) index.standIns = new StandIns(found.mapping)
+    if (found) index.standIns = new FallbackValues(found.mapping)
   }
   for (const attempt of ['fitted', 'bare'] as const) {
     const again = refused()

@@ -1,13 +1,20 @@
 import { isUtf8 } from 'node:buffer'
+import pMap from 'p-map'
 import { problem, type Problem } from '../../errors'
 import { escapeBytes, unescapeBytes } from '../../gateways/hbase/byte-text'
-import { familyOf, rowEncoder, type Cell, type CellRow, type NewCell, type NewRow } from '../../gateways/hbase/cell-set'
+import {
+  familyOf,
+  rowEncoder,
+  type HbaseCell,
+  type CellRow,
+  type NewCell,
+  type NewRow,
+} from '../../gateways/hbase/cell-set'
 import type { TableRows } from '../../gateways/hbase/table-rows'
-import { inParallel } from '../../pipeline/parallel'
-import type { Ledger } from '../tabular/ledger'
-import { encodeEach, Refusal, sendIsolating, storedOrSame, type NumberedWrite } from '../tabular/refusals'
+import type { IndexSpec, ScanOptions, Stored, WriteFailure } from '../../model/target'
+import type { MetadataStore } from '../tabular/records'
+import { encodeEach, RefusedDocument, sendIsolating, storedOrSame, type NumberedWrite } from '../tabular/refusals'
 import type { Access, TableDestination } from '../tabular/tabular-target'
-import type { IndexSpec, ScanOptions, Stored, WriteFailure } from '../target'
 import { Layout } from './layout'
 import type { WriteHistory } from './write-history'
 
@@ -51,7 +58,7 @@ export class HbaseDestination implements TableDestination {
     private readonly rows: TableRows,
     access: Access,
     readonly empty: boolean,
-    private readonly past: { history: WriteHistory; ledger: Ledger },
+    private readonly past: { history: WriteHistory; metadata: MetadataStore },
   ) {
     this.name = index.name
     this.identity = access.identity
@@ -105,26 +112,30 @@ export class HbaseDestination implements TableDestination {
       throw error
     }
     const erasures = unfailed().filter(({ erase }) => erase)
-    await inParallel(erasures, DELETES_AT_ONCE, async ({ id, row, at }) => {
-      const sent = await this.rows.delete(keyOf(id), this.families, row ? version - 1 : version)
-      if (!sent) failures.push({ ...UNADDRESSABLE, at })
-    })
+    await pMap(
+      erasures,
+      async ({ id, row, at }) => {
+        const sent = await this.rows.delete(keyOf(id), this.families, row ? version - 1 : version)
+        if (!sent) failures.push({ ...UNADDRESSABLE, at })
+      },
+      { concurrency: DELETES_AT_ONCE },
+    )
     return failures
   }
 
   private mutationOf({ id, body, at }: NumberedWrite, encode: (row: NewRow) => Uint8Array): Mutation {
-    if (id === '') throw new Refusal('A row key cannot be empty.')
+    if (id === '') throw new RefusedDocument('A row key cannot be empty.')
     if (body === null) return { at, id, body, row: undefined, erase: true }
     const cells = this.layout.cellsOf(body)
     const complete = !this.index.open && cells.length === this.index.fields.length && cells.length > 1
-    const erase = !complete && (this.past.ledger.haunted || this.past.history.inDoubt(this.rows.table, id))
+    const erase = !complete && (this.past.metadata.expectsLateWrites || this.past.history.inDoubt(this.rows.table, id))
     return { at, id, body, row: encode({ key: keyOf(id), cells }), erase }
   }
 
   /** Marks the rows that hold leftover cells, and gives the writes that a later timestamp would hide. */
   private async compare(mutations: readonly Mutation[], version: number): Promise<WriteFailure[]> {
-    const { history, ledger } = this.past
-    const fresh = this.empty && ledger.exclusive && !ledger.haunted
+    const { history, metadata } = this.past
+    const fresh = this.empty && metadata.exclusive && !metadata.expectsLateWrites
     const known = mutations.filter(({ id }) => history.noteSent(this.rows.table, id) || !fresh)
     const keys = known.map(({ id }) => keyOf(id))
     const rows = await this.rows.get(keys, 'names')
@@ -140,7 +151,7 @@ export class HbaseDestination implements TableDestination {
     return overtaken
   }
 
-  private versionConflict(id: string, cell: Cell): Problem {
+  private versionConflict(id: string, cell: HbaseCell): Problem {
     return problem(
       'version-conflict',
       `The row ${id} of ${this.name} has a cell with a later timestamp (${cell.timestamp}) than this write.`,
@@ -164,7 +175,7 @@ export class HbaseDestination implements TableDestination {
     return body === null ? [] : this.layout.cellsOf(body)
   }
 
-  private ownCells(row: CellRow | undefined): Cell[] {
+  private ownCells(row: CellRow | undefined): HbaseCell[] {
     return row?.cells.filter((cell) => this.families.includes(familyOf(cell))) ?? []
   }
 }

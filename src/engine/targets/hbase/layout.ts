@@ -1,10 +1,10 @@
 import { readable } from '../../gateways/hbase/byte-text'
-import type { Cell, NewCell } from '../../gateways/hbase/cell-set'
+import type { HbaseCell, NewCell } from '../../gateways/hbase/cell-set'
 import { BINARY, CELL_TYPE_NAMES, cellType, STRING, type CellType } from '../../gateways/hbase/cell-types'
-import type { ColumnKind } from '../../sources/table'
+import type { ColumnKind } from '../../model/table'
+import type { FieldSpec, IndexSpec, ProposedField } from '../../model/target'
 import { cellText, excerpt, forEachMember, kindIn } from '../tabular/members'
-import { Refusal } from '../tabular/refusals'
-import type { FieldSpec, IndexSpec, ProposedField } from '../target'
+import { RefusedDocument } from '../tabular/refusals'
 
 export const DEFAULT_FAMILY = 'f'
 
@@ -12,7 +12,7 @@ export const DEFAULT_FAMILY = 'f'
 const FAMILY_NAME = /^(?!\.)(?:(?![:/\\])[ -~]){1,127}$/
 
 /** Where a field is stored. */
-interface Place {
+interface CellAddress {
   field: string
   family: string
   /** `family:qualifier`. */
@@ -22,7 +22,7 @@ interface Place {
   kind?: ColumnKind
 }
 
-function placeOf(index: IndexSpec, field: string, spec?: FieldSpec): Place {
+function placeOf(index: IndexSpec, field: string, spec?: FieldSpec): CellAddress {
   const name = field.includes(':') ? field : `${index.family ?? DEFAULT_FAMILY}:${field}`
   const kind = spec && kindIn(spec)
   let type = cellType(spec?.options.type ?? '') ?? (kind === 'binary' ? BINARY : STRING)
@@ -59,8 +59,8 @@ export function proposeCells(index: IndexSpec, refuseFamily: (family: string) =>
 
 /** Turns documents into cells and back. */
 export class Layout {
-  private readonly byField = new Map<string, Place>()
-  private readonly byName = new Map<string, Place>()
+  private readonly byField = new Map<string, CellAddress>()
+  private readonly byName = new Map<string, CellAddress>()
   /** A row exists only through its cells, so a document of nulls is stored as this empty one. */
   private readonly placeholder: NewCell
   private readonly placeholderName: string
@@ -85,14 +85,15 @@ export class Layout {
       const { column, type, kind } = this.byField.get(field) ?? this.unlisted(field)
       const text = cellText(json, kind)
       const value = type.encode(text)
-      if (value === undefined) throw new Refusal(`${field} holds ${excerpt(text)}, which is not a ${type.name}.`)
+      if (value === undefined)
+        throw new RefusedDocument(`${field} holds ${excerpt(text)}, which is not a ${type.name}.`)
       cells.push({ column, value })
     })
     return cells.length > 0 ? cells : [this.placeholder]
   }
 
   /** The listed fields in their order, null where there is no cell, and then any other cells by name. */
-  bodyOf(cells: readonly Pick<Cell, 'column' | 'value'>[]): string {
+  bodyOf(cells: readonly Pick<HbaseCell, 'column' | 'value'>[]): string {
     const values = new Map<string, string>()
     const others: string[] = []
     for (const { column, value } of cells) {
@@ -112,10 +113,12 @@ export class Layout {
     return this.bodyOf(this.cellsOf(body).map(({ column, value }) => ({ column, value: Buffer.from(value) })))
   }
 
-  private unlisted(field: string): Place {
+  private unlisted(field: string): CellAddress {
     const place = placeOf(this.index, field)
     if (!this.families.includes(place.family)) {
-      throw new Refusal(`${field} belongs to the column family ${place.family}, which ${this.index.name} lacks.`)
+      throw new RefusedDocument(
+        `${field} belongs to the column family ${place.family}, which ${this.index.name} lacks.`,
+      )
     }
     return this.byName.get(place.name) ?? place
   }

@@ -2,9 +2,19 @@ import { randomUUID } from 'node:crypto'
 import { MillraceError, type ErrorCode } from '../../errors'
 import { HttpGateway, type GatewaySpec } from '../../gateways/http'
 import { FIRST_PAGE_ROWS, nextPageRows } from '../../gateways/page-size'
-import type { ServerInfo } from '../../sources/source'
-import { CONTENT_TYPE, decodeResponse, encodeRequest, encodeValue, textOf } from './wire'
-import type { Frame, Handle, Parameter, Responses, ServerFault } from './wire'
+import type { ServerInfo } from '../../model/source'
+import {
+  type BoundParameter,
+  CONTENT_TYPE,
+  decodeResponse,
+  encodeRequest,
+  encodeValue,
+  type Frame,
+  type Handle,
+  type Responses,
+  type ServerFault,
+  textOf,
+} from './wire'
 
 export type TextRow = (string | null)[]
 
@@ -48,7 +58,7 @@ export class PhoenixError extends MillraceError {
 }
 
 /** The server has forgotten the connection or statement, and did nothing. */
-class Forgotten extends MillraceError {
+class UnknownHandleError extends MillraceError {
   constructor() {
     super('target-failed', 'The Query Server forgot its connection or statement.', {
       remedy: 'If a load balancer is in front of several Query Servers, make it keep each client on one of them.',
@@ -57,7 +67,7 @@ class Forgotten extends MillraceError {
 }
 
 /** A connection on the server, used by one call at a time. */
-interface Session {
+interface AvaticaConnection {
   connection: string
   batches: Map<string, Handle>
   idleSince: number
@@ -66,7 +76,7 @@ interface Session {
 /** The Query Server. Every statement commits by itself. */
 export class PhoenixClient {
   private readonly http: HttpGateway
-  private readonly idle: Session[] = []
+  private readonly idle: AvaticaConnection[] = []
 
   constructor(spec: GatewaySpec) {
     this.http = new HttpGateway(spec, 'Phoenix Query Server')
@@ -79,7 +89,7 @@ export class PhoenixClient {
   }
 
   /** Runs a statement, and gives all its rows. */
-  async query(sql: string, parameters: readonly Parameter[] = []): Promise<TextRow[]> {
+  async query(sql: string, parameters: readonly BoundParameter[] = []): Promise<TextRow[]> {
     return this.use(async (session) => {
       const rows: TextRow[] = []
       for await (const page of this.frames(session, sql, parameters, 1000)) rows.push(...page)
@@ -105,7 +115,7 @@ export class PhoenixClient {
       batches.set(sql, statement)
       const { counts } = await this.call('ExecuteBatch', { connection, statement: statement.id, rows })
       // A forgotten statement answers with success and no counts, having written nothing.
-      if (counts.length === 0) throw new Forgotten()
+      if (counts.length === 0) throw new UnknownHandleError()
       const done = counts.filter((count) => count.toString() !== '0').length
       if (done !== rows.length) {
         throw new MillraceError('target-failed', `${this.http.label} acknowledged ${done} of ${rows.length} rows.`)
@@ -120,7 +130,7 @@ export class PhoenixClient {
     this.http.close()
   }
 
-  private async use<T>(work: (session: Session) => Promise<T>, reuse = true): Promise<T> {
+  private async use<T>(work: (session: AvaticaConnection) => Promise<T>, reuse = true): Promise<T> {
     while (this.idle[0] && performance.now() - this.idle[0].idleSince > IDLE_MS)
       void this.disconnect(this.idle.shift()!)
     const session = (reuse ? this.idle.pop() : undefined) ?? (await this.connect())
@@ -134,12 +144,12 @@ export class PhoenixClient {
     } catch (error) {
       // A failed batch stays on its connection: the next would fail alike, or commit the rows before the bad one.
       void this.disconnect(session)
-      if (reuse && error instanceof Forgotten) return this.use(work, false)
+      if (reuse && error instanceof UnknownHandleError) return this.use(work, false)
       throw error
     }
   }
 
-  private async connect(): Promise<Session> {
+  private async connect(): Promise<AvaticaConnection> {
     const connection = randomUUID()
     await this.call('OpenConnection', { connection, info: { 'phoenix.query.dateFormatTimeZone': 'GMT' } })
     await this.synchronise(connection)
@@ -153,25 +163,25 @@ export class PhoenixClient {
     })
   }
 
-  private async disconnect({ connection }: Session): Promise<void> {
+  private async disconnect({ connection }: AvaticaConnection): Promise<void> {
     await this.call('CloseConnection', { connection }).catch(() => undefined)
   }
 
-  private async prepare({ connection }: Session, sql: string): Promise<Handle> {
+  private async prepare({ connection }: AvaticaConnection, sql: string): Promise<Handle> {
     return (await this.call('Prepare', { connection, sql, maxRows: -1 })).statement
   }
 
   private async *frames(
-    session: Session,
+    session: AvaticaConnection,
     sql: string,
-    parameters: readonly Parameter[],
+    parameters: readonly BoundParameter[],
     frameRows: number,
   ): AsyncGenerator<TextRow[]> {
     const { connection } = session
     const statement = await this.prepare(session, sql)
     const values = parameters.map(encodeValue)
     const first = await this.call('Execute', { statement, values, hasValues: true, frameRows, oldFrameRows: frameRows })
-    if (first.missingStatement) throw new Forgotten()
+    if (first.missingStatement) throw new UnknownHandleError()
     let frame: Frame | null | undefined = first.results[0]?.frame
     for (let offset = 0; frame;) {
       const rows = frame.rows.map(({ cells }) => cells.map(({ scalar }) => textOf(scalar)))
@@ -186,7 +196,7 @@ export class PhoenixClient {
         offset,
         frameRows,
       })
-      if (next.missingStatement || next.missingResults || !next.frame) throw new Forgotten()
+      if (next.missingStatement || next.missingResults || !next.frame) throw new UnknownHandleError()
       frame = next.frame
     }
     await this.call('CloseStatement', { connection, statement: statement.id })
@@ -211,7 +221,7 @@ export class PhoenixClient {
 /** The reply's own fields hold no Phoenix code, so it is read from the `ERROR 206 (22003)` that starts the message. */
 function faultOf({ code, message, exceptions }: ServerFault): MillraceError {
   const [, number, text = message] = /ERROR (\d+) \(\w+\): (.*?)(?: -> |$)/s.exec(message) ?? []
-  if (code === NO_SUCH_CONNECTION || Number(number) === CONNECTION_CLOSED) return new Forgotten()
+  if (code === NO_SUCH_CONNECTION || Number(number) === CONNECTION_CLOSED) return new UnknownHandleError()
   const denied = exceptions.some((trace) => trace.includes('hbase.security.AccessDeniedException'))
   const meaning = denied ? 'forbidden' : (CODES.get(Number(number)) ?? 'target-failed')
   const detail = text.split('\n')[0]!.slice(0, 300)

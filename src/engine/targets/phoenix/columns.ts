@@ -1,8 +1,8 @@
 import { parseInstant } from '../../gateways/numerals'
-import type { Column, Value } from '../../sources/table'
+import type { Column, Value } from '../../model/table'
+import type { FieldSpec } from '../../model/target'
 import { excerpt, kindIn } from '../tabular/members'
-import { Refusal } from '../tabular/refusals'
-import type { FieldSpec } from '../target'
+import { RefusedDocument } from '../tabular/refusals'
 import type { TextRow } from './client'
 import { columnSql, type TableColumn } from './design'
 import type { SqlType } from './sql-types'
@@ -32,7 +32,7 @@ export class BoundColumn {
     const limit = Number(/\((\d+)\)/.exec(this.type.name)?.[1])
     const long = (this.type.family === 'text' || this.type.family === 'bytes') && text.length > limit
     const message = `${this.field} holds ${excerpt(text)}, which does not fit ${this.column.name} ${this.type.name}.`
-    throw new Refusal(message, long ? 'too-large' : 'document-refused')
+    throw new RefusedDocument(message, long ? 'too-large' : 'document-refused')
   }
 
   bound(stored: string | null): string | null {

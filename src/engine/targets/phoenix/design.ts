@@ -1,7 +1,7 @@
 import { formOfType } from '../../documents/values'
-import type { Column } from '../../sources/table'
-import type { TableState } from '../tabular/tabular-target'
-import type { FieldSpec, IndexSpec, ProposedField } from '../target'
+import type { Column } from '../../model/table'
+import type { FieldSpec, IndexSpec, ProposedField } from '../../model/target'
+import type { TableInfo } from '../tabular/tabular-target'
 import { foldName, quoteName } from './names'
 import { sqlType, type SqlType, type TypeFamily } from './sql-types'
 
@@ -12,7 +12,7 @@ export interface TableColumn {
 }
 
 /** Its `name` is quoted for SQL, and its `parts` are the names of its columns. */
-export interface PhoenixTable extends TableState {
+export interface PhoenixTable extends TableInfo {
   columns: TableColumn[]
   key: string[]
   /** Why no task can write it. */
@@ -20,7 +20,7 @@ export interface PhoenixTable extends TableState {
 }
 
 /** A field, and the column that holds it or would. */
-export interface Placement {
+export interface ColumnAssignment {
   field: FieldSpec
   column: TableColumn
   type?: SqlType
@@ -30,9 +30,9 @@ export interface Placement {
 }
 
 export interface Design {
-  placements: Placement[]
+  placements: ColumnAssignment[]
   /** The fields of the primary key, in the order of the id's parts. Empty if `idColumn` holds the whole id. */
-  key: Placement[]
+  key: ColumnAssignment[]
   idColumn?: TableColumn
   conflict?: string
 }
@@ -96,7 +96,7 @@ export function findColumn(table: PhoenixTable | undefined, field: string): Tabl
   return named(field) ?? named(foldName(field))
 }
 
-function place(field: FieldSpec, table: PhoenixTable | undefined, taken: Map<string, string>): Placement {
+function place(field: FieldSpec, table: PhoenixTable | undefined, taken: Map<string, string>): ColumnAssignment {
   const existing = findColumn(table, field.name)
   const asked = field.options.type ?? defaultType(field)
   const column = existing ?? { name: foldName(field.name), ddl: sqlType(asked)?.name ?? asked }
@@ -139,7 +139,7 @@ export function designOf(index: IndexSpec, table: PhoenixTable | undefined): Des
   return { placements, key, conflict: conflict ?? mismatch }
 }
 
-function lossOf({ field, type }: Placement): string | undefined {
+function lossOf({ field, type }: ColumnAssignment): string | undefined {
   if (type?.name.startsWith('CHAR')) return 'Trailing spaces are dropped, and only ASCII fits.'
   const emptiable = ['text', 'set', 'binary'].includes(field.column.kind)
   return emptiable && field.column.nullable ? 'Phoenix stores an empty value as NULL.' : undefined

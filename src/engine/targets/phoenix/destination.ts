@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { problem, type Problem } from '../../errors'
+import type { IndexSpec, ScanOptions, Stored, WriteFailure } from '../../model/target'
 import { cellText, forEachMember } from '../tabular/members'
-import { encodeEach, Refusal, sendIsolating, storedOrSame, type NumberedWrite } from '../tabular/refusals'
+import { encodeEach, RefusedDocument, sendIsolating, storedOrSame, type NumberedWrite } from '../tabular/refusals'
 import type { Access, TableDestination } from '../tabular/tabular-target'
-import type { IndexSpec, ScanOptions, Stored, WriteFailure } from '../target'
 import { PhoenixError, type PhoenixClient } from './client'
 import { BoundColumn, columnOfField, readColumns } from './columns'
 import { designOf, findColumn, type PhoenixTable } from './design'
@@ -154,7 +154,7 @@ export class PhoenixDestination implements TableDestination {
   private unlisted(field: string): number {
     const column = findColumn(this.table, field)
     const place = this.values.findIndex((value) => value.column === column)
-    if (place < 0) throw new Refusal(`${this.table.name} has no column for the field ${field}.`)
+    if (place < 0) throw new RefusedDocument(`${this.table.name} has no column for the field ${field}.`)
     return place
   }
 

@@ -1,10 +1,10 @@
 import { testGateway } from '../../gateways/http'
-import type { TargetSpecOf } from '../../task/schema'
+import type { TargetSpecOf } from '../../model/task'
 import type { TargetConnector } from '../connector'
 import { TabularTarget } from '../tabular/tabular-target'
-import { PhoenixCatalog } from './catalog'
+import { PhoenixAdmin } from './admin'
 
 export const connector: TargetConnector<TargetSpecOf<'phoenix'>> = {
-  open: (spec, task) => new TabularTarget(new PhoenixCatalog(spec), task),
+  open: (spec, task) => new TabularTarget(new PhoenixAdmin(spec), task),
   test: async (spec) => testGateway('target', spec, connector.open(spec, '')),
 }

@@ -1,9 +1,9 @@
 import { fits } from '../../documents/ids'
+import type { IndexSpec } from '../../model/target'
 import { excerpt } from '../tabular/members'
-import { Refusal } from '../tabular/refusals'
-import type { IndexSpec } from '../target'
+import { RefusedDocument } from '../tabular/refusals'
 import type { BoundColumn } from './columns'
-import type { Parameter } from './wire'
+import type { BoundParameter } from './wire'
 
 const KEYS_A_STATEMENT = 200
 
@@ -25,19 +25,22 @@ export class PrimaryKey {
 
   /** Throws a `Refusal` if no row can have this id. */
   of(id: string): StoredKey {
-    if (this.ids && !fits(id, Infinity)) throw new Refusal('The key is empty, or too long for a Phoenix primary key.')
+    if (this.ids && !fits(id, Infinity))
+      throw new RefusedDocument('The key is empty, or too long for a Phoenix primary key.')
     const values = this.ids ? this.ids.parse(id) : [id]
-    if (!values) throw new Refusal(`The id ${excerpt(id)} cannot be split into the primary key's columns.`)
+    if (!values) throw new RefusedDocument(`The id ${excerpt(id)} cannot be split into the primary key's columns.`)
     return this.columns.map((column, i) => {
       const text = String(values[i] ?? '')
       const stored = text === '' ? null : column.store(text)
-      if (stored === null) throw new Refusal(`${column.field} is empty, which a Phoenix primary key cannot be.`)
+      if (stored === null) throw new RefusedDocument(`${column.field} is empty, which a Phoenix primary key cannot be.`)
       // CHAR drops trailing spaces, and a zero byte ends a part of a row key. Either could merge two rows.
       const merges = column.type.family === 'text' && (stored !== text || text.includes('\0'))
       // Phoenix reads such a key back without its last byte.
       const clipped = column.type.name.startsWith('VARBINARY') && Buffer.from(stored, 'base64').at(-1) === 0xff
       if (merges || clipped) {
-        throw new Refusal(`${column.field} holds ${excerpt(text)}, which a ${column.type.name} key cannot keep.`)
+        throw new RefusedDocument(
+          `${column.field} holds ${excerpt(text)}, which a ${column.type.name} key cannot keep.`,
+        )
       }
       return stored
     })
@@ -48,7 +51,7 @@ export class PrimaryKey {
     try {
       return this.of(id)
     } catch (error) {
-      if (error instanceof Refusal) return undefined
+      if (error instanceof RefusedDocument) return undefined
       throw error
     }
   }
@@ -58,14 +61,14 @@ export class PrimaryKey {
   }
 
   /** Conditions that together hold for exactly these rows. */
-  *conditions(keys: readonly StoredKey[]): Generator<{ sql: string; parameters: Parameter[] }> {
+  *conditions(keys: readonly StoredKey[]): Generator<{ sql: string; parameters: BoundParameter[] }> {
     const { columns } = this
     // Phoenix takes no parameters within a list of tuples, and has no exact literals for these types.
     const listable = columns.length === 1 || !columns.some(({ type }) => ['floating', 'bytes'].includes(type.family))
     const step = listable ? KEYS_A_STATEMENT : 1
     for (let start = 0; start < keys.length; start += step) {
       const chunk = keys.slice(start, start + step)
-      const parameters: Parameter[] = []
+      const parameters: BoundParameter[] = []
       const operand = (column: BoundColumn, stored: string): string => {
         if (column.type.family === 'instant' || (columns.length > 1 && chunk.length > 1)) return literal(column, stored)
         parameters.push([column.type.binding, column.bound(stored)])

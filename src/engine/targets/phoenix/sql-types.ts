@@ -1,5 +1,5 @@
 import { finiteNumber, parseInstant, plainNumber, signedInteger, truthOf } from '../../gateways/numerals'
-import { shortestFloat } from '../../sources/mysql/sql/cells'
+import { shortestFloat } from '../../util/float'
 import type { Binding } from './wire'
 
 export type TypeFamily = 'boolean' | 'integer' | 'decimal' | 'floating' | 'text' | 'bytes' | 'instant'

@@ -106,7 +106,7 @@ export function decodeResponse<Call extends keyof Responses>(
 /** How a parameter travels. Integers go as `long` whatever their column, since narrower forms wrap silently. */
 export type Binding = 'boolean' | 'long' | 'double' | 'decimal' | 'string' | 'bytes'
 
-export type Parameter = readonly [binding: Binding, text: string | null]
+export type BoundParameter = readonly [binding: Binding, text: string | null]
 
 const TYPE = { boolean: 8, long: 13, double: 15, bytes: 20, string: 21, null: 24, decimal: 26 }
 const TAG = { type: 8, bool: 16, string: 26, number: 32, bytes: 42, double: 49, null: 56, member: 10 }
@@ -128,7 +128,7 @@ function writeValue(out: protobuf.Writer, binding: Binding, text: string | null)
   }
 }
 
-export function encodeValue([binding, text]: Parameter): Uint8Array {
+export function encodeValue([binding, text]: BoundParameter): Uint8Array {
   return writeValue(protobuf.Writer.create(), binding, text).finish()
 }
 

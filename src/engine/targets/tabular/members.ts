@@ -1,7 +1,7 @@
 import { endOfString, endOfValue, unquote } from '../../documents/json-spans'
 import { formOfType } from '../../documents/values'
-import type { Column } from '../../sources/table'
-import type { FieldSpec } from '../target'
+import type { Column } from '../../model/table'
+import type { FieldSpec } from '../../model/target'
 
 const QUOTE = 34
 

@@ -1,12 +1,12 @@
 import { MillraceError, problem, type Problem } from '../../errors'
-import type { Judge } from '../judge'
-import type { Write, WriteFailure } from '../target'
+import type { Judge } from '../../model/judge'
+import type { Write, WriteFailure } from '../../model/target'
 
 /** A write, with its place in the batch. */
 export type NumberedWrite = Write & { at: number }
 
 /** A document that its table cannot hold. */
-export class Refusal extends MillraceError {
+export class RefusedDocument extends MillraceError {
   constructor(message: string, code: 'document-refused' | 'too-large' = 'document-refused') {
     super(code, message)
   }
@@ -23,7 +23,7 @@ export function encodeEach<Encoded>(
     try {
       encoded.push(encode(write))
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error
+      if (!(error instanceof RefusedDocument)) throw error
       failures.push({ ...problem(error.code, error.message), at: write.at })
     }
   }
@@ -47,7 +47,7 @@ export function judgeBy(encode: (body: string) => unknown): Judge {
     try {
       return void encode(body)
     } catch (error) {
-      if (error instanceof Refusal) return error.message
+      if (error instanceof RefusedDocument) return error.message
       throw error
     }
   }
@@ -58,7 +58,7 @@ export function storedOrSame(body: string, store: (body: string) => string): str
   try {
     return store(body)
   } catch (error) {
-    if (error instanceof Refusal) return body
+    if (error instanceof RefusedDocument) return body
     throw error
   }
 }

@@ -1,16 +1,27 @@
+import pMap from 'p-map'
 import { MillraceError, toProblem, type Problem } from '../../errors'
 import type { Finding } from '../../errors/finding'
-import { inParallel } from '../../pipeline/parallel'
-import type { ServerInfo } from '../../sources/source'
-import { claimOf } from '../claim'
+import { claimOf } from '../../model/claim'
+import type { Judge } from '../../model/judge'
+import type { ServerInfo } from '../../model/source'
+import type {
+  Destination,
+  ExistingIndex,
+  IndexAddress,
+  IndexRequest,
+  IndexSpec,
+  PrepareRequest,
+  Proposal,
+  Target,
+  TargetTraits,
+  Write,
+  WriteFailure,
+} from '../../model/target'
 import { requireFound } from '../entry'
-import type { Judge } from '../judge'
-import type { Destination, Entry, ExistingIndex, IndexAddress, IndexRequest, IndexSpec, Proposal } from '../target'
-import type { Target, TargetTraits, Write, WriteFailure } from '../target'
-import type { Ledger, TableClaim } from './ledger'
+import type { MetadataStore, TableClaim } from './records'
 import { judgeBy, type NumberedWrite } from './refusals'
 
-export interface TableState {
+export interface TableInfo {
   /** The name on the server. */
   name: string
   /** Differs for a later table of the same name, as far as the server shows it. */
@@ -30,9 +41,9 @@ export interface TableDestination extends Destination {
 }
 
 /** What differs between HBase and Phoenix. */
-export interface Catalog<Table extends TableState> {
+export interface TableAdmin<Table extends TableInfo> {
   readonly traits: TargetTraits
-  readonly ledger: Ledger
+  readonly metadata: MetadataStore
   info(): Promise<ServerInfo>
   describe(name: string): Promise<Table | undefined>
   isEmpty(table: Table): Promise<boolean>
@@ -51,16 +62,16 @@ export interface Catalog<Table extends TableState> {
 }
 
 /** A target whose indices are tables. It keeps their claims in the ledger; its catalog speaks to the server. */
-export class TabularTarget<Table extends TableState> implements Target {
+export class TabularTarget<Table extends TableInfo> implements Target {
   readonly traits: TargetTraits
-  readonly leases: Ledger
+  readonly leases: MetadataStore
 
   constructor(
-    private readonly catalog: Catalog<Table>,
+    private readonly catalog: TableAdmin<Table>,
     private readonly task: string,
   ) {
     this.traits = catalog.traits
-    this.leases = catalog.ledger
+    this.leases = catalog.metadata
   }
 
   info(): Promise<ServerInfo> {
@@ -73,19 +84,27 @@ export class TabularTarget<Table extends TableState> implements Target {
   }
 
   inspect(indices: readonly IndexAddress[]): Promise<(ExistingIndex | undefined)[]> {
-    return inParallel(indices, 4, async (index) => {
-      const { table, claims, claim } = await this.find(index)
-      if (!table) return undefined
-      const empty = await this.catalog.isEmpty(table)
-      return { identity: identityOf(table, claim), empty, claims, dateFormats: {}, definition: table }
-    })
+    return pMap(
+      indices,
+      async (index) => {
+        const { table, claims, claim } = await this.find(index)
+        if (!table) return undefined
+        const empty = await this.catalog.isEmpty(table)
+        return { identity: identityOf(table, claim), empty, claims, dateFormats: {}, definition: table }
+      },
+      { concurrency: 4 },
+    )
   }
 
   identify(indices: readonly IndexAddress[]): ReturnType<Target['identify']> {
-    return inParallel(indices, 4, async (index) => {
-      const { table, claims, claim } = await this.find(index)
-      return table && { identity: identityOf(table, claim), claims }
-    })
+    return pMap(
+      indices,
+      async (index) => {
+        const { table, claims, claim } = await this.find(index)
+        return table && { identity: identityOf(table, claim), claims }
+      },
+      { concurrency: 4 },
+    )
   }
 
   async propose(index: IndexRequest, existing: ExistingIndex | undefined): Promise<Proposal> {
@@ -97,7 +116,7 @@ export class TabularTarget<Table extends TableState> implements Target {
     return judgeBy(this.catalog.encoder(index, index.replaces ? undefined : await this.catalog.describe(index.name)))
   }
 
-  async prepare(index: IndexRequest, entry: Entry): Promise<Destination> {
+  async prepare(index: IndexRequest, entry: PrepareRequest): Promise<Destination> {
     const refusal = this.traits.refuseName(index.name)
     if (refusal) throw new MillraceError('bad-task', `${index.name} cannot be a table's name. ${refusal}`)
     const { table: found, claims: before, claim: earlier } = await this.find(index)
@@ -141,12 +160,15 @@ export class TabularTarget<Table extends TableState> implements Target {
       group.push({ destination, id, body, at })
     })
     const errors: Problem[] = []
-    const failures = await inParallel([...groups], 4, ([table, group]) =>
-      table.write(group, version).catch((error: unknown) => {
-        const failure = toProblem(error)
-        if (failure.code !== 'index-missing' && failure.code !== 'forbidden') errors.push(failure)
-        return group.map(({ at }) => ({ ...failure, at }))
-      }),
+    const failures = await pMap(
+      [...groups],
+      ([table, group]) =>
+        table.write(group, version).catch((error: unknown) => {
+          const failure = toProblem(error)
+          if (failure.code !== 'index-missing' && failure.code !== 'forbidden') errors.push(failure)
+          return group.map(({ at }) => ({ ...failure, at }))
+        }),
+      { concurrency: 4 },
     )
     // The caller must learn of a request that got no answer, whatever else went wrong.
     const error = errors.find(({ code }) => code === 'timed-out' || code === 'disconnected') ?? errors[0]
@@ -187,6 +209,6 @@ export class TabularTarget<Table extends TableState> implements Target {
   }
 }
 
-function identityOf(table: TableState, claim: TableClaim | undefined): string {
+function identityOf(table: TableInfo, claim: TableClaim | undefined): string {
   return `${table.identity}.${claim?.losses ?? 0}`
 }

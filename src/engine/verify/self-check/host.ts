@@ -1,15 +1,15 @@
 import type { TimelineEvent } from '../../api/status'
-import type { Clock } from '../../pipeline/clock'
-import type { Feed, IndexPlan } from '../../plan/plan'
+import type { Dataset, IndexPlan } from '../../model/plan'
+import type { Destination } from '../../model/target'
 import type { Repair, Store } from '../../store'
-import type { Destination } from '../../targets/target'
+import type { Clock } from '../../util/clock'
 
 /** An index of the run's present plan. */
 export interface CheckedIndex extends IndexPlan {
   label: string
   destination: Destination
-  /** The feeds that have been loaded and are not paused. No other is compared, since a repair would load it. */
-  loaded: ReadonlySet<Feed>
+  /** The datasets that have been loaded and are not paused. No other is compared, since a repair would load it. */
+  loaded: ReadonlySet<Dataset>
   /** A document that no row is known to make may still be right. */
   incomplete: boolean
   /** Other processes loaded it, so the links of its over-long ids are not known. */

@@ -1,9 +1,9 @@
 import { retryOf, toProblem } from '../../errors'
-import { Bell } from '../../pipeline/clock'
-import type { Feed } from '../../plan/plan'
+import type { Dataset } from '../../model/plan'
 import type { Records } from '../../store'
+import { Condition } from '../../util/condition'
 import type { CheckedIndex, Host } from './host'
-import { forgetPlaces, placesOf, type Place, type Unrepaired } from './places'
+import { forgetPlaces, placesOf, type ScanPosition, type Unrepaired } from './positions'
 import { RepairLog } from './repair-log'
 import { keyOfWalk, Walk } from './walk'
 
@@ -30,9 +30,9 @@ export interface TableCheck {
 /** Compares a running task's tables and indices in turn, slowly, and repairs what the log has not shown. */
 export class SelfCheck {
   private walks = new Map<string, Walk>()
-  private readonly places: Records<Place>
+  private readonly places: Records<ScanPosition>
   /** What the last run left, until the first plan has taken it up. */
-  private readonly stored: Map<string, Place>
+  private readonly stored: Map<string, ScanPosition>
   private readonly log: RepairLog
   /** What the walk that went last had had, so that one which has rested gets no more than its share. */
   private level = 0
@@ -47,13 +47,13 @@ export class SelfCheck {
   /** Resolves when the host's signal aborts. It fails only if the store does. */
   async run(): Promise<void> {
     const { clock, signal } = this.host
-    const bell = new Bell(clock)
-    signal.addEventListener('abort', () => bell.ring())
+    const condition = new Condition(clock)
+    signal.addEventListener('abort', () => condition.notifyAll())
     for (let rest = TURN_MS; !signal.aborted;) {
       // A long rest is taken in parts, so that a new rate applies at once.
       const rate = this.host.rowsPerSecond()
       const part = Math.min(rest, TURN_MS)
-      await bell.wait(part)
+      await condition.wait(part)
       rest = rate === this.host.rowsPerSecond() ? rest - part : 0
       if (rest <= 0 && !signal.aborted) rest = await this.turn()
     }
@@ -89,10 +89,10 @@ export class SelfCheck {
     return (spent * 1000) / rate
   }
 
-  of(identity: string, feed: Feed): TableCheck {
+  of(identity: string, dataset: Dataset): TableCheck {
     const whole = this.walks.get(keyOfWalk(identity, undefined))
-    const own = feed.keyed ? this.walks.get(keyOfWalk(identity, feed)) : whole
-    if (!whole || !own?.index.loaded.has(feed)) return {}
+    const own = dataset.keyed ? this.walks.get(keyOfWalk(identity, dataset)) : whole
+    if (!whole || !own?.index.loaded.has(dataset)) return {}
     const walks = [...new Set([own, whole])]
     const times = walks.map(({ place }) => place.comparedAt ?? 0)
     return { comparedAt: Math.min(...times) || undefined, checkNote: noteOn(walks) }
@@ -117,12 +117,13 @@ export class SelfCheck {
       return stored.clear()
     }
     for (const index of host.indices()) {
-      for (const feed of [...index.feeds.filter(({ keyed }) => keyed), undefined]) {
-        const key = keyOfWalk(index.destination.identity, feed)
+      for (const dataset of [...index.datasets.filter(({ keyed }) => keyed), undefined]) {
+        const key = keyOfWalk(index.destination.identity, dataset)
         const known = before.get(key)
-        const feeds = feed ? [feed] : index.feeds
-        const same = known?.feeds.length === feeds.length && known.feeds.every((one, at) => one === feeds[at])
-        const walk = same ? known : new Walk(host, this.log, index, feed, known?.place ?? stored.get(key))
+        const datasets = dataset ? [dataset] : index.datasets
+        const same =
+          known?.datasets.length === datasets.length && known.datasets.every((one, at) => one === datasets[at])
+        const walk = same ? known : new Walk(host, this.log, index, dataset, known?.place ?? stored.get(key))
         walk.index = index
         this.walks.set(key, walk)
         if (!same && walk.place !== (known?.place ?? stored.get(key))) this.places.delete(key)
@@ -136,7 +137,7 @@ export class SelfCheck {
     const now = this.host.clock.now()
     let next: ReturnType<SelfCheck['next']>
     for (const walk of this.walks.values()) {
-      const what = walk.feeds.some((feed) => walk.index.loaded.has(feed)) && walk.due(now)
+      const what = walk.datasets.some((dataset) => walk.index.loaded.has(dataset)) && walk.due(now)
       if (what && (!next || walk.had < next.walk.had)) next = { walk, what }
     }
     return next
@@ -145,7 +146,7 @@ export class SelfCheck {
   /** No failure of the self-check stops the task. The run deals with outages and changed schemas by itself. */
   private async attempt(walk: Walk, what: 'recheck' | 'step', rows: number): Promise<number> {
     const { host } = this
-    const { place, feed, index } = walk
+    const { place, dataset, index } = walk
     try {
       const cost = await walk.take(what, rows)
       place.problem = undefined
@@ -158,12 +159,12 @@ export class SelfCheck {
         if (place.problem?.code !== problem.code)
           host.note(
             'warning',
-            `The self-check cannot compare ${feed?.label ?? index.label}. ${problem.message} ${problem.remedy}`,
+            `The self-check cannot compare ${dataset?.label ?? index.label}. ${problem.message} ${problem.remedy}`,
           )
         place.problem = problem
       }
       // A read of a whole table that broke off has had its cost.
-      return walk.atOnce ? walk.feeds.reduce((sum, one) => sum + one.estimatedRows, 0) : 0
+      return walk.atOnce ? walk.datasets.reduce((sum, one) => sum + one.estimatedRows, 0) : 0
     }
   }
 }

@@ -1,4 +1,4 @@
-import { count, plural } from '../../words'
+import { count, plural } from '../../util/words'
 import type { Host } from './host'
 
 const FIRST_PAUSE_MS = 60_000

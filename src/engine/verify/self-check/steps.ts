@@ -1,8 +1,8 @@
 import { isHashed } from '../../documents/ids'
-import type { Entry, Feed } from '../../plan/plan'
+import type { Entry, Dataset } from '../../model/plan'
 import { keyOf, toDifference } from '../differences'
-import type { Suspect } from '../subject'
-import { MOST_LISTED, Mender, type Turn } from './mender'
+import type { Suspect } from '../index-under-check'
+import { MOST_LISTED, AutoRepairer, type Turn } from './repairer'
 
 /** A large document costs as much as several rows. */
 const BYTES_A_ROW = 4096
@@ -17,41 +17,41 @@ export interface Step {
 /** Source to index: the rows whose documents are missing or different, or on which a rule fails. */
 async function compareEntries(
   { subject }: Turn,
-  feed: Feed,
+  dataset: Dataset,
   entries: Entry[],
 ): Promise<{ rows: number; suspects: Suspect[] }> {
-  const docs = entries.flatMap((entry) => subject.documents(entry).map((doc) => ({ ...doc, slot: entry.slot })))
+  const docs = entries.flatMap((entry) => subject.documents(entry).map((doc) => ({ ...doc, rowKey: entry.rowKey })))
   const bytes = docs.reduce((sum, { body }) => sum + body.length, 0)
-  const failing = subject.rejected(feed, entries).map(({ slot }) => ({ id: '', feed, slot }))
+  const failing = subject.rejected(dataset, entries).map(({ rowKey }) => ({ id: '', dataset, rowKey }))
   const rows = Math.max(entries.length, docs.length, bytes / BYTES_A_ROW)
-  return { rows, suspects: [...failing, ...(await subject.mismatches(feed, docs))] }
+  return { rows, suspects: [...failing, ...(await subject.mismatches(dataset, docs))] }
 }
 
 /** Index to source: the documents that no row seems to make, but for those of other writers. */
-async function compareIds({ subject, index, place }: Turn, mender: Mender, ids: string[]): Promise<Suspect[]> {
+async function compareIds({ subject, index, place }: Turn, repairer: AutoRepairer, ids: string[]): Promise<Suspect[]> {
   const judged = ids.filter((id) => {
-    const { feed } = subject.suspect(id)
-    return feed ? index.loaded.has(feed) : !index.incomplete && !(index.sliced && isHashed(id))
+    const { dataset } = subject.suspect(id)
+    return dataset ? index.loaded.has(dataset) : !index.incomplete && !(index.sliced && isHashed(id))
   })
   const suspects = (await subject.unclaimed(judged)).map((suspect) => ({ ...suspect, linksKnown: true }))
-  if (suspects.length === 0 || (await mender.owns())) return suspects
+  if (suspects.length === 0 || (await repairer.owns())) return suspects
   // A link proves that the task wrote a document. An id like the task's own only suggests it.
   return suspects.filter(
-    ({ feed }) => feed && (feed.linked || (place.accepted = (place.accepted ?? 0) + 1) > index.accepted),
+    ({ dataset }) => dataset && (dataset.linked || (place.accepted = (place.accepted ?? 0) + 1) > index.accepted),
   )
 }
 
-/** About `rows` more rows of a feed with a key. */
-export async function stepThroughTable(turn: Turn, feed: Feed, rows: number): Promise<Step> {
+/** About `rows` more rows of a dataset with a key. */
+export async function stepThroughTable(turn: Turn, dataset: Dataset, rows: number): Promise<Step> {
   const { place } = turn
-  const mender = new Mender(turn)
-  const ranges = (place.ranges ??= await feed.split(1))
+  const repairer = new AutoRepairer(turn)
+  const ranges = (place.ranges ??= await dataset.split(1))
   let read = 0
-  for await (const { entries, rest } of feed.scan(ranges[0]!)) {
-    const page = await compareEntries(turn, feed, entries)
+  for await (const { entries, rest } of dataset.scan(ranges[0]!)) {
+    const page = await compareEntries(turn, dataset, entries)
     read += page.rows
-    await mender.mend(mender.unknown(page.suspects))
-    if (mender.full) break
+    await repairer.mend(repairer.unknown(page.suspects))
+    if (repairer.full) break
     if (rest) ranges[0] = rest
     else ranges.shift()
     if (read >= rows) break
@@ -62,13 +62,13 @@ export async function stepThroughTable(turn: Turn, feed: Feed, rows: number): Pr
 /** About `rows` more ids of an index that can be listed in steps. */
 export async function stepThroughIndex(turn: Turn, rows: number): Promise<Step> {
   const { place, index } = turn
-  const mender = new Mender(turn)
+  const repairer = new AutoRepairer(turn)
   if (!place.bookmark) await index.destination.refresh()
   const { ids, misrouted, next } = await index.destination.audit!.list!(place.bookmark, rows)
   const { accepted } = place
-  await mender.mend(mender.unknown(await compareIds(turn, mender, ids)))
-  await mender.mendCopies(misrouted)
-  if (mender.full) {
+  await repairer.mend(repairer.unknown(await compareIds(turn, repairer, ids)))
+  await repairer.mendCopies(misrouted)
+  if (repairer.full) {
     place.accepted = accepted
     return { rows: ids.length }
   }
@@ -77,13 +77,13 @@ export async function stepThroughIndex(turn: Turn, rows: number): Promise<Step> 
 }
 
 /**
- * A whole round at once, for what has no place to go on from: the feeds without a key, and then the index's ids.
- * Such a feed is repaired by reading all of it again, so a few of its suspects stand for the rest.
+ * A whole round at once, for what has no place to go on from: the datasets without a key, and then the index's ids.
+ * Such a dataset is repaired by reading all of it again, so a few of its suspects stand for the rest.
  */
 export async function readAtOnce(turn: Turn): Promise<Step> {
   const { subject, index, place } = turn
   const { destination } = index
-  const mender = new Mender(turn)
+  const repairer = new AutoRepairer(turn)
   const held: Suspect[] = []
   const listed = new Set(place.unrepaired.map(keyOf))
   const seen = new Set<string>()
@@ -94,18 +94,18 @@ export async function readAtOnce(turn: Turn): Promise<Step> {
       const key = suspect.id || keyOf(toDifference({ ...suspect, kind: 'rejected' }, ''))
       if (listed.has(key)) seen.add(key)
     }
-    const fresh = mender.unknown(suspects)
-    const costly = fresh.filter((suspect) => subject.feedsToScan(suspect).length > 0)
+    const fresh = repairer.unknown(suspects)
+    const costly = fresh.filter((suspect) => subject.datasetsToScan(suspect).length > 0)
     cut ||= held.length + costly.length > MOST_LISTED
     held.push(...costly.slice(0, MOST_LISTED - held.length))
-    await mender.mend(fresh.filter((suspect) => subject.feedsToScan(suspect).length === 0))
+    await repairer.mend(fresh.filter((suspect) => subject.datasetsToScan(suspect).length === 0))
     await turn.pass(0)
   }
 
   place.accepted = 0
-  for (const feed of subject.feeds.filter((one) => !one.keyed && index.loaded.has(one))) {
-    for await (const entries of subject.entries(feed)) {
-      const page = await compareEntries(turn, feed, entries)
+  for (const dataset of subject.datasets.filter((one) => !one.keyed && index.loaded.has(one))) {
+    for await (const entries of subject.entries(dataset)) {
+      const page = await compareEntries(turn, dataset, entries)
       rows += page.rows
       await take(page.suspects)
     }
@@ -116,7 +116,7 @@ export async function readAtOnce(turn: Turn): Promise<Step> {
     await take(
       await compareIds(
         turn,
-        mender,
+        repairer,
         page.map(({ id }) => id),
       ),
     )
@@ -124,7 +124,7 @@ export async function readAtOnce(turn: Turn): Promise<Step> {
   place.unrepaired = place.unrepaired.filter(
     (one) => one.kind === 'misrouted' || seen.has(keyOf(one)) || !listed.has(keyOf(one)),
   )
-  await mender.mend(held)
-  for await (const copies of destination.audit?.misrouted() ?? []) await mender.mendCopies(copies)
-  return { rows, ended: cut || mender.full ? 'cut' : 'whole' }
+  await repairer.mend(held)
+  for await (const copies of destination.audit?.misrouted() ?? []) await repairer.mendCopies(copies)
+  return { rows, ended: cut || repairer.full ? 'cut' : 'whole' }
 }

@@ -1,14 +1,14 @@
 import { setImmediate as breathe } from 'node:timers/promises'
+import { BaseDataset } from '../../datasets/base-dataset'
+import { StreamedDataset } from '../../datasets/streamed-dataset'
 import { MillraceError } from '../../errors'
-import type { Feed } from '../../plan/plan'
-import { StreamedFeed } from '../../plan/streamed-feed'
-import { TreeFeed } from '../../plan/tree-feed'
+import type { Dataset } from '../../model/plan'
+import { IndexUnderCheck } from '../index-under-check'
 import { digestOf } from '../spill'
-import { Subject } from '../subject'
 import type { CheckedIndex, Host } from './host'
-import { Mender, MOST_LISTED, type Relapses, type Turn } from './mender'
-import type { Place } from './places'
+import type { ScanPosition } from './positions'
 import type { RepairLog } from './repair-log'
+import { AutoRepairer, MOST_LISTED, type RecentRepairs, type Turn } from './repairer'
 import { readAtOnce, stepThroughIndex, stepThroughTable, type Step } from './steps'
 
 /** A small table is not compared more often than this. */
@@ -16,57 +16,59 @@ const LEAST_ROUND_MS = 30_000
 const RECHECK_MS = 15_000
 /** A second of reading counts as this many rows, so that slow queries are asked seldom. */
 const ROWS_A_SECOND_OF_READING = 1000
-/** A read of a whole feed gives up once real work has waited for this long. */
+/** A read of a whole dataset gives up once real work has waited for this long. */
 const GIVE_WAY_MS = 5000
 
-/** A feed without a key remembers its last scan, and the run deletes by that. So the self-check scans a copy. */
-const copies = new WeakMap<Feed, Feed>()
+/** A dataset without a key remembers its last scan, and the run deletes by that. So the self-check scans a copy. */
+const copies = new WeakMap<Dataset, Dataset>()
 
-function copyOf(feed: Feed): Feed {
-  if (!(feed instanceof StreamedFeed)) return feed
-  if (!copies.has(feed)) copies.set(feed, new StreamedFeed(feed.blueprint, feed.shared))
-  return copies.get(feed)!
+function copyOf(dataset: Dataset): Dataset {
+  if (!(dataset instanceof StreamedDataset)) return dataset
+  if (!copies.has(dataset)) copies.set(dataset, new StreamedDataset(dataset.compiledRule, dataset.shared))
+  return copies.get(dataset)!
 }
 
-/** A feed counts the dates that it writes as null, and the self-check writes none of those that it reads. */
-function keepCounters(feeds: Feed[]): () => void {
-  const kept = feeds.flatMap((feed) =>
-    feed instanceof TreeFeed ? [[feed.blueprint.counters, { ...feed.blueprint.counters }] as const] : [],
+/** A dataset counts the dates that it writes as null, and the self-check writes none of those that it reads. */
+function keepCounters(datasets: Dataset[]): () => void {
+  const kept = datasets.flatMap((dataset) =>
+    dataset instanceof BaseDataset
+      ? [[dataset.compiledRule.counters, { ...dataset.compiledRule.counters }] as const]
+      : [],
   )
   return () => kept.forEach(([counters, before]) => Object.assign(counters, before))
 }
 
 const overtaken = (): MillraceError => new MillraceError('cancelled', 'The run has other work to do.')
 
-export const keyOfWalk = (identity: string, feed: Pick<Feed, 'id'> | undefined): string =>
-  JSON.stringify([identity, feed?.id])
+export const keyOfWalk = (identity: string, dataset: Pick<Dataset, 'id'> | undefined): string =>
+  JSON.stringify([identity, dataset?.id])
 
 /** The rounds of one table with a key, or else those of one index with its other tables. */
 export class Walk {
-  readonly place: Place
+  readonly place: ScanPosition
   /** The rows of the rate that it has had. The walk that has had the fewest goes next. */
   had = 0
   /** After a failure. */
   restUntil = 0
   private recheckAt = 0
-  private readonly relapses: Relapses = new Map()
+  private readonly relapses: RecentRepairs = new Map()
 
   constructor(
     private readonly host: Host,
     private readonly log: RepairLog,
     public index: CheckedIndex,
-    readonly feed: Feed | undefined,
-    stored: Place | undefined,
+    readonly dataset: Dataset | undefined,
+    stored: ScanPosition | undefined,
   ) {
-    const feeds = this.feeds
-    const fingerprint = digestOf(feeds.map((one) => one.fingerprint).join())
-    const key = keyOfWalk(index.destination.identity, feed)
-    const debt = this.atOnce ? feeds.reduce((sum, one) => sum + one.estimatedRows * (one.keyed ? 1 : 2), 0) : 0
+    const datasets = this.datasets
+    const fingerprint = digestOf(datasets.map((one) => one.fingerprint).join())
+    const key = keyOfWalk(index.destination.identity, dataset)
+    const debt = this.atOnce ? datasets.reduce((sum, one) => sum + one.estimatedRows * (one.keyed ? 1 : 2), 0) : 0
     this.place = stored?.fingerprint === fingerprint ? stored : { key, fingerprint, debt, unrepaired: [] }
   }
 
-  get feeds(): Feed[] {
-    return this.feed ? [this.feed] : this.index.feeds
+  get datasets(): Dataset[] {
+    return this.dataset ? [this.dataset] : this.index.datasets
   }
 
   get full(): boolean {
@@ -75,7 +77,7 @@ export class Walk {
 
   /** It has no place to go on from, so it saves up for a whole round. */
   get atOnce(): boolean {
-    return !this.feed && (!this.index.destination.audit?.list || this.index.feeds.some(({ keyed }) => !keyed))
+    return !this.dataset && (!this.index.destination.audit?.list || this.index.datasets.some(({ keyed }) => !keyed))
   }
 
   due(now: number): 'recheck' | 'wait' | 'step' | undefined {
@@ -94,7 +96,7 @@ export class Walk {
     const began = clock.now()
     let waited = 0
     const turn = this.turn((ms) => (waited += ms))
-    const restore = keepCounters(this.feeds)
+    const restore = keepCounters(this.datasets)
     const read = await (what === 'step' ? this.step(turn, rows) : this.recheck(turn)).finally(restore)
     // A machine that slept, or a table that was locked, is no reason to stay away for days.
     const seconds = Math.min(this.atOnce ? 3600 : 60, (clock.now() - began - waited) / 1000)
@@ -106,12 +108,12 @@ export class Walk {
     // The cause may have been removed while the task was stopped.
     const first = this.recheckAt === 0
     this.recheckAt = this.host.clock.now() + RECHECK_MS
-    await new Mender(turn).recheck(first)
+    await new AutoRepairer(turn).recheck(first)
     return listed
   }
 
   private async step(turn: Turn, rows: number): Promise<number> {
-    const { place, feed, host, index } = this
+    const { place, dataset, host, index } = this
     if (!place.ranges && !place.bookmark) {
       for (const [id, { round }] of this.relapses) if (round !== place.startedAt) this.relapses.delete(id)
       Object.assign(place, { startedAt: host.clock.now(), accepted: undefined })
@@ -121,7 +123,7 @@ export class Walk {
       }
     }
     let step: Step
-    if (feed) step = await stepThroughTable(turn, turn.subject.feeds[index.feeds.indexOf(feed)]!, rows)
+    if (dataset) step = await stepThroughTable(turn, turn.subject.datasets[index.datasets.indexOf(dataset)]!, rows)
     else step = await (this.atOnce ? readAtOnce(turn) : stepThroughIndex(turn, rows))
     if (step.ended) place.ranges = place.bookmark = undefined
     if (step.ended === 'whole') place.comparedAt = host.clock.now()
@@ -133,10 +135,14 @@ export class Walk {
     const { host, log, place, relapses, index: planned } = this
     const { clock, signal } = host
     const { destination, incomplete } = planned
-    const index = { ...planned, feeds: planned.feeds.map(copyOf), loaded: new Set([...planned.loaded].map(copyOf)) }
+    const index = {
+      ...planned,
+      datasets: planned.datasets.map(copyOf),
+      loaded: new Set([...planned.loaded].map(copyOf)),
+    }
     const ignored = new Set(place.ignored)
     const idsOnly = destination.audit?.unreadable !== undefined
-    const subject = new Subject(index, destination, host.store.task(host.task), {
+    const subject = new IndexUnderCheck(index, destination, host.store.task(host.task), {
       incomplete,
       filledHere: true,
       idsOnly,
@@ -160,7 +166,7 @@ export class Walk {
       },
       requireSamePlan() {
         const now = host.indices().find((one) => one.destination.identity === destination.identity)
-        const same = now?.incomplete === incomplete && [...planned.loaded].every((feed) => now.loaded.has(feed))
+        const same = now?.incomplete === incomplete && [...planned.loaded].every((dataset) => now.loaded.has(dataset))
         if (!same || host.rowsPerSecond() === 0) throw overtaken()
       },
     }

@@ -7,6 +7,7 @@ import ChoiceSelect from '../../components/ChoiceSelect.vue'
 import FormField from '../../components/FormField.vue'
 import NoticeBox from '../../components/NoticeBox.vue'
 import TextInput from '../../components/TextInput.vue'
+import { targetCan } from '../../engine-client/capabilities'
 import { useMapping } from '../context'
 import ExpressionEditor from '../inputs/ExpressionEditor.vue'
 import SuggestInput from '../inputs/SuggestInput.vue'
@@ -40,7 +41,7 @@ const options = computed(() => props.row.options)
 const field = computed(() => fields.value.get(props.row.key))
 const made = computed(() => props.row.kind === 'made')
 const target = computed(() => task.value.target)
-const searches = computed(() => target.value.kind === 'elasticsearch')
+const searches = computed(() => targetCan(target.value).search)
 const kind = computed(() => (options.value.value?.includes('{{') ? undefined : props.row.column?.kind))
 const type = computed(() => options.value.type ?? field.value?.type ?? '')
 const has = (...keys: (keyof FieldOptions)[]): boolean => keys.some((key) => options.value[key] !== undefined)

@@ -2,6 +2,7 @@
 import { computed } from 'vue'
 import FormField from '../../components/FormField.vue'
 import TextInput from '../../components/TextInput.vue'
+import { sourceCan } from '../../engine-client/capabilities'
 import { useMapping } from '../context'
 import PairList from '../inputs/PairList.vue'
 import QueryList from '../inputs/QueryList.vue'
@@ -14,7 +15,7 @@ import PanelFrame from './PanelFrame.vue'
 const props = defineProps<{ block: Block }>()
 const { task, edit, faultAt } = useMapping()
 const rule = computed(() => props.block.rule)
-const hasCells = computed(() => task.value.sources[props.block.member.source]?.kind === 'hbase')
+const hasCells = computed(() => sourceCan(task.value.sources[props.block.member.source]).cells)
 </script>
 
 <template>

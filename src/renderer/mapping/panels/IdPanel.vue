@@ -3,6 +3,7 @@ import { computed, ref } from 'vue'
 import FormField from '../../components/FormField.vue'
 import SegmentedChoice from '../../components/SegmentedChoice.vue'
 import TextInput from '../../components/TextInput.vue'
+import { targetCan } from '../../engine-client/capabilities'
 import { useMapping } from '../context'
 import ExpressionEditor from '../inputs/ExpressionEditor.vue'
 import NameList from '../inputs/NameList.vue'
@@ -27,7 +28,7 @@ const way = computed<Way>(() => {
   return id === undefined ? chosen.value : Array.isArray(id) ? 'columns' : 'expression'
 })
 const columns = computed(() => props.block.schema?.columns.map(({ name }) => name) ?? [])
-const namesKey = computed(() => rule.value.key || rule.value.querySql || task.value.target.kind === 'phoenix')
+const namesKey = computed(() => rule.value.key || rule.value.querySql || targetCan(task.value.target).sqlTables)
 const fault = computed(() => faultAt(props.block, ['id']))
 const key = computed(() => (rule.value.key ?? props.block.schema?.key ?? []).join(', '))
 
@@ -38,7 +39,7 @@ function setId(way: Way, id?: string | string[]): void {
 </script>
 
 <template>
-  <PanelFrame :title="task.target.kind === 'hbase' ? 'Row key' : 'Document id'" :subtitle="block.label">
+  <PanelFrame :title="targetCan(task.target).columnFamilies ? 'Row key' : 'Document id'" :subtitle="block.label">
     <template #actions>
       <SegmentedChoice :model-value="way" label="Made from" :options="WAYS" @update:model-value="setId($event)" />
     </template>
@@ -71,7 +72,7 @@ function setId(way: Way, id?: string | string[]): void {
         :placeholder="key || 'Add a column'"
         :suggestions="columns"
         :error="faultAt(block, ['key'])?.message"
-        :hint="task.target.kind === 'phoenix' ? 'They become the primary key.' : 'They identify a row of the query.'"
+        :hint="targetCan(task.target).sqlTables ? 'They become the primary key.' : 'They identify a row of the query.'"
         @update:model-value="edit(block, ['key'], $event)"
       />
       <p v-else class="grow muted">

@@ -2,6 +2,7 @@
 import { computed } from 'vue'
 import FormField from '../../components/FormField.vue'
 import TextInput from '../../components/TextInput.vue'
+import { targetCan } from '../../engine-client/capabilities'
 import { useMapping } from '../context'
 import NameList from '../inputs/NameList.vue'
 import SettingsEditor from '../inputs/SettingsEditor.vue'
@@ -28,13 +29,13 @@ const columns = computed(() => props.block.schema?.columns.map(({ name }) => nam
       @update:model-value="setIndex(index?.name, $event)"
     />
     <SettingsEditor
-      v-if="task.target.kind === 'elasticsearch'"
+      v-if="targetCan(task.target).search"
       :model-value="block.rule.settings"
       :inherited="task.settings"
       @update:model-value="edit(block, ['settings'], $event)"
     />
     <FormField
-      v-else-if="task.target.kind === 'hbase'"
+      v-else-if="targetCan(task.target).columnFamilies"
       label="Column family"
       hint="For fields that name none. Rename a field to family:qualifier to place it elsewhere."
       :error="faultAt(block, ['family'])?.message"

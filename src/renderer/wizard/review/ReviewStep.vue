@@ -2,10 +2,11 @@
 import { LoaderCircle } from '@lucide/vue'
 import { NButton } from 'naive-ui'
 import { computed } from 'vue'
-import type { Task } from '../../../engine/api'
+import type { TargetSpecOf, Task } from '../../../engine/api'
 import NoticeBox from '../../components/NoticeBox.vue'
 import ProblemNote from '../../components/ProblemNote.vue'
 import { addressOf } from '../../connections/presets'
+import { targetCan } from '../../engine-client/capabilities'
 import { formatCompact, formatCount, formatDuration, plural } from '../../format'
 import { indexNoun } from '../../mapping/vocabulary'
 import { useConnections } from '../../stores/connections'
@@ -23,6 +24,7 @@ const connections = useConnections()
 const tasks = useTasks()
 
 const target = computed(() => task.value.target!)
+const searchSpec = computed(() => targetCan(target.value).search && (target.value as TargetSpecOf<'elasticsearch'>))
 const errors = computed(() => errorsOf(check.value))
 const stopper = computed(() => stopperOf(check.value))
 const failing = computed(() =>
@@ -99,8 +101,8 @@ const figures = computed(() => {
             {{ Object.values(task.sources).map(addressOf).join(', ') }} is only read: no table locks, helper tables or
             writes.
           </li>
-          <template v-if="target.kind === 'elasticsearch'">
-            <li v-if="!target.plainIndex">
+          <template v-if="searchSpec">
+            <li v-if="!searchSpec.plainIndex">
               A new index is created as <code>name-000001</code>, behind its name as an alias.
             </li>
             <li>Each index gets a longer <code>gc_deletes</code>, so that a late write cannot undo a delete.</li>
@@ -108,7 +110,7 @@ const figures = computed(() => {
               During a large load, a new index refreshes only when it is searched (<code>search.idle.after</code>).
             </li>
             <li>
-              One document in <code>{{ target.leaseIndex ?? 'millrace_runs' }}</code> records which run may write.
+              One document in <code>{{ searchSpec.leaseIndex ?? 'millrace_runs' }}</code> records which run may write.
             </li>
           </template>
         </ul>

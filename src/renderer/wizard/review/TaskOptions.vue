@@ -3,6 +3,7 @@ import { NCheckbox, NInput } from 'naive-ui'
 import { computed, ref } from 'vue'
 import DisclosureSection from '../../components/DisclosureSection.vue'
 import FormField from '../../components/FormField.vue'
+import { targetCan } from '../../engine-client/capabilities'
 import { plural } from '../../format'
 import SettingsEditor from '../../mapping/inputs/SettingsEditor.vue'
 import SuggestInput from '../../mapping/inputs/SuggestInput.vue'
@@ -47,7 +48,7 @@ function rename(name: string): void {
       <ModeChoice class="mode" />
       <div class="divided sections">
         <DisclosureSection
-          v-if="task.target?.kind === 'elasticsearch'"
+          v-if="targetCan(task.target).search"
           title="Index settings"
           :summary="counted(task.settings, 'server defaults')"
         >

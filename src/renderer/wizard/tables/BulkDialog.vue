@@ -3,6 +3,7 @@ import { NButton, NCheckbox } from 'naive-ui'
 import { computed, ref, shallowRef } from 'vue'
 import type { Rule, TableRef } from '../../../engine/api'
 import AppDialog from '../../components/AppDialog.vue'
+import { targetCan } from '../../engine-client/capabilities'
 import { plural } from '../../format'
 import SettingsEditor from '../../mapping/inputs/SettingsEditor.vue'
 import { setIn } from '../../mapping/paths'
@@ -45,7 +46,7 @@ function apply(): void {
     </p>
     <RuleInputs v-model="changes" :noun="indexNoun(task.target?.kind)[0]" unset="Unchanged" />
     <SettingsEditor
-      v-if="task.target?.kind === 'elasticsearch'"
+      v-if="targetCan(task.target).search"
       :model-value="changes.settings"
       @update:model-value="changes = setIn(changes, ['settings'], $event)"
     />

@@ -6,6 +6,7 @@ import AppDialog from '../../components/AppDialog.vue'
 import FormField from '../../components/FormField.vue'
 import NoticeBox from '../../components/NoticeBox.vue'
 import TextInput from '../../components/TextInput.vue'
+import { sourceCan } from '../../engine-client/capabilities'
 import NameList from '../../mapping/inputs/NameList.vue'
 import QueryList from '../../mapping/inputs/QueryList.vue'
 import { useLivePreview } from '../../mapping/live-preview'
@@ -47,7 +48,7 @@ const elsewhere = computed(() => problems.value.find(({ path }) => !SHOWN_IN_PLA
 const schema = computed(() => preview.value?.members.find(({ rule }) => rule === props.place)?.schema)
 const hint = computed(() => {
   const { from } = edited.value
-  const mapr = read.value.some((name) => task.value.sources[name]?.kind === 'hbase')
+  const mapr = read.value.some((name) => sourceCan(task.value.sources[name]).cells)
   if (!from?.includes('*') || !preview.value)
     return `database.table, with * for any characters${mapr ? ', or a MapR path such as /mapr/cluster/customers' : ''}.`
   const [first, ...others] = edited.value.only ?? []

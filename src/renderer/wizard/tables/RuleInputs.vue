@@ -2,6 +2,7 @@
 import type { DesignProblem, Rule } from '../../../engine/api'
 import FormField from '../../components/FormField.vue'
 import TextInput from '../../components/TextInput.vue'
+import { sourceCan } from '../../engine-client/capabilities'
 import CodeEditor from '../../mapping/CodeEditor.vue'
 import NameList from '../../mapping/inputs/NameList.vue'
 import { orUnset, setIn } from '../../mapping/paths'
@@ -12,7 +13,7 @@ const props = defineProps<{ noun: string; unset?: string; columns?: string[]; pr
 const rule = defineModel<Rule>({ required: true })
 
 const { task } = useWizard()
-const speaksSql = Object.values(task.value.sources).some(({ kind }) => kind !== 'hbase')
+const speaksSql = Object.values(task.value.sources).some((spec) => sourceCan(spec).sql)
 
 const set = (key: keyof Rule, value: unknown): void => void (rule.value = setIn(rule.value, [key], orUnset(value)))
 const fault = (key: keyof Rule): DesignProblem | undefined => props.problems?.find(({ path }) => path?.[0] === key)

@@ -7,6 +7,7 @@ import ActionMenu from '../../components/ActionMenu.vue'
 import EmptyState from '../../components/EmptyState.vue'
 import IconButton from '../../components/IconButton.vue'
 import VirtualRows from '../../components/VirtualRows.vue'
+import { sourceCan } from '../../engine-client/capabilities'
 import { formatCount, plural } from '../../format'
 import { indexNoun } from '../../mapping/vocabulary'
 import { useWizard } from '../context'
@@ -28,7 +29,7 @@ const additions = computed(() => [
   {
     label: 'A SQL query',
     icon: SquareTerminal,
-    disabled: Object.values(task.value.sources).every(({ kind }) => kind === 'hbase'),
+    disabled: Object.values(task.value.sources).every((spec) => !sourceCan(spec).sql),
     run: () => add({ querySql: [] }),
   },
 ])

@@ -1,6 +1,6 @@
 import type { Finding } from '../../../errors/finding'
-import type { SourceCheck } from '../../source'
-import { tableId, tableLabel } from '../../table'
+import type { SourceCheck } from '../../../model/source'
+import { tableId, tableLabel } from '../../../model/table'
 import { dump } from '../log/dump'
 import { logEnd, retentionOf, type LogEnd } from '../log/status'
 import { innodbIds } from '../log/table-ids'

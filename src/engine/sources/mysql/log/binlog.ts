@@ -1,13 +1,13 @@
 import { MillraceError } from '../../../errors'
-import type { SourceSpecOf } from '../../../task/schema'
-import type { ChangeLog, Lineage, LogConsumer, LogPoint, Position } from '../../source'
+import type { ChangeLog, Lineage, LogConsumer, LogPoint, Position } from '../../../model/source'
+import type { SourceSpecOf } from '../../../model/task'
 import { errnoOf } from '../sql/errors'
 import type { Login, Pool } from '../sql/pool'
+import { BinlogReader } from './binlog-reader'
 import { birthOf, dump } from './dump'
-import { Follower } from './follower'
 import { lineageOf } from './lineage'
 import { DUMP_REFUSED, locate } from './locate'
-import { hasReached, placeOf, positionOf } from './place'
+import { hasReached, placeOf, positionOf } from './position'
 import { resumeFrom } from './resume'
 import { logEnd, retentionOf } from './status'
 import { awaitLogged, awaitXa, visiblePlace } from './visibility'
@@ -106,7 +106,7 @@ export class Binlog implements ChangeLog {
     const { only, ignored } = await logEnd(login)
     // Another server has other ids for the same tables.
     const stamps = saved.server === login.server.identity ? saved.stamps : undefined
-    const follower = new Follower({
+    const reader = new BinlogReader({
       pool: this.pool,
       server: login.server,
       consumer,
@@ -121,8 +121,8 @@ export class Binlog implements ChangeLog {
     const started = Date.now()
     try {
       const { serverId } = this.spec
-      for await (const events of dump(login, { from, heartbeatMs, serverId, wantsRows: follower.wantsRows })) {
-        await follower.take(events)
+      for await (const events of dump(login, { from, heartbeatMs, serverId, wantsRows: reader.wantsRows })) {
+        await reader.take(events)
         if (signal.aborted) return
       }
     } catch (error) {

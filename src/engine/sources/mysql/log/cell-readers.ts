@@ -1,8 +1,8 @@
-import type { Column, Value } from '../../table'
-import { shortestFloat } from '../sql/cells'
+import type { Column, Value } from '../../../model/table'
+import { shortestFloat } from '../../../util/float'
 import { isLabelCertain } from '../sql/columns'
+import type { ByteReader } from './byte-reader'
 import type { Charsets } from './charsets'
-import type { Cursor } from './cursor'
 import { readDecimal } from './decimal'
 import { readJson } from './json'
 import { stringReader } from './strings'
@@ -10,9 +10,9 @@ import { TYPE, type LoggedColumn } from './table-map'
 import * as temporal from './temporal'
 
 /** Moves past one cell and gives its canonical value, or undefined if only a query can say. */
-export type CellReader = (cursor: Cursor) => Value | undefined
+export type CellReader = (cursor: ByteReader) => Value | undefined
 
-export interface Dialect {
+export interface CellFormat {
   charsets: Charsets
   /** The server is known to print a whole double in JSON as `1.0`. */
   pointZero: boolean
@@ -50,7 +50,7 @@ const OLD_FRACTIONAL_BYTES = {
 }
 
 /** Undefined if the logged column cannot be this one. */
-export function cellReader(logged: LoggedColumn, column: Column, dialect: Dialect): CellReader | undefined {
+export function cellReader(logged: LoggedColumn, column: Column, dialect: CellFormat): CellReader | undefined {
   const { type, first, second } = logged
   switch (column.kind) {
     case 'integer':

@@ -1,11 +1,11 @@
 import { cellPrinter, type Printer } from '../../../documents/printer'
-import type { Cursor } from './cursor'
+import type { ByteReader } from './byte-reader'
 
 /** The bytes that hold so many digits. A full group has nine. */
 const GROUP_BYTES = [0, 1, 1, 2, 2, 3, 3, 4, 4, 4]
 
 /** The sign is the first bit of the number's first group. */
-function readGroup(cursor: Cursor, digits: number, negative: boolean, numberAt: number): number {
+function readGroup(cursor: ByteReader, digits: number, negative: boolean, numberAt: number): number {
   let value = 0
   for (let at = cursor.skip(GROUP_BYTES[digits]!); at < cursor.at; at++) {
     value = (value << 8) | (cursor.buffer[at]! ^ (negative ? 0xff : 0) ^ (at === numberAt ? 0x80 : 0))
@@ -14,7 +14,7 @@ function readGroup(cursor: Cursor, digits: number, negative: boolean, numberAt: 
 }
 
 /** The digits are stored in big-endian groups outward from the point, all bits inverted if the number is negative. */
-export function printDecimal(out: Printer, cursor: Cursor, precision: number, scale: number): Printer {
+export function printDecimal(out: Printer, cursor: ByteReader, precision: number, scale: number): Printer {
   const start = cursor.at
   const negative = cursor.buffer[start]! < 0x80
   if (negative) out.raw('-')
@@ -35,6 +35,6 @@ export function printDecimal(out: Printer, cursor: Cursor, precision: number, sc
   return out
 }
 
-export function readDecimal(cursor: Cursor, precision: number, scale: number): string {
+export function readDecimal(cursor: ByteReader, precision: number, scale: number): string {
   return printDecimal(cellPrinter.begin(), cursor, precision, scale).text()
 }

@@ -1,12 +1,12 @@
 import { randomInt } from 'node:crypto'
 import ZongJi from 'zongji'
 import { MillraceError } from '../../../errors'
-import { collectGarbage, LARGE_BYTES } from '../../../garbage'
+import { collectGarbage, LARGE_BYTES } from '../../../util/garbage'
 import type { Wire } from '../sql/handshake'
 import { Packets } from '../sql/packets'
 import type { Login, Pool } from '../sql/pool'
 import { EVENT, isNeeded, passedOver, secondsOf, sizeOf, typeOf } from './events'
-import type { Coordinates } from './place'
+import type { Coordinates } from './position'
 
 export interface DumpRequest {
   from: Coordinates | { gtids: string }

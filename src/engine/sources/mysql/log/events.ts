@@ -2,7 +2,7 @@ import { inflateSync } from 'node:zlib'
 import { Decompress } from 'fzstd'
 import { HEAD_BYTES } from '../sql/packets'
 import type { SqlMode } from '../sql/tokens'
-import { Cursor } from './cursor'
+import { ByteReader } from './byte-reader'
 
 /** An event is a Buffer without its checksum. Its header: time (4), type, server id (4), size (4), end (4), flags (2). */
 export const HEADER = 19
@@ -100,12 +100,12 @@ const TOO_MANY_DATABASES = 254
 
 export function readQuery(event: Buffer): QueryEvent {
   const type = typeOf(event)
-  const cursor = new Cursor(event, HEADER + 8)
+  const cursor = new ByteReader(event, HEADER + 8)
   const databaseLength = cursor.uint(1)
   cursor.skip(2)
   const statusLength = cursor.uint(2)
   if (type === EVENT.loadQuery) cursor.skip(13)
-  const status = new Cursor(cursor.bytes(statusLength), 0)
+  const status = new ByteReader(cursor.bytes(statusLength), 0)
   const database = cursor.text(databaseLength)
   const rest = event.subarray(cursor.at + 1)
   const query: QueryEvent = {
@@ -150,10 +150,10 @@ const ZSTD_STEP = 512
 
 /** The events inside one of MySQL's compressed transactions, unpacked as they are asked for. */
 export function* payloadEvents(event: Buffer, wantsRows: (head: Buffer) => boolean): Generator<Buffer> {
-  const cursor = new Cursor(event, HEADER)
+  const cursor = new ByteReader(event, HEADER)
   let compression = ZSTD
   for (let field = cursor.packed(); field !== 0; field = cursor.packed()) {
-    const value = new Cursor(cursor.bytes(cursor.packed()), 0)
+    const value = new ByteReader(cursor.bytes(cursor.packed()), 0)
     if (field === COMPRESSION_FIELD) compression = value.packed()
   }
   let parts: Uint8Array[] = []

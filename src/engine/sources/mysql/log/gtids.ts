@@ -1,5 +1,5 @@
 import { GtidSet } from 'zongji'
-import { Cursor } from './cursor'
+import { ByteReader } from './byte-reader'
 import { EVENT, HEADER, typeOf } from './events'
 
 /** The GTIDs of the transactions that have passed. */
@@ -96,7 +96,7 @@ class MysqlGtids implements Gtids {
 
 /** MySQL 8.3's `uuid:tag:number`. The body is three integers, then fields that each follow their id. */
 function taggedGtidOf(event: Buffer): string {
-  const cursor = new Cursor(event, HEADER)
+  const cursor = new ByteReader(event, HEADER)
   // The low one bits of the first byte count the bytes that follow it.
   const varint = (): bigint => {
     const first = event[cursor.at]!

@@ -1,5 +1,5 @@
 import { cellPrinter, type Printer } from '../../../documents/printer'
-import { Cursor } from './cursor'
+import { ByteReader } from './byte-reader'
 import { printDecimal } from './decimal'
 import { packedClock, packedDatetime, packedDay } from './temporal'
 
@@ -15,10 +15,10 @@ class Unprintable extends Error {}
  * MySQL's binary JSON as the server prints it, or undefined where versions print it differently.
  * `pointZero` says that the server is known to print a whole double as `1.0`.
  */
-export function readJson(cursor: Cursor, bytes: number, pointZero: boolean): string | undefined {
+export function readJson(cursor: ByteReader, bytes: number, pointZero: boolean): string | undefined {
   if (bytes === 0) return 'null'
   const start = cursor.skip(bytes)
-  const stored = new Cursor(cursor.buffer, start, cursor.at)
+  const stored = new ByteReader(cursor.buffer, start, cursor.at)
   try {
     return value(cellPrinter.begin(), stored, stored.uint(1), pointZero).text()
   } catch (error) {
@@ -27,7 +27,7 @@ export function readJson(cursor: Cursor, bytes: number, pointZero: boolean): str
   }
 }
 
-function value(out: Printer, stored: Cursor, type: number, pointZero: boolean): Printer {
+function value(out: Printer, stored: ByteReader, type: number, pointZero: boolean): Printer {
   if (type <= TYPE.largeArray) return container(out, stored, type, pointZero)
   const { buffer } = stored
   switch (type) {
@@ -55,7 +55,7 @@ function value(out: Printer, stored: Cursor, type: number, pointZero: boolean): 
 }
 
 /** A count and a size, a table of keys, a table of values, then the data. Offsets count from its start. */
-function container(out: Printer, stored: Cursor, kind: number, pointZero: boolean): Printer {
+function container(out: Printer, stored: ByteReader, kind: number, pointZero: boolean): Printer {
   const isObject = kind < 2
   const width = kind & 1 ? 4 : 2
   const base = stored.at
@@ -78,7 +78,7 @@ function container(out: Printer, stored: Cursor, kind: number, pointZero: boolea
 }
 
 /** A length that has seven bits in each byte. */
-function sizeAt(cursor: Cursor): number {
+function sizeAt(cursor: ByteReader): number {
   let length = 0
   for (let unit = 1, byte = 0x80; byte & 0x80; unit *= 128) length += ((byte = cursor.uint(1)) & 0x7f) * unit
   return length
@@ -98,7 +98,7 @@ function doubleText(number: number, pointZero: boolean): string {
 
 /** A SQL value that was put into the document as it is. */
 function opaque(out: Printer, type: number, bytes: Buffer): Printer {
-  if (type === OPAQUE.decimal) return printDecimal(out, new Cursor(bytes, 2), bytes[0]!, bytes[1]!)
+  if (type === OPAQUE.decimal) return printDecimal(out, new ByteReader(bytes, 2), bytes[0]!, bytes[1]!)
   if (!Object.values(OPAQUE).includes(type)) throw new Unprintable()
   const signed = bytes.readBigInt64LE()
   const size = signed < 0 ? -signed : signed

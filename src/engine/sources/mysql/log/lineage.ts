@@ -1,18 +1,18 @@
-import type { Lineage } from '../../source'
+import type { Lineage } from '../../../model/source'
 import type { Login, Pool } from '../sql/pool'
 import { birthOf } from './dump'
 import { covers } from './gtids'
-import { compareFiles, type Coordinates, type Place } from './place'
+import { compareFiles, type Coordinates, type BinlogPosition } from './position'
 import { currentGtids, logFiles } from './status'
 
 /** Whether the server has the place's own id, but a log that was begun again since. */
-export async function isReplaced(pool: Pool, files: readonly Coordinates[], saved: Place): Promise<boolean> {
+export async function isReplaced(pool: Pool, files: readonly Coordinates[], saved: BinlogPosition): Promise<boolean> {
   const held = files.find(({ file }) => file === saved.file)
   if (!held) return saved.file !== '' && compareFiles(saved.file, files[0]!.file) >= 0
   return held.offset < saved.offset || (saved.born !== undefined && saved.born !== (await birthOf(pool, saved.file)))
 }
 
-export async function lineageOf(pool: Pool, saved: Place): Promise<Lineage> {
+export async function lineageOf(pool: Pool, saved: BinlogPosition): Promise<Lineage> {
   const found = await pool.use(async (session, server) => {
     const login = { session, server }
     if (saved.server === server.identity) return { mariadb: server.mariadb, files: await logFiles(login) }
@@ -27,7 +27,7 @@ export async function lineageOf(pool: Pool, saved: Place): Promise<Lineage> {
 }
 
 /** MariaDB has no uuid. A data folder that is older than the log that we knew is taken to be that log's. */
-async function predates(pool: Pool, { born }: Place): Promise<boolean> {
+async function predates(pool: Pool, { born }: BinlogPosition): Promise<boolean> {
   if (born === undefined) return false
   const older = await pool.query(
     `SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'mysql' AND UNIX_TIMESTAMP(CREATE_TIME) <= ${Number(born)} LIMIT 1`,

@@ -1,11 +1,11 @@
 import { MillraceError } from '../../../errors'
-import type { LogPoint } from '../../source'
+import type { LogPoint } from '../../../model/source'
 import { errnoOf } from '../sql/errors'
 import type { Login, Pool } from '../sql/pool'
 import { birthOf, dump, FIRST_OFFSET } from './dump'
 import { commitTimeOf, EVENT, isGtidEvent, typeOf } from './events'
 import { covers, normalSet } from './gtids'
-import { compareCoordinates, type Coordinates, type Place } from './place'
+import { compareCoordinates, type Coordinates, type BinlogPosition } from './position'
 import { Progress } from './progress'
 import { currentGtids, logFiles } from './status'
 
@@ -14,12 +14,12 @@ export const DUMP_REFUSED = 1236
 const notHeld = (message: string): MillraceError =>
   new MillraceError('position-lost', message, { remedy: 'Choose a point that the log holds, or reload the tables.' })
 
-export async function locate(pool: Pool, point: LogPoint): Promise<Place> {
+export async function locate(pool: Pool, point: LogPoint): Promise<BinlogPosition> {
   if ('time' in point) return locateTime(pool, point.time)
   return alone(pool, (login) => ('gtid' in point ? locateGtids(login, point.gtid.trim()) : locateOffset(login, point)))
 }
 
-async function alone(pool: Pool, search: (login: Login) => Promise<Place>): Promise<Place> {
+async function alone(pool: Pool, search: (login: Login) => Promise<BinlogPosition>): Promise<BinlogPosition> {
   const login = await pool.connect()
   try {
     return await search(login)
@@ -29,7 +29,7 @@ async function alone(pool: Pool, search: (login: Login) => Promise<Place>): Prom
 }
 
 /** An offset inside a transaction stands for that transaction's start. */
-async function locateOffset(login: Login, point: Coordinates): Promise<Place> {
+async function locateOffset(login: Login, point: Coordinates): Promise<BinlogPosition> {
   const files = await logFiles(login)
   const held = files.find(({ file }) => file === point.file)
   if (!held) throw notHeld(`The server holds ${files[0]!.file} to ${files.at(-1)!.file}, not ${point.file}.`)
@@ -38,7 +38,7 @@ async function locateOffset(login: Login, point: Coordinates): Promise<Place> {
 }
 
 /** The start of the first transaction that was committed in that second or later. */
-async function locateTime(pool: Pool, time: string): Promise<Place> {
+async function locateTime(pool: Pool, time: string): Promise<BinlogPosition> {
   const second = Math.floor(Date.parse(time) / 1000)
   if (Number.isNaN(second)) {
     throw new MillraceError('bad-request', `${time} is not a time.`, { remedy: 'Write it as 2025-03-01T12:00:00Z.' })
@@ -54,7 +54,8 @@ async function locateTime(pool: Pool, time: string): Promise<Place> {
     if ((await birthOf(pool, files[middle]!.file)) < second) low = middle
     else high = middle - 1
   }
-  const isPast = (_: Place, nextCommit?: number): boolean => nextCommit === undefined || nextCommit >= second * 1000
+  const isPast = (_: BinlogPosition, nextCommit?: number): boolean =>
+    nextCommit === undefined || nextCommit >= second * 1000
   return alone(pool, (login) => lastBoundary(login, files[low]!.file, isPast, true))
 }
 
@@ -65,12 +66,12 @@ async function locateTime(pool: Pool, time: string): Promise<Place> {
 async function lastBoundary(
   login: Login,
   file: string,
-  isPast: (boundary: Place, nextCommit?: number) => boolean,
+  isPast: (boundary: BinlogPosition, nextCommit?: number) => boolean,
   inclusive = false,
-): Promise<Place> {
+): Promise<BinlogPosition> {
   const start = { server: login.server.identity, file, offset: FIRST_OFFSET }
   const progress = new Progress(start, login.server.mariadb)
-  let previous: Place = start
+  let previous: BinlogPosition = start
   for await (const events of dump(login, { from: start })) {
     for (const event of events) {
       const type = typeOf(event)
@@ -90,7 +91,7 @@ async function lastBoundary(
 }
 
 /** The GTIDs are those already applied: following starts after them. */
-async function locateGtids(login: Login, text: string): Promise<Place> {
+async function locateGtids(login: Login, text: string): Promise<BinlogPosition> {
   const current = await currentGtids(login)
   if (current === undefined) {
     throw new MillraceError('unsupported', 'This server uses no GTIDs.', {

@@ -1,21 +1,21 @@
-import { tableId, type TableRef } from '../../table'
+import { tableId, type TableRef } from '../../../model/table'
 import { SYSTEM_DATABASES } from '../sql/catalog'
 import { groupBy, refOf, type CatalogRow } from '../sql/catalog-rows'
 import { Grants } from '../sql/grants'
 import type { Login, Pool } from '../sql/pool'
 import { quoteText } from '../sql/quote'
-import { compareCoordinates, type Coordinates } from './place'
+import { compareCoordinates, type Coordinates } from './position'
 import { logEnd } from './status'
 import { termsOf } from './terms'
 import { writesOf, type Writes } from './writes'
 
 /** Tables, and whole databases, whose rows a statement may have changed. */
-export interface Reach {
+export interface AffectedTables {
   tables: TableRef[]
   databases: string[]
 }
 
-interface Catalog {
+interface StoredPrograms {
   /** The user may see all of them. */
   complete: boolean
   /** By the table that fires them. */
@@ -29,7 +29,7 @@ const idOf = (object: TableRef): string => tableId(object).toLowerCase()
 
 /** Follows a write that was logged as a statement through the server's triggers, views and stored routines. */
 export class Programs {
-  private catalog?: Catalog
+  private catalog?: StoredPrograms
   /** The end of the log when the catalog was last read. Statements before it were judged by later definitions. */
   private readAt?: Coordinates
   /** What those statements named. */
@@ -38,7 +38,7 @@ export class Programs {
   constructor(private readonly pool: Pool) {}
 
   /** `accessed` are the databases that the server says the statement used. */
-  async reachOf(at: Coordinates, writes: Writes, accessed: readonly string[]): Promise<Reach> {
+  async reachOf(at: Coordinates, writes: Writes, accessed: readonly string[]): Promise<AffectedTables> {
     // Cloud providers write their heartbeats as statements.
     if (writes.targets.length && writes.targets.every(({ database }) => SYSTEM_DATABASES.includes(database))) {
       return { tables: writes.targets, databases: [] }
@@ -48,7 +48,7 @@ export class Programs {
     ))
     const tables = new Map<string, TableRef>()
     const visited = new Set<string>()
-    const bodies = (programs: Catalog['views'], object: TableRef): Writes[] =>
+    const bodies = (programs: StoredPrograms['views'], object: TableRef): Writes[] =>
       (programs.get(idOf(object)) ?? []).map(({ BODY = '', MODE = '', TABLE_SCHEMA }) => {
         const mode = { ansiQuotes: MODE.includes('ANSI_QUOTES'), noBackslashEscapes: MODE.includes('NO_BACKSLASH') }
         return writesOf(termsOf(BODY, mode), TABLE_SCHEMA!)
@@ -85,7 +85,7 @@ export class Programs {
   }
 
   /** The same for tables, whose triggers go with them. Gives the databases that such statements used. */
-  misjudged(at: Coordinates, changed: Reach): string[] {
+  misjudged(at: Coordinates, changed: AffectedTables): string[] {
     this.catalog = undefined
     const { tables, databases } = this.judged
     const concerned =
@@ -93,9 +93,14 @@ export class Programs {
     return concerned && this.readAt && compareCoordinates(at, this.readAt) <= 0 ? [...databases] : []
   }
 
-  private async read(login: Login): Promise<Catalog> {
+  private async read(login: Login): Promise<StoredPrograms> {
     const { session } = login
-    const list = async (view: string, database: string, name: string, body: string): Promise<Catalog['views']> => {
+    const list = async (
+      view: string,
+      database: string,
+      name: string,
+      body: string,
+    ): Promise<StoredPrograms['views']> => {
       const rows = await session.records(
         `SELECT ${database} AS TABLE_SCHEMA, ${name} AS TABLE_NAME, ${body} FROM information_schema.${view}
          WHERE ${database} NOT IN (${SYSTEM_DATABASES.map(quoteText).join(', ')})`,

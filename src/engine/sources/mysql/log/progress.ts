@@ -1,6 +1,6 @@
 import { EVENT, HEADER, isGtidEvent, secondsOf, sizeOf, typeOf } from './events'
 import { gtidsFrom, type Gtids } from './gtids'
-import { compareCoordinates, MAX_OFFSET, offsetAfter, type Coordinates, type Place } from './place'
+import { compareCoordinates, MAX_OFFSET, offsetAfter, type Coordinates, type BinlogPosition } from './position'
 
 const CHECKSUM_BYTES = 4
 
@@ -21,7 +21,7 @@ export class Progress implements Coordinates {
 
   /** If `start.ahead`, its GTIDs are exact once the dump has reached `exactAt`. */
   constructor(
-    private readonly start: Place,
+    private readonly start: BinlogPosition,
     mariadb: boolean,
     private readonly exactAt?: Coordinates,
   ) {
@@ -71,8 +71,8 @@ export class Progress implements Coordinates {
     if (this.offset <= MAX_OFFSET) this.boundary = this.offset
   }
 
-  place(): Place {
-    const place: Place = { server: this.start.server, file: this.file, offset: this.boundary, born: this.born }
+  place(): BinlogPosition {
+    const place: BinlogPosition = { server: this.start.server, file: this.file, offset: this.boundary, born: this.born }
     place.gtids = this.gtids?.toString()
     if (this.exactAt && compareCoordinates(place, this.exactAt) < 0) place.ahead = true
     else if (this.level && this.offset <= MAX_OFFSET) place.level = true

@@ -1,4 +1,4 @@
-import type { Row } from '../../table'
+import type { Row } from '../../../model/table'
 import type { SqlTable } from '../sql/columns'
 
 const BLANK = /^(0|''| *)$/

@@ -3,18 +3,18 @@ import type { Login, Pool } from '../sql/pool'
 import type { DumpRequest } from './dump'
 import { covers } from './gtids'
 import { isReplaced } from './lineage'
-import type { Place } from './place'
+import type { BinlogPosition } from './position'
 import { Progress } from './progress'
 import { currentGtids, logEnd, logFiles } from './status'
 import { awaitLogged } from './visibility'
 
-export interface Resumption {
+export interface ResumePoint {
   from: DumpRequest['from']
   progress: Progress
 }
 
 /** Decides how to ask this server for what comes after `saved`. Throws `position-lost` unless that is certain. */
-export async function resumeFrom(pool: Pool, login: Login, saved: Place): Promise<Resumption> {
+export async function resumeFrom(pool: Pool, login: Login, saved: BinlogPosition): Promise<ResumePoint> {
   const { mariadb, identity } = login.server
   const lost = (message: string): MillraceError => new MillraceError('position-lost', message)
   const files = await logFiles(login)

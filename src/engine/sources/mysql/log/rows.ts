@@ -1,8 +1,8 @@
-import type { RowChange } from '../../source'
-import type { Column, Row, Value } from '../../table'
+import type { RowChange } from '../../../model/source'
+import type { Column, Row, Value } from '../../../model/table'
 import type { SqlTable } from '../sql/columns'
-import { cellReader, type CellReader, type Dialect } from './cell-readers'
-import { Cursor } from './cursor'
+import { ByteReader } from './byte-reader'
+import { cellReader, type CellReader, type CellFormat } from './cell-readers'
 import { HEADER, inflate, ROWS_LAYOUTS, typeOf } from './events'
 import { mayBeReplace } from './replace'
 import { TYPE, type LoggedColumn } from './table-map'
@@ -38,7 +38,7 @@ export class RowDecoder {
   }
 
   /** Undefined if the logged columns are not the schema's. */
-  static of(table: SqlTable, logged: LoggedColumn[], dialect: Dialect): RowDecoder | undefined {
+  static of(table: SqlTable, logged: LoggedColumn[], dialect: CellFormat): RowDecoder | undefined {
     const hidden = logged.length - table.columns.length
     if (hidden < 0 || hidden > (table.hiddenColumns ?? 0)) return undefined
     const readers = logged.map((found, i) => {
@@ -52,13 +52,13 @@ export class RowDecoder {
   /** Throws if the bytes do not add up. */
   decode(event: Buffer): { changes: RowChange[]; bytes: number } {
     const layout = ROWS_LAYOUTS[typeOf(event)]!
-    let cursor = new Cursor(event, HEADER + 8)
+    let cursor = new ByteReader(event, HEADER + 8)
     if (layout.extra) cursor.skip(cursor.uint(2) - 2)
     const count = cursor.packed()
     if (count !== this.readers.length) throw new RangeError('The event has other columns than its table map.')
     const first = this.presentColumns(cursor, count)
     const second = layout.before && layout.after ? this.presentColumns(cursor, count) : first
-    if (layout.compressed) cursor = new Cursor(inflate(event.subarray(cursor.at)), 0)
+    if (layout.compressed) cursor = new ByteReader(inflate(event.subarray(cursor.at)), 0)
 
     const { table } = this
     const omitted = layout.before && layout.after && second.length < count ? this.omittedFrom(second) : undefined
@@ -79,7 +79,7 @@ export class RowDecoder {
     return { changes, bytes: cursor.buffer.length + changes.length * (128 + 32 * count) }
   }
 
-  private presentColumns(cursor: Cursor, count: number): number[] {
+  private presentColumns(cursor: ByteReader, count: number): number[] {
     const bitmap = cursor.skip((count + 7) >> 3)
     const present: number[] = []
     for (let i = 0; i < count; i++) if (bit(cursor.buffer, bitmap, i)) present.push(i)
@@ -91,14 +91,14 @@ export class RowDecoder {
     return [...this.table.columns.keys()].filter((i) => !logged.has(i))
   }
 
-  private editedColumns(cursor: Cursor): number[] | undefined {
+  private editedColumns(cursor: ByteReader): number[] | undefined {
     if (!(cursor.packed() & 1)) return undefined
     const bitmap = cursor.skip((this.jsonColumns.length + 7) >> 3)
     return this.jsonColumns.filter((_, i) => bit(cursor.buffer, bitmap, i))
   }
 
   /** Most cells of an update are as they were `before`, and are not decoded twice. */
-  private readImage(cursor: Cursor, present: number[], before?: Row, edited?: number[]): Row {
+  private readImage(cursor: ByteReader, present: number[], before?: Row, edited?: number[]): Row {
     const { starts, ends } = this
     const width = this.table.columns.length
     const row = new Array<Value | undefined>(width)

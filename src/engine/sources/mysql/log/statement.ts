@@ -1,7 +1,7 @@
-import type { TableRef } from '../../table'
+import type { TableRef } from '../../../model/table'
 import type { SqlTable } from '../sql/columns'
 import type { SqlMode } from '../sql/tokens'
-import { objectOf, termsOf, type Term } from './terms'
+import { objectOf, termsOf, type SqlTerm } from './terms'
 import { writesOf, type Writes } from './writes'
 
 /** What a logged statement may do to tables. */
@@ -29,7 +29,7 @@ const PROGRAMS = /^(VIEW|TRIGGER|FUNCTION|PROCEDURE|PACKAGE)$/
 
 export function readStatement(sql: string, context: StatementContext): Statement {
   const terms = withoutSettings(termsOf(sql, context.mode))
-  const first = terms.next().value as Term | undefined
+  const first = terms.next().value as SqlTerm | undefined
   if (!first) return NONE
   if (WRITES.test(first.key)) return { kind: 'write', ...writesOf(prepend(first, terms), context.database) }
   if (first.key === 'ANALYZE') {
@@ -43,13 +43,13 @@ export function readStatement(sql: string, context: StatementContext): Statement
   return readDdl(first.key, [...terms], context)
 }
 
-function* prepend(first: Term, rest: Iterable<Term>): Generator<Term> {
+function* prepend(first: SqlTerm, rest: Iterable<SqlTerm>): Generator<SqlTerm> {
   yield first
   yield* rest
 }
 
 /** Drops MariaDB's `SET STATEMENT … FOR`. */
-function* withoutSettings(terms: Generator<Term>): Generator<Term> {
+function* withoutSettings(terms: Generator<SqlTerm>): Generator<SqlTerm> {
   let first = true
   let skipping = false
   for (const term of terms) {
@@ -60,7 +60,7 @@ function* withoutSettings(terms: Generator<Term>): Generator<Term> {
   }
 }
 
-function readDdl(verb: string, terms: Term[], context: StatementContext): Statement {
+function readDdl(verb: string, terms: SqlTerm[], context: StatementContext): Statement {
   const { database, known } = context
   const schema = (tables: TableRef[]): Statement => ({ kind: 'schema', tables, databases: [] })
   if (verb === 'TRUNCATE') return schema(objectOf(terms[terms[0]?.key === 'TABLE' ? 1 : 0], database))
@@ -106,8 +106,8 @@ function readDdl(verb: string, terms: Term[], context: StatementContext): Statem
 }
 
 /** The comma-separated parts of an ALTER TABLE. */
-function clausesOf(terms: Term[]): Term[][] {
-  const clauses: Term[][] = [[]]
+function clausesOf(terms: SqlTerm[]): SqlTerm[][] {
+  const clauses: SqlTerm[][] = [[]]
   let depth = 0
   for (const term of terms) {
     depth += Number(term.key === '(') - Number(term.key === ')')
@@ -127,7 +127,7 @@ const HARMLESS = new RegExp(
 )
 
 /** Whether a clause leaves every row, column, key and cascade as it was. */
-function isHarmless(clause: Term[], table?: SqlTable): boolean {
+function isHarmless(clause: SqlTerm[], table?: SqlTable): boolean {
   const text = clause.map(({ key }) => `${key || '_'} `).join('')
   if (/^(DROP|RENAME) (INDEX|KEY) /.test(text)) return keepsKey(table, clause[clause[2]?.key === 'IF' ? 4 : 2])
   if (/^ADD (CONSTRAINT (\S+ )?)?UNIQUE /.test(text)) return hasPrimaryKey(table)
@@ -139,12 +139,12 @@ function hasPrimaryKey(table?: SqlTable): boolean {
   return table?.keyIndex?.name === 'PRIMARY'
 }
 
-function keepsKey(table: SqlTable | undefined, dropped?: Term): boolean {
+function keepsKey(table: SqlTable | undefined, dropped?: SqlTerm): boolean {
   return table !== undefined && dropped?.parts[0]?.toLowerCase() !== table.keyIndex?.name.toLowerCase()
 }
 
 /** The new name in a RENAME, and the table with which a partition is exchanged. */
-function otherTables(clause: Term[], database: string): TableRef[] {
+function otherTables(clause: SqlTerm[], database: string): TableRef[] {
   return clause.flatMap(({ key }, i) => {
     const next = clause[i + 1]?.key ?? ''
     if (key === 'TABLE') return objectOf(clause[i + 1], database)

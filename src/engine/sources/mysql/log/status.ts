@@ -3,7 +3,7 @@ import { errnoOf } from '../sql/errors'
 import type { Login } from '../sql/pool'
 import { atLeast, type Server } from '../sql/server'
 import { normalSet } from './gtids'
-import type { Coordinates } from './place'
+import type { Coordinates } from './position'
 
 const ACCESS_DENIED = 1227
 

@@ -1,7 +1,7 @@
 import { inflateRawSync, inflateSync } from 'node:zlib'
-import type { Column } from '../../table'
+import type { Column } from '../../../model/table'
+import type { ByteReader } from './byte-reader'
 import type { Charsets, Decoder } from './charsets'
-import type { Cursor } from './cursor'
 import { formatUuid } from './gtids'
 import { TYPE, type LoggedColumn } from './table-map'
 
@@ -19,7 +19,7 @@ export function stringReader(
   { type, first, second }: LoggedColumn,
   column: Column,
   charsets: Charsets,
-): ((cursor: Cursor) => string) | undefined {
+): ((cursor: ByteReader) => string) | undefined {
   if ((type === TYPE.geometry) !== (column.kind === 'geometry')) return undefined
   let lengthBytes: number
   if (type === TYPE.char || type === TYPE.varchar || type === TYPE.compressedVarchar) {

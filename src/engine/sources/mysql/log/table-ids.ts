@@ -1,13 +1,13 @@
 // With binlog-do-db or binlog-ignore-db, a server logs DDL by the session's default database and not by the table's.
 // So a TRUNCATE can be missing from the log. InnoDB gives a table or partition a new id whenever it is emptied or
 // replaced, and those ids are compared instead.
-import { tableId, type TableRef } from '../../table'
+import { tableId, type TableRef } from '../../../model/table'
 import { errnoOf } from '../sql/errors'
 import type { Login, Pool } from '../sql/pool'
 import { atLeast } from '../sql/server'
 
 /** The highest id among a table's partitions, and the sum of them all. Ids only grow. */
-export type Stamp = [highest: number, sum: number]
+export type TableVersion = [highest: number, sum: number]
 
 const EVERY_MS = 10_000
 /** A server with very many tables is asked less often. */
@@ -48,13 +48,13 @@ export class ReplacedTables {
   constructor(
     private readonly pool: Pool,
     /** By `tableId`, as the saved position has them. */
-    private stamps: Record<string, Stamp> = {},
+    private stamps: Record<string, TableVersion> = {},
   ) {}
 
   /** Gives nothing between looks. It waits for the server only when a table is new, so that the log keeps flowing. */
   async look(
     tables: readonly TableRef[],
-  ): Promise<{ replaced: TableRef[]; stamps: Record<string, Stamp> } | undefined> {
+  ): Promise<{ replaced: TableRef[]; stamps: Record<string, TableVersion> } | undefined> {
     if (tables.some((table) => !this.asked.has(tableId(table)))) {
       this.asked = new Set(tables.map(tableId))
       await this.ask()

@@ -1,5 +1,5 @@
-import type { TableRef } from '../../table'
-import { Cursor } from './cursor'
+import type { TableRef } from '../../../model/table'
+import { ByteReader } from './byte-reader'
 import { HEADER } from './events'
 
 export const TYPE = {
@@ -62,11 +62,11 @@ export function tableNumberOf(event: Buffer): number {
 }
 
 export function mappedTable(event: Buffer): TableRef {
-  return readNames(new Cursor(event, HEADER + 8))
+  return readNames(new ByteReader(event, HEADER + 8))
 }
 
 export function mappedColumns(event: Buffer): LoggedColumn[] {
-  const cursor = new Cursor(event, HEADER + 8)
+  const cursor = new ByteReader(event, HEADER + 8)
   readNames(cursor)
   const types = cursor.bytes(cursor.packed())
   const metadata = cursor.bytes(cursor.packed())
@@ -82,13 +82,13 @@ export function mappedColumns(event: Buffer): LoggedColumn[] {
   cursor.skip((types.length + 7) >> 3)
   while (!cursor.done) {
     const field = cursor.uint(1)
-    const value = new Cursor(cursor.bytes(cursor.packed()), 0)
+    const value = new ByteReader(cursor.bytes(cursor.packed()), 0)
     if (field === COLUMN_NAMES) for (const column of columns) if (!value.done) column.name = value.text(value.packed())
   }
   return columns
 }
 
-function readNames(cursor: Cursor): TableRef {
+function readNames(cursor: ByteReader): TableRef {
   const name = (): string => cursor.text(cursor.uint(1) + 1).slice(0, -1)
   return { database: name(), name: name() }
 }

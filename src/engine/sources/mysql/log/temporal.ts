@@ -1,5 +1,5 @@
 import { cellPrinter, type Printer } from '../../../documents/printer'
-import type { Cursor } from './cursor'
+import type { ByteReader } from './byte-reader'
 
 function date(out: Printer, year: number, month: number, day: number): Printer {
   return out.digits(year, 4).raw('-').digits(month, 2).raw('-').digits(day, 2)
@@ -29,16 +29,16 @@ function fraction(out: Printer, stored: number, scale: number): Printer {
   return scale ? out.raw('.').digits(scale & 1 ? Math.floor(stored / 10) : stored, scale) : out
 }
 
-function readFraction(cursor: Cursor, scale: number): number {
+function readFraction(cursor: ByteReader, scale: number): number {
   return scale ? cursor.uintBE((scale + 1) >> 1) : 0
 }
 
-export function readDate(cursor: Cursor): string {
+export function readDate(cursor: ByteReader): string {
   const bits = cursor.uint(3)
   return date(cellPrinter.begin(), bits >> 9, (bits >> 5) & 15, bits & 31).text()
 }
 
-export function readDatetime(cursor: Cursor, scale: number): string {
+export function readDatetime(cursor: ByteReader, scale: number): string {
   return fraction(
     packedDatetime(cellPrinter.begin(), cursor.uintBE(5) - 2 ** 39),
     readFraction(cursor, scale),
@@ -59,12 +59,12 @@ function instant(seconds: number, stored = 0, scale = 0): string {
   return fraction(out, stored, scale).text()
 }
 
-export function readTimestamp(cursor: Cursor, scale: number): string {
+export function readTimestamp(cursor: ByteReader, scale: number): string {
   return instant(cursor.uintBE(4), readFraction(cursor, scale), scale)
 }
 
 /** The clock and its fraction are one signed number. */
-export function readTime(cursor: Cursor, scale: number): string {
+export function readTime(cursor: ByteReader, scale: number): string {
   const fractionBytes = (scale + 1) >> 1
   const unit = 2 ** (8 * fractionBytes)
   const signed = cursor.uintBE(3 + fractionBytes) - 2 ** 23 * unit
@@ -79,17 +79,17 @@ function decimalParts(digits: number): [number, number, number] {
   return [Math.floor(digits / 10000), Math.floor(digits / 100) % 100, digits % 100]
 }
 
-export function readOldDatetime(cursor: Cursor): string {
+export function readOldDatetime(cursor: ByteReader): string {
   const digits = cursor.bytes(8).readUIntLE(0, 6)
   const out = date(cellPrinter.begin(), ...decimalParts(Math.floor(digits / 1e6)))
   return clock(out.raw(' '), ...decimalParts(digits % 1e6)).text()
 }
 
-export function readOldTimestamp(cursor: Cursor): string {
+export function readOldTimestamp(cursor: ByteReader): string {
   return instant(cursor.uint(4))
 }
 
-export function readOldTime(cursor: Cursor): string {
+export function readOldTime(cursor: ByteReader): string {
   const digits = cursor.bytes(3).readIntLE(0, 3)
   return clock(cellPrinter.begin().raw(digits < 0 ? '-' : ''), ...decimalParts(Math.abs(digits))).text()
 }

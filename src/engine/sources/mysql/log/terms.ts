@@ -1,16 +1,16 @@
-import type { TableRef } from '../../table'
+import type { TableRef } from '../../../model/table'
 import { tokenize, type SqlMode } from '../sql/tokens'
 
 /** A token, or a dotted name taken as one. */
-export interface Term {
+export interface SqlTerm {
   /** A bare word in upper case, or a symbol. Empty for anything quoted or dotted. */
   key: string
   /** The parts of a name; empty for a symbol or string. */
   parts: string[]
 }
 
-export function* termsOf(sql: string, mode?: SqlMode): Generator<Term> {
-  let name: Term | undefined
+export function* termsOf(sql: string, mode?: SqlMode): Generator<SqlTerm> {
+  let name: SqlTerm | undefined
   let dotted = false
   for (const { kind, key, text } of tokenize(sql, mode)) {
     if (kind === 'code') continue
@@ -30,7 +30,7 @@ export function* termsOf(sql: string, mode?: SqlMode): Generator<Term> {
 }
 
 /** The table, view or routine that a term names. */
-export function objectOf(term: Term | undefined, database: string): TableRef[] {
+export function objectOf(term: SqlTerm | undefined, database: string): TableRef[] {
   const [first, second] = term?.parts ?? []
   return first === undefined
     ? []

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { errnoOf } from '../sql/errors'
 import type { Login } from '../sql/pool'
 import { quoteText } from '../sql/quote'
-import { compareCoordinates, MAX_OFFSET, type Coordinates, type Place } from './place'
+import { compareCoordinates, MAX_OFFSET, type Coordinates, type BinlogPosition } from './position'
 import { currentGtids, logEnd } from './status'
 
 const EVENTS_TO_COUNT = 5000
@@ -16,7 +16,7 @@ async function until(holds: () => Promise<boolean>): Promise<void> {
 }
 
 /** A place up to which every commit is visible. */
-export async function visiblePlace(login: Login): Promise<Place> {
+export async function visiblePlace(login: Login): Promise<BinlogPosition> {
   const server = login.server.identity
   for (;;) {
     const snapshot = login.server.mariadb ? await snapshotOf(login) : undefined

@@ -1,5 +1,5 @@
-import { tableId, type TableRef } from '../../table'
-import { objectOf, type Term } from './terms'
+import { tableId, type TableRef } from '../../../model/table'
+import { objectOf, type SqlTerm } from './terms'
 
 /** The names in a statement, trigger, routine or view. Either list may hold names that turn out to be something else. */
 export interface Writes {
@@ -22,7 +22,7 @@ const MODIFIERS = new Set([
 const BEFORE_TABLE = new Set([',', '(', 'JOIN', 'STRAIGHT_JOIN', 'FROM', 'USING'])
 
 /** One pass that keeps only names, since a statement may hold megabytes of values. */
-export function writesOf(terms: Iterable<Term>, database: string): Writes {
+export function writesOf(terms: Iterable<SqlTerm>, database: string): Writes {
   const targets = new Map<string, TableRef>()
   const mentions = new Map<string, TableRef>()
   let expectsTable = false

@@ -1,4 +1,4 @@
-import type { TableRef } from '../../table'
+import type { TableRef } from '../../../model/table'
 import { quoteText } from './quote'
 
 /** A row of `information_schema`, as text by column name. */

@@ -1,5 +1,5 @@
 import { MillraceError, retryOf } from '../../../errors'
-import { foldedId, tableId, type TableRef, type TableSummary } from '../../table'
+import { foldedId, tableId, type TableRef, type TableSummary } from '../../../model/table'
 import { among, groupBy, refOf, sortBy, type CatalogRow } from './catalog-rows'
 import { columnOf, columnOfField, constantDefaultOf, derivedOf, type SqlTable } from './columns'
 import { errnoOf, isGone } from './errors'

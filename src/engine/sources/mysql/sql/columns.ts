@@ -1,5 +1,5 @@
 import type { FieldPacket } from 'mysql2'
-import type { Column, ColumnKind, TableSchema } from '../../table'
+import type { Column, ColumnKind, TableSchema } from '../../../model/table'
 import type { CatalogRow } from './catalog-rows'
 
 /** A schema with what only this source needs. Plain data: the pipeline stores it and hands it back. */

@@ -1,11 +1,11 @@
-import { tableId, type ForeignKey, type TableSchema } from '../../table'
+import { tableId, type ForeignKey, type TableSchema } from '../../../model/table'
 import { among, groupBy, refOf, sortBy, type CatalogRow } from './catalog-rows'
 import { errnoOf } from './errors'
 import type { Pool } from './pool'
 import { quoteTable } from './quote'
 import { tokenize } from './tokens'
 
-type Rules = Pick<ForeignKey, 'onDelete' | 'onUpdate'>
+type ReferentialActions = Pick<ForeignKey, 'onDelete' | 'onUpdate'>
 
 function actionOf(rule = ''): ForeignKey['onDelete'] {
   return rule === 'CASCADE' ? 'cascade' : rule.startsWith('SET') ? 'set' : 'none'
@@ -32,7 +32,7 @@ export async function addForeignKeys(pool: Pool, tables: TableSchema[]): Promise
     children.map(async (table) => {
       const listed = rulesOf
         .get(tableId(table))
-        ?.map((row): [string, Rules] => [
+        ?.map((row): [string, ReferentialActions] => [
           row.CONSTRAINT_NAME!,
           { onDelete: actionOf(row.DELETE_RULE), onUpdate: actionOf(row.UPDATE_RULE) },
         ])
@@ -53,14 +53,14 @@ export async function addForeignKeys(pool: Pool, tables: TableSchema[]): Promise
 }
 
 /** MariaDB's catalog hides the rules from a user who may only SELECT, but shows that user the table's definition. */
-async function declaredRules(pool: Pool, table: TableSchema): Promise<Map<string, Rules>> {
+async function declaredRules(pool: Pool, table: TableSchema): Promise<Map<string, ReferentialActions>> {
   const rows = await pool.query(`SHOW CREATE TABLE ${quoteTable(table)}`).catch((error: unknown) => {
     if (errnoOf(error) === undefined) throw error
     return []
   })
   const tokens = [...tokenize(String(rows[0]?.[1] ?? ''), { ansiQuotes: true })]
-  const rules = new Map<string, Rules>()
-  let current: Rules | undefined
+  const rules = new Map<string, ReferentialActions>()
+  let current: ReferentialActions | undefined
   for (const [i, { key }] of tokens.entries()) {
     if (key === 'FOREIGN') rules.set(tokens[i - 1]!.text, (current = { onDelete: 'none', onUpdate: 'none' }))
     if (key === 'ON' && current) {

@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream'
 import mysql, { type Connection } from 'mysql2'
+import type { SourceSpecOf } from '../../../model/task'
 import { hasUsedTls, protectionOf } from '../../../net'
-import type { SourceSpecOf } from '../../../task/schema'
 import { signChallenge } from './ed25519'
 
 export type SqlSpec = Omit<SourceSpecOf<'mysql'>, 'kind' | 'serverId'> & {

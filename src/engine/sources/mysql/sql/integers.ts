@@ -1,4 +1,4 @@
-import type { Value } from '../../table'
+import type { Value } from '../../../model/table'
 
 /** A number where that holds every digit, else the digits. Equal integers are then identical. */
 export type Integer = number | string

@@ -1,11 +1,11 @@
 import { MillraceError } from '../../../errors'
-import type { KeyRange } from '../../source'
-import { tableLabel, type Column, type Key, type TableSchema, type Value } from '../../table'
+import type { KeyRange } from '../../../model/source'
+import { tableLabel, type Column, type Key, type TableSchema, type Value } from '../../../model/table'
 import { literal } from './cells'
 import type { SqlTable } from './columns'
 import { quoteName, quoteTable } from './quote'
 
-type Comparison = '=' | '>' | '<'
+type ComparisonOperator = '=' | '>' | '<'
 
 /** The optimizer makes no range from `>` on an ENUM or SET, but does from a list of ordinals up to this long. */
 const MAX_ORDINALS = 1024
@@ -73,7 +73,7 @@ function boundCondition(table: SqlTable, key: Key, bound: keyof KeyRange): strin
   return `(${branches.join(' OR ')})`
 }
 
-function compare(column: Column, comparison: Comparison, value: Value): string {
+function compare(column: Column, comparison: ComparisonOperator, value: Value): string {
   const name = quoteName(column.name)
   if (column.kind !== 'enum' && column.kind !== 'set') return `${name} ${comparison} ${literal(column, value)}`
   // Sorted by ordinal, yet compared as text with a label.

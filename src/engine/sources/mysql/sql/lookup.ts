@@ -1,19 +1,19 @@
-import { TooMuch, weightOf, type Allowance } from '../../allowance'
-import type { Selection } from '../../source'
-import type { Column, Key, Row, Value } from '../../table'
+import type { Selection } from '../../../model/source'
+import type { Column, Key, Row, Value } from '../../../model/table'
+import { BudgetExceeded, weightOf, type ByteBudget } from '../../../util/byte-budget'
 import { literal } from './cells'
 import { integerOf, isInteger, oneOf, type Integer } from './integers'
 import { columnNamed, whereClause } from './keys'
 import type { Pool } from './pool'
 import { quoteName, quoteTable } from './quote'
 import { filterOf, projectionOf, readSelection } from './selection'
-import type { Enough } from './session'
+import type { StopCondition } from './session'
 
 const INTEGERS_A_QUERY = 5000
 const PROBES_A_QUERY = 500
 const PROBES = '`millrace probes`'
 
-interface Probe {
+interface LookupKey {
   values: Key
   /** Filled with the rows that match. */
   rows: Row[]
@@ -24,7 +24,7 @@ export async function lookupRows(
   selection: Selection,
   names: readonly string[],
   keys: readonly Key[],
-  allowance?: Allowance,
+  budget?: ByteBudget,
 ): Promise<Row[][]> {
   const { table } = selection
   const columns = names.map((name) => columnNamed(table, name))
@@ -33,13 +33,13 @@ export async function lookupRows(
   const read = async (sql: string, order: readonly string[]): Promise<Row[]> => {
     const sorted = unique ? sql : `${sql} ORDER BY ${order.map(quoteName).join(', ')}`
     let spent = 0
-    const enough: Enough = (bytes, rows) => {
+    const enough: StopCondition = (bytes, rows) => {
       const more = weightOf(bytes, rows, table.columns.length) - spent
       spent += more
-      return allowance?.spend(more) === false
+      return budget?.spend(more) === false
     }
     const { rows, cut } = await pool.use((session) => readSelection(session, selection, sorted, enough))
-    if (cut) throw new TooMuch()
+    if (cut) throw new BudgetExceeded()
     return finish(rows)
   }
 
@@ -63,7 +63,7 @@ export async function lookupRows(
     return keys.map(([value]) => (value === null ? [] : found.get(integerOf(value!))!.slice()))
   }
 
-  const probes = keys.map((values): Probe => ({ values, rows: [] }))
+  const probes = keys.map((values): LookupKey => ({ values, rows: [] }))
   const possible = probes.filter(({ values }) => !values.includes(null))
   const matches = names.map((name, i) => `${quoteName(name)} = ${PROBES}.\`millrace ${i}\``).join(' AND ')
   for (const batch of batches(possible, PROBES_A_QUERY)) {

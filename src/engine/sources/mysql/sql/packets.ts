@@ -1,4 +1,4 @@
-import { releasable } from '../../../garbage'
+import { releasable } from '../../../util/garbage'
 
 const HEADER = 4
 /** A packet of this length goes on in the next. */

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { MillraceError } from '../../../errors'
 import { Route, type Protection } from '../../../net'
+import { ConnectionLimit } from './connection-limit'
 import { errnoOf } from './errors'
 import type { SqlSpec } from './handshake'
 import { fingerprintOf, type Server } from './server'
-import { connectionCap, prepareSession } from './session-settings'
 import { DEFAULT_TIMEOUT_SECONDS, Session } from './session'
-import { Slots } from './slots'
+import { connectionCap, prepareSession } from './session-settings'
 
 const DEFAULT_PORT = 3306
 /** Shorter than the time after which firewalls and load balancers forget a connection. */
@@ -39,7 +39,7 @@ export class Pool {
   readonly spec: SqlSpec & { port: number }
   private readonly route: Route
   private readonly idle: Pooled[] = []
-  private readonly slots = new Slots()
+  private readonly slots = new ConnectionLimit()
   private readonly sessions = new Set<Session>()
   private generation = 0
   private latest?: Server

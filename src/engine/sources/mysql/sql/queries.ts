@@ -1,6 +1,6 @@
 import { MillraceError } from '../../../errors'
-import type { Selection, Source } from '../../source'
-import type { Column, Row } from '../../table'
+import type { Selection, Source } from '../../../model/source'
+import type { Column, Row } from '../../../model/table'
 import { project } from './cells'
 import { columnOfField } from './columns'
 import { errnoOf } from './errors'

@@ -1,5 +1,5 @@
 import mysql from 'mysql2'
-import type { TableRef } from '../../table'
+import type { TableRef } from '../../../model/table'
 
 export function quoteName(name: string): string {
   return `\`${name.replaceAll('`', '``')}\``

@@ -1,11 +1,11 @@
 import { MillraceError } from '../../../errors'
-import type { Selection } from '../../source'
-import { tableLabel } from '../../table'
+import type { Selection } from '../../../model/source'
+import { tableLabel } from '../../../model/table'
 import { project, type Projection } from './cells'
 import { errnoOf } from './errors'
 import { quoteName, quoteTable } from './quote'
 import { enclose } from './read-only'
-import type { Enough, Result, Session } from './session'
+import type { StopCondition, Result, Session } from './session'
 
 const UNKNOWN_COLUMN = 1054
 
@@ -28,7 +28,7 @@ export async function readSelection(
   session: Session,
   selection: Selection,
   sql: string,
-  enough?: Enough,
+  enough?: StopCondition,
 ): Promise<Result> {
   await enterDatabase(session, selection)
   try {

@@ -1,5 +1,5 @@
 import { sha256 } from '../../../documents/ids'
-import type { ServerInfo } from '../../source'
+import type { ServerInfo } from '../../../model/source'
 
 /** What one connection learnt of its server as it logged in. */
 export interface Server extends ServerInfo {

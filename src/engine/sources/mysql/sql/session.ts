@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { FieldPacket, Query } from 'mysql2'
 import { MillraceError } from '../../../errors'
-import { collectGarbage, LARGE_BYTES } from '../../../garbage'
 import { defect, noteTls, protectionOf, type Protection, type Route } from '../../../net'
+import { collectGarbage, LARGE_BYTES } from '../../../util/garbage'
 import { loginError, sqlError } from './errors'
 import { openWire, type SqlSpec, type Wire } from './handshake'
-import { Inflow } from './inflow'
 import { endOfResult } from './packets'
+import { ReceiveBuffer } from './receive-buffer'
 import { Spool } from './spool'
 
 export interface Result {
@@ -21,7 +21,7 @@ export const DEFAULT_TIMEOUT_SECONDS = 15
 const QUIT = Buffer.from([1, 0, 0, 0, 1])
 
 /** Asked as an answer arrives, with the bytes and the whole rows so far. */
-export type Enough = (bytes: number, rows: number) => boolean
+export type StopCondition = (bytes: number, rows: number) => boolean
 
 /** One connection, used by one caller at a time. */
 export class Session {
@@ -91,7 +91,7 @@ export class Session {
     return (this.wire.serverStatus & 1) !== 0
   }
 
-  async read(sql: string, enough?: Enough): Promise<Result> {
+  async read(sql: string, enough?: StopCondition): Promise<Result> {
     const start = this.received
     const result: Result = { rows: [], fields: [], bytes: 0, cut: false }
     await this.awaiting<void>((resolve, reject) => {
@@ -194,7 +194,7 @@ export class Session {
    * while the caller falls behind, and closed when it leaves.
    */
   async *receive(start: (takeOver: () => void) => void): AsyncGenerator<Buffer[]> {
-    const inflow = new Inflow(this.wire.stream)
+    const inflow = new ReceiveBuffer(this.wire.stream)
     try {
       if (!this.failure) start(() => (this.sink = inflow.push))
       for (;;) {

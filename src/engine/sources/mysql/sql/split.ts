@@ -1,5 +1,5 @@
-import type { KeyRange } from '../../source'
-import type { Key } from '../../table'
+import type { KeyRange } from '../../../model/source'
+import type { Key } from '../../../model/table'
 import { project } from './cells'
 import type { SqlTable } from './columns'
 import { alongKey, keyColumns, keyOrder, rangeConditions, whereClause } from './keys'

@@ -1,6 +1,6 @@
-import { inParallel } from '../../../pipeline/parallel'
-import type { Spread } from '../../spread'
-import type { ColumnKind, Key } from '../../table'
+import pMap from 'p-map'
+import type { Spread } from '../../../model/spread'
+import type { ColumnKind, Key } from '../../../model/table'
 import { literal, project } from './cells'
 import type { SqlTable } from './columns'
 import { alongKey, keyColumns, whereClause } from './keys'
@@ -72,7 +72,7 @@ async function guessKeys(pool: Pool, table: SqlTable, parts: number): Promise<Ke
       const edge = (at: number): bigint => from + ((to - from) * BigInt(at)) / BigInt(pieces)
       return Array.from({ length: pieces }, (_, at) => ({ from: edge(at), to: edge(at + 1) }))
     })
-    const keys = await inParallel(guesses, QUERIES_AT_ONCE, ({ from }) => firstKey('ASC', from))
+    const keys = await pMap(guesses, ({ from }) => firstKey('ASC', from), { concurrency: QUERIES_AT_ONCE })
     for (const key of keys) if (key) found.set(JSON.stringify(key), key)
     stretches = guesses.filter(({ from, to }, at) => keys[at] && placeOf(keys[at]) < to && to - from > 1n)
   }
@@ -96,9 +96,13 @@ export async function spreadOver(pool: Pool, table: SqlTable, parts: number, wid
   // Stepping through the index is exact, but only the start of a large table is cheap to reach that way.
   const near = { ...table, rows: Math.min(rows, TRUSTED_ESTIMATE + 1) }
   const starts = guessed.length >= parts / 4 ? guessed : await splitTable(pool, near, parts)
-  const ranges = await inParallel([undefined, ...starts], QUERIES_AT_ONCE, async (after) => ({
-    after,
-    upTo: await keyAhead(pool, table, { after }, width),
-  }))
+  const ranges = await pMap(
+    [undefined, ...starts],
+    async (after) => ({
+      after,
+      upTo: await keyAhead(pool, table, { after }, width),
+    }),
+    { concurrency: QUERIES_AT_ONCE },
+  )
   return { ranges, rows, partial: true }
 }

@@ -1,9 +1,10 @@
-import { TooMuch, weightOf, type Allowance } from '../../allowance'
-import type { ColumnTotals, KeyRange, Selection, ServerInfo, Source } from '../../source'
-import type { Spread } from '../../spread'
-import { tableId, type Key, type Row, type TableRef, type TableSchema, type TableSummary } from '../../table'
+import type { ColumnTotals, KeyRange, Selection, ServerInfo, Source } from '../../../model/source'
+import type { Spread } from '../../../model/spread'
+import { tableId, type Key, type Row, type TableRef, type TableSchema, type TableSummary } from '../../../model/table'
+import { BudgetExceeded, weightOf, type ByteBudget } from '../../../util/byte-budget'
 import { describeTables, listTables } from './catalog'
 import type { SqlTable } from './columns'
+import { mysqlDialect } from './dialect'
 import { alongKey, keyEquals, keyOrder, rangeConditions, whereClause } from './keys'
 import { lookupRows } from './lookup'
 import type { Pool } from './pool'
@@ -11,7 +12,7 @@ import { UserQueries } from './queries'
 import { quoteTable } from './quote'
 import { filterOf, projectionOf, readSelection } from './selection'
 import { fingerprintOf } from './server'
-import type { Enough } from './session'
+import type { StopCondition } from './session'
 import { keyAhead, splitTable } from './split'
 import { spreadOver } from './spread'
 import { serverTimeZone } from './time-zone'
@@ -23,6 +24,7 @@ const PAGE_BYTES = 2 << 20
 
 /** All of a source that is plain SQL. A server that speaks MySQL's protocol adds its own log and pre-check. */
 export class SqlTables implements Omit<Source, 'log' | 'check'> {
+  readonly dialect = mysqlDialect
   readonly sql: UserQueries
   /** Bytes a row in each table's last page. */
   private readonly rowBytes = new Map<string, number>()
@@ -76,12 +78,12 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     selection: Selection,
     range: KeyRange,
     most: number,
-    allowance?: Allowance,
+    budget?: ByteBudget,
   ): Promise<{ rows: Row[]; done: boolean }> {
     const table: SqlTable = selection.table
     const limit = Math.max(1, Math.min(most, Math.floor(PAGE_BYTES / (this.rowBytes.get(tableId(table)) ?? 1))))
     if (!table.keyIndex?.unordered) {
-      const { rows, cut } = await this.readRange(selection, range, `${keyOrder(table)} LIMIT ${limit}`, allowance)
+      const { rows, cut } = await this.readRange(selection, range, `${keyOrder(table)} LIMIT ${limit}`, budget)
       return { rows, done: !cut && rows.length < limit }
     }
     // An index on prefixes cannot sort, and MySQL 5.7 sorts TEXT otherwise than it compares it. So the index names
@@ -89,7 +91,7 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     for (let { after } = range; ;) {
       const last = await keyAhead(this.pool, table, { after, upTo: range.upTo }, limit)
       const order = [...(last ? [`(${keyEquals(table, last)})`] : []), keyOrder(table)].join(', ')
-      const { rows, cut } = await this.readRange(selection, { after, upTo: last ?? range.upTo }, order, allowance)
+      const { rows, cut } = await this.readRange(selection, { after, upTo: last ?? range.upTo }, order, budget)
       if (rows.length || !last) return { rows, done: !cut && !last }
       after = last
     }
@@ -99,9 +101,9 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     selection: Selection,
     columns: readonly string[],
     probes: readonly Key[],
-    allowance?: Allowance,
+    budget?: ByteBudget,
   ): Promise<Row[][]> {
-    return lookupRows(this.pool, selection, columns, probes, allowance)
+    return lookupRows(this.pool, selection, columns, probes, budget)
   }
 
   async *stream(selection: Selection): AsyncIterable<Row[]> {
@@ -134,16 +136,16 @@ export class SqlTables implements Omit<Source, 'log' | 'check'> {
     selection: Selection,
     range: KeyRange,
     order: string,
-    allowance?: Allowance,
+    budget?: ByteBudget,
   ): Promise<{ rows: Row[]; cut: boolean }> {
     const { table } = selection
     const { list, finish } = projectionOf(selection)
     const where = whereClause([...rangeConditions(table, range), ...filterOf(selection)])
     const sql = `SELECT ${list} FROM ${alongKey(table)}${where} ORDER BY ${order}`
-    const enough: Enough = (bytes, rows) =>
-      rows > 0 ? bytes > 2 * PAGE_BYTES : allowance?.covers(weightOf(bytes, 1, table.columns.length)) === false
+    const enough: StopCondition = (bytes, rows) =>
+      rows > 0 ? bytes > 2 * PAGE_BYTES : budget?.covers(weightOf(bytes, 1, table.columns.length)) === false
     const { rows, bytes, cut } = await this.pool.use((session) => readSelection(session, selection, sql, enough))
-    if (cut && rows.length === 0) throw new TooMuch()
+    if (cut && rows.length === 0) throw new BudgetExceeded()
     // In a short answer, the column definitions would pass for the size of its rows.
     if (bytes > PAGE_BYTES / 16) this.rowBytes.set(tableId(table), bytes / Math.max(1, rows.length))
     else this.rowBytes.delete(tableId(table))

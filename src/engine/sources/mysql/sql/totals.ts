@@ -1,6 +1,6 @@
 import { isTemporal } from '../../../documents/columns'
-import type { ColumnTotals, Selection } from '../../source'
-import type { Column } from '../../table'
+import type { ColumnTotals, Selection } from '../../../model/source'
+import type { Column } from '../../../model/table'
 import { columnNamed, whereClause } from './keys'
 import type { Pool } from './pool'
 import { quoteName, quoteTable } from './quote'

@@ -1,7 +1,7 @@
 import type { FoundIndex } from '../catalog'
+import { ASIDE } from '../fallback-values'
 import { isSearchable } from '../fit'
 import { childOf, isObject, type Property, typeOf, walk, WHOLE_JSON_TYPES } from '../property'
-import { ASIDE } from '../stand-ins'
 import type { Word } from './query'
 
 /** What an index's mapping says of a path that a query or a document names. */
@@ -24,9 +24,9 @@ export interface MappedField {
   meant?: string
 }
 
-type Mapped = Pick<FoundIndex, 'mapping' | 'settings'>
+type MappedIndex = Pick<FoundIndex, 'mapping' | 'settings'>
 
-export function fieldAt({ mapping, settings }: Mapped, path: string): MappedField {
+export function fieldAt({ mapping, settings }: MappedIndex, path: string): MappedField {
   const names = path.split('.')
   let property: (Property & { search_analyzer?: string }) | undefined = mapping
   let [source, nested]: (string | undefined)[] = []
@@ -60,7 +60,7 @@ export function fieldAt({ mapping, settings }: Mapped, path: string): MappedFiel
   }
 }
 
-export function fieldsOf(index: Mapped): MappedField[] {
+export function fieldsOf(index: MappedIndex): MappedField[] {
   return [...walk(index.mapping)].flatMap(([path]) => (path.startsWith(ASIDE) ? [] : fieldAt(index, path)))
 }
 

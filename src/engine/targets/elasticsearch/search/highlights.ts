@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import type { SearchHit, Segment } from '../../../api/search'
 import { propertyAt } from '../../../task/mapping'
+import { ASIDE } from '../fallback-values'
 import type { Mapping } from '../property'
-import { ASIDE } from '../stand-ins'
 
 const PASSAGE = 160
 const MOST_PASSAGES = 3

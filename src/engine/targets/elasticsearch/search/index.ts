@@ -1,13 +1,13 @@
 import type { SearchHit, SearchRequest, SearchResult } from '../../../api/search'
 import { MillraceError } from '../../../errors'
-import { count } from '../../../words'
+import { count } from '../../../util/words'
 import { findIndex, requireWhole, totalOf } from '../catalog'
 import { pathOf } from '../client'
 import type { Cluster } from '../cluster'
 import { reasonOf, Refusal, type ServerError } from '../failures'
+import { withOriginals } from '../fallback-values'
 import { search } from '../hits'
 import { RawJson } from '../raw-json'
-import { withOriginals } from '../stand-ins'
 import { Highlights } from './highlights'
 import { readQuery } from './query'
 import { tryWords, type Searched } from './trials'
@@ -17,13 +17,13 @@ const TIMEOUT = '30s'
 const MOST_FIELDS = 24
 const LONGEST_VALUE = 120
 
-type Summary = Pick<SearchHit, 'fields' | 'moreFields' | 'body'>
+type HitSummary = Pick<SearchHit, 'fields' | 'moreFields' | 'body'>
 
 /** Read as text, since parsing would round numbers. */
-function summaryOf(source: Buffer, whole: boolean): Summary {
+function summaryOf(source: Buffer, whole: boolean): HitSummary {
   const body = Buffer.from(withOriginals(source))
   const json = new RawJson(body)
-  const summary: Summary = { fields: [], moreFields: 0, body: whole ? body.toString() : undefined }
+  const summary: HitSummary = { fields: [], moreFields: 0, body: whole ? body.toString() : undefined }
   for (json.enter(); json.nextMember();) {
     const [name, raw] = [JSON.parse(`"${json.key()}"`) as string, json.raw().toString().trim()]
     if (raw === 'null') continue
@@ -120,7 +120,7 @@ export async function searchIndex(
       id,
       score: score ?? undefined,
       matches: highlights.read(highlight),
-      ...(body ? (JSON.parse(body) as Summary) : { fields: [], moreFields: 0 }),
+      ...(body ? (JSON.parse(body) as HitSummary) : { fields: [], moreFields: 0 }),
     })),
     note: empty ? 'The index holds no documents.' : note,
     words: total === 0 && !empty ? await tryWords({ client: cluster.client, found, window, ask }, words) : [],

@@ -18,7 +18,7 @@ export interface Query {
   words: Word[]
 }
 
-type Members = Record<string, unknown>
+type QueryObject = Record<string, unknown>
 
 const LONGEST_QUERY = 100_000
 const OPERATORS = ['AND', 'OR', 'NOT', '&&', '||']
@@ -30,7 +30,7 @@ const BOOST = /(?<!\\)[~^][\d.]*$/
 const ANALYZED = ['match', 'match_phrase', 'match_phrase_prefix', 'match_bool_prefix']
 const VERBATIM = ['term', 'terms', 'prefix', 'wildcard', 'fuzzy']
 
-const isMembers = (value: unknown): value is Members =>
+const isMembers = (value: unknown): value is QueryObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !isLosslessNumber(value)
 
 const unescaped = (text: string): string => text.replace(/\\(.)/g, '$1')
@@ -83,16 +83,16 @@ function* wordsOfJson(node: unknown, nested?: unknown): Generator<Word> {
 }
 
 function fromJson(text: string): Query {
-  let given: Members
+  let given: QueryObject
   try {
-    given = parse(text) as Members
+    given = parse(text) as QueryObject
   } catch (error) {
     throw new MillraceError('bad-request', `The query is not valid JSON: ${(error as Error).message}.`, {
       remedy: 'Correct it there. A query that starts with a brace is read as JSON.',
     })
   }
   const isBody = 'query' in given || 'sort' in given || Object.keys(given).length === 0
-  const { query = { match_all: {} }, sort, ...rest } = isBody ? given : ({ query: given } as Members)
+  const { query = { match_all: {} }, sort, ...rest } = isBody ? given : ({ query: given } as QueryObject)
   const others = Object.keys(rest)
   if (others.length > 0) {
     throw new MillraceError('bad-request', 'Of a search request, only "query" and "sort" can be given here.', {

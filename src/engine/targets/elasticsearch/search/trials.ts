@@ -3,8 +3,8 @@ import { analyzeIn } from '../analyze'
 import { type FoundIndex, totalOf } from '../catalog'
 import type { SearchClient } from '../client'
 import { ifOffered } from '../failures'
+import { withOriginals } from '../fallback-values'
 import type { search } from '../hits'
-import { withOriginals } from '../stand-ins'
 import { fieldAt, fieldsOf, type MappedField, noteOn } from './fields'
 import type { Word } from './query'
 
@@ -25,7 +25,7 @@ export interface Searched {
   ask(body: object, reduce?: (source: Buffer) => string): ReturnType<typeof search>
 }
 
-interface Sample {
+interface SimilarValue {
   text: string
   /** How many of the word's first characters it holds; 0 if too few to mean anything. */
   nearness: number
@@ -42,7 +42,7 @@ function* leavesOf(value: unknown, path = ''): Generator<[string, string | numbe
 const folded = (text: string): string => text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase()
 
 /** The part of the value around what is most like the word, cut between words. */
-function sampleOf(value: string, word: string): Sample {
+function sampleOf(value: string, word: string): SimilarValue {
   const [text, wanted] = [folded(value), folded(word).slice(0, AROUND)]
   let nearness = wanted.length
   const least = Math.max(Math.min(STEM, nearness), Math.ceil(nearness / 2), 1)
@@ -57,14 +57,14 @@ function sampleOf(value: string, word: string): Sample {
 }
 
 /** By path, the nearest value in the documents with a similar word, and after those in any others. */
-async function samplesOf({ ask, window }: Searched, word: Word): Promise<Map<string, Sample & { id: string }>> {
+async function samplesOf({ ask, window }: Searched, word: Word): Promise<Map<string, SimilarValue & { id: string }>> {
   const similar = (word.text.match(/[\p{L}\p{N}]+/gu) ?? [])
     .slice(0, 3)
     .map((part) => part.slice(0, AROUND).toLowerCase())
   const query = similar.map((part) => `${part}~ ${part}*`).join(' ')
   const should = query ? [{ query_string: { query, lenient: true, default_field: word.field } }] : []
   const nearest = (source: Buffer): string => {
-    const best = new Map<string, Sample>()
+    const best = new Map<string, SimilarValue>()
     for (const [path, value] of leavesOf(JSON.parse(withOriginals(source).toString()))) {
       // A parsed number may have lost digits, so it is only shown if it is the word.
       if (value === '' || (typeof value === 'number' && String(value) !== word.text)) continue
@@ -74,9 +74,9 @@ async function samplesOf({ ask, window }: Searched, word: Word): Promise<Map<str
     return JSON.stringify([...best])
   }
   const body = { size: Math.min(DOCUMENTS_SEEN, window), query: { bool: { must: { match_all: {} }, should } } }
-  const samples = new Map<string, Sample & { id: string }>()
+  const samples = new Map<string, SimilarValue & { id: string }>()
   for (const hit of (await ifOffered(ask(body, nearest)))?.hits.hits ?? []) {
-    for (const [path, sample] of JSON.parse(hit.body || '[]') as [string, Sample][])
+    for (const [path, sample] of JSON.parse(hit.body || '[]') as [string, SimilarValue][])
       if (sample.nearness > (samples.get(path)?.nearness ?? -1)) samples.set(path, { ...sample, id: hit.id })
   }
   return samples
@@ -86,7 +86,7 @@ async function samplesOf({ ask, window }: Searched, word: Word): Promise<Map<str
  * Those that hold the nearest values, or else one for each way of analyzing. Unless one holds the word, it may also be
  * in any field that cannot be searched.
  */
-function tellingFields({ found }: Searched, word: Word, samples: ReadonlyMap<string, Sample>): MappedField[] {
+function tellingFields({ found }: Searched, word: Word, samples: ReadonlyMap<string, SimilarValue>): MappedField[] {
   const nearest = Math.max(1, ...[...samples.values()].map(({ nearness }) => nearness))
   const near = [...samples].flatMap(([path, { nearness }]) => (nearness === nearest ? fieldAt(found, path) : []))
   if (near.length > 0 && nearest >= word.text.length) return near
@@ -104,7 +104,7 @@ async function analysisOf(
   { client, found }: Searched,
   word: Word,
   field: MappedField,
-  seen: (Sample & { id: string }) | undefined,
+  seen: (SimilarValue & { id: string }) | undefined,
 ): Promise<FieldAnalysis> {
   const { path, type, analyzer, searchAnalyzer, searchable, analyzed } = field
   const tokensOf = async (text: string, analyzer?: string): Promise<string[] | undefined> => {
