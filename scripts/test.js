@@ -18,7 +18,7 @@ const lines = []
 async function step(name, work, count = () => ({})) {
   console.log(`\n== ${name}`)
   const began = Date.now()
-  const report = join(folder, `${lines.length}.json`)
+  const report = join(folder, `${name}.json`)
   const code = await work(report)
   const {
     passed = 0,
@@ -50,8 +50,11 @@ const installed = node(['--import=tsx', 'test/rig/main.ts', 'install', 'defaults
   stdio: ['ignore', 'ignore', 'inherit'],
 })
 
-await step('lint', () => npm(['run', '--silent', 'lint']))
-await step('types', () => npm(['run', '--silent', 'typecheck']))
+// These two use one core each. Every later step fills two cores by itself.
+await Promise.all([
+  step('lint', () => npm(['run', '--silent', 'lint'])),
+  step('types', () => npm(['run', '--silent', 'typecheck'])),
+])
 await vitest('unit')
 await step('downloads', () => installed.then(() => 0))
 await vitest('integration')

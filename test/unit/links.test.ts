@@ -5,12 +5,12 @@ import { Links } from '../../src/engine/store/links'
 
 const ROWS = ['a', 'b'].flatMap((task) =>
   ['i', 'j'].flatMap((identity) =>
-    ['f', 'g'].map((dataset, live) => ({
+    ['f', 'g'].map((feed, live) => ({
       task,
       identity,
-      id: `of ${dataset}`,
-      dataset,
-      rowKey: task + identity,
+      id: `of ${feed}`,
+      feed,
+      slot: task + identity,
       live,
     })),
   ),
@@ -29,7 +29,7 @@ function upgraded() {
 it('keeps every link through the upgrade', () => {
   const links = upgraded()
   expect(Object.entries(links).flatMap(([task, own]) => own.dump().map((link) => ({ task, ...link })))).toEqual(ROWS)
-  expect(links.b.holder('j', 'of g')).toEqual({ dataset: 'g', rowKey: 'bj', live: 1 })
+  expect(links.b.holder('j', 'of g')).toEqual({ feed: 'g', slot: 'bj', live: 1 })
 })
 
 it('takes back a dump of several indices and feeds', () => {
@@ -37,7 +37,7 @@ it('takes back a dump of several indices and feeds', () => {
   b.clear()
   b.restore(a.dump())
   expect(b.dump()).toEqual(a.dump())
-  expect(b.holder('j', 'of g')).toEqual({ dataset: 'g', rowKey: 'aj', live: 1 })
+  expect(b.holder('j', 'of g')).toEqual({ feed: 'g', slot: 'aj', live: 1 })
 })
 
 it('gives an id to one row of an index, whichever feed asks', () => {

@@ -74,7 +74,7 @@ function keyFindings(dataset: PlannedDataset, follows: boolean): Finding[] {
       title: `The table has no key, so ${cost}.`,
       needed: 'A primary key, or a unique key without nullable columns',
       remedy: 'Add a key if the table is large or changes often.',
-      fix: compiledRule.catalog.source.dialect?.addKey(compiledRule.trees[0]!.table),
+      fix: compiledRule.schemaCache.source.dialect?.addKey(compiledRule.trees[0]!.table),
     },
   ]
 }
@@ -255,7 +255,7 @@ export async function checkPlan(plan: Plan, task: Task, ends: Pick<Ends, 'source
       )
       for (const node of dataset.compiledRule.trees.flatMap(nodesOf)) {
         findings.push(
-          ...joinFindings(node, follows && dataset.keyed, dataset.compiledRule.catalog.source.dialect),
+          ...joinFindings(node, follows && dataset.keyed, dataset.compiledRule.schemaCache.source.dialect),
           ...(await filterFindings(dataset, node, ends)),
         )
       }

@@ -68,7 +68,7 @@ async function firstIds(dataset: Dataset, limit: number): Promise<{ ids: string[
 /** How many ids repeat, by the server's count. Undefined unless the ids are the same columns of one server. */
 async function countRepeats(datasets: readonly PlannedDataset[]): Promise<number | undefined> {
   const [{ compiledRule, source }] = datasets as [PlannedDataset]
-  const { ids, trees, catalog } = compiledRule
+  const { ids, trees, schemaCache } = compiledRule
   const signature = (dataset: PlannedDataset): string => JSON.stringify(dataset.compiledRule.ids?.[0]?.signature)
   const alike = datasets.every(
     (dataset) =>
@@ -78,11 +78,11 @@ async function countRepeats(datasets: readonly PlannedDataset[]): Promise<number
       signature(dataset) === signature(datasets[0]!),
   )
   const rows = datasets.reduce((sum, dataset) => sum + dataset.estimatedRows, 0)
-  if (!alike || !ids?.[0]?.parse || !catalog.source.sql || rows > ROWS_COUNTED) return undefined
+  if (!alike || !ids?.[0]?.parse || !schemaCache.source.sql || rows > ROWS_COUNTED) return undefined
   const selections = datasets.map(({ roots }) => roots[0]!)
   let total = 0
-  for (const selection of selections) total += await catalog.source.count(selection)
-  return total - (await catalog.source.sql.countDistinct(selections, namesOf(trees[0]!.table, ids[0].inputs)))
+  for (const selection of selections) total += await schemaCache.source.count(selection)
+  return total - (await schemaCache.source.sql.countDistinct(selections, namesOf(trees[0]!.table, ids[0].inputs)))
 }
 
 /** For shards whose ids do not name their table: looks for an id that two of them give. */

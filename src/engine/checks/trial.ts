@@ -122,7 +122,7 @@ export class RuleTrial {
   private async spread(part: number, parts: number, width: number): Promise<Spread> {
     const { keyed, compiledRule } = this.dataset
     const { table } = compiledRule.trees[part]!
-    const { source } = compiledRule.catalog
+    const { source } = compiledRule.schemaCache
     if (keyed && source.spread) return source.spread(table, parts, width)
     return { ranges: (await this.dataset.split(parts)).filter((range) => range.part === part), rows: table.rows }
   }

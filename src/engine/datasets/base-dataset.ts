@@ -29,7 +29,7 @@ export interface CompiledRule extends Omit<IdSettings, 'ids' | 'shared'> {
   label: string
   source: string
   rule: number
-  catalog: SchemaCache
+  schemaCache: SchemaCache
   /** One for each member or query. */
   trees: Node[]
   queries?: string[]
@@ -57,7 +57,7 @@ export abstract class BaseDataset {
   abstract readonly linked: boolean
   protected readonly server: Source
   private readonly queriesInPage: number
-  private readonly reactions = new ChangeHandlers()
+  private readonly handlers = new ChangeHandlers()
 
   /** `shared` means that another dataset of the index may produce the same ids. */
   constructor(
@@ -69,7 +69,7 @@ export abstract class BaseDataset {
     this.label = compiledRule.label
     this.source = compiledRule.source
     this.rule = compiledRule.rule
-    this.server = compiledRule.catalog.source
+    this.server = compiledRule.schemaCache.source
     this.stored = storedDocumentsOf(trees, codeText !== undefined)
     this.roots = queries ? [] : trees.map(selectionOf)
     this.queriesInPage = queries ? 1 : trees.flatMap(nodesOf).length
@@ -87,7 +87,7 @@ export abstract class BaseDataset {
   }
 
   apply(change: RowChange, effects: Effects): void {
-    this.reactions.apply(change, effects)
+    this.handlers.apply(change, effects)
   }
 
   /** How many rows to take next, so that their documents come to about a page. Each table of a join costs a query. */
@@ -102,17 +102,17 @@ export abstract class BaseDataset {
     return Math.max(1, Math.min(MAX_PAGE_ROWS, rows * 10, Math.max(least, rowsIn(page))))
   }
 
-  protected watch(reactionOf: (node: Node) => ChangeHandler): void {
-    const { reactions, keyed, compiledRule } = this
+  protected watch(handlerOf: (node: Node) => ChangeHandler): void {
+    const { handlers, keyed, compiledRule } = this
     const nodes = compiledRule.trees.flatMap(nodesOf)
-    for (const node of nodes) reactions.add(node.table, reactionOf(node))
+    for (const node of nodes) handlers.add(node.table, handlerOf(node))
     this.cascades = watchCascades(nodes, {
-      catalog: compiledRule.catalog,
-      reactions,
+      schemaCache: compiledRule.schemaCache,
+      handlers,
       keyed,
       searchable: !compiledRule.code,
     })
-    this.watches = reactions.tables
+    this.watches = handlers.tables
   }
 }
 

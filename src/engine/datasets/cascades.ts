@@ -25,8 +25,8 @@ export interface Cascade {
 }
 
 export interface CascadeScope {
-  catalog: SchemaCache
-  reactions: ChangeHandlers
+  schemaCache: SchemaCache
+  handlers: ChangeHandlers
   /** Without a key, every answer is a rescan. */
   keyed: boolean
   /** Custom code may change any field, so none can be searched for a column's value. */
@@ -105,18 +105,18 @@ function answersOf(
 /** Watches the tables whose changes reach a dataset's rows through foreign keys. */
 export function watchCascades(
   nodes: readonly Node[],
-  { catalog, reactions, keyed, searchable }: CascadeScope,
+  { schemaCache, handlers, keyed, searchable }: CascadeScope,
 ): Cascade[] {
   const found: Cascade[] = []
   const visited = new Set<string>()
 
   const watch = (child: TableSchema, key: ForeignKey, on: Cascade['on'], answer: Answer | undefined): void => {
-    const parent = catalog.get(key.parent)
+    const parent = schemaCache.get(key.parent)
     found.push({ parent: key.parent, child, on, answer: !parent ? 'unreadable' : answer ? 'exact' : 'rescan' })
     if (!parent) return
     const referenced = placesOf(parent, key.parentColumns)
     const reason = `A change to ${tableLabel(parent)} cascaded into ${tableLabel(child)}, which the log does not show.`
-    reactions.add(parent, (change, effects) => {
+    handlers.add(parent, (change, effects) => {
       if (!change.before || (on === 'delete' ? change.after : !change.after || keeps(change, referenced))) return
       const old = cellsOf(change.before, referenced)
       if (old.includes(null)) return
@@ -139,7 +139,7 @@ export function watchCascades(
   for (const node of nodes) {
     for (const key of node.table.foreignKeys) {
       if (coveredByParent(node, key)) continue
-      const parent = catalog.get(key.parent)
+      const parent = schemaCache.get(key.parent)
       const answers = keyed && parent ? answersOf(node, key, parent, searchable) : undefined
       const used = overlap(placesOf(node.table, key.columns), storedBehind(node.table, usedBy(node)))
       if (key.onDelete === 'cascade' || (key.onDelete === 'set' && used))

@@ -46,7 +46,7 @@ export function cellsAfter(change: RowChange, places: readonly number[]): Row {
 }
 
 /** Asks again for the documents that either image names. */
-function askingReaction(node: Node): ChangeHandler {
+function askingHandler(node: Node): ChangeHandler {
   const { table, link } = node
   const key = keyOf(table)
   const byLink = touchLink(node)
@@ -75,9 +75,9 @@ function askingReaction(node: Node): ChangeHandler {
 }
 
 /** For a node of a keyed dataset. With `entries` the node is the dataset's only root, and whole images are written. */
-export function rowReaction(node: Node, entries?: Entries): ChangeHandler {
+export function rowHandler(node: Node, entries?: Entries): ChangeHandler {
   const skips = changesNothing(node)
-  const ask = askingReaction(node)
+  const ask = askingHandler(node)
   const { link } = node
   const reads = [...node.reads]
   const selfContained = !node.filter && node.embeds.length === 0
@@ -99,7 +99,7 @@ export function rowReaction(node: Node, entries?: Entries): ChangeHandler {
 }
 
 /** For a node of a dataset without a key. */
-export function rescanReaction(node: Node): ChangeHandler {
+export function rescanHandler(node: Node): ChangeHandler {
   const skips = changesNothing(node)
   const reason = `${tableLabel(node.table)} changed, and the rows have no key to find their documents by.`
   return (change, effects) => void (skips(change) || effects.rescan(reason))
@@ -107,15 +107,15 @@ export function rescanReaction(node: Node): ChangeHandler {
 
 interface TableHandlers {
   table: TableSchema
-  reactions: ChangeHandler[]
+  handlers: ChangeHandler[]
 }
 
 /** A change that was decoded with other columns, such as another rule's choice of cells, only names its row. */
-function translated({ table, reactions }: TableHandlers, theirs: TableSchema): ChangeHandler {
+function translated({ table, handlers }: TableHandlers, theirs: TableSchema): ChangeHandler {
   const places = table.columns.map(({ name }) => (table.key.includes(name) ? findColumn(theirs.columns, name) : -1))
   return ({ before, after }, effects) => {
     const images = { before: before && cellsOf(before, places), after: after && cellsOf(after, places) }
-    for (const react of reactions) react({ kind: 'row', table, ...images, doubtful: true }, effects)
+    for (const handle of handlers) handle({ kind: 'row', table, ...images, doubtful: true }, effects)
   }
 }
 
@@ -128,20 +128,20 @@ export class ChangeHandlers {
     return [...this.watches.values()].map(({ table }) => table)
   }
 
-  add(table: TableSchema, reaction: ChangeHandler): void {
+  add(table: TableSchema, handler: ChangeHandler): void {
     const id = tableId(table)
-    if (!this.watches.get(id)?.reactions.push(reaction)) this.watches.set(id, { table, reactions: [reaction] })
+    if (!this.watches.get(id)?.handlers.push(handler)) this.watches.set(id, { table, handlers: [handler] })
   }
 
   apply(change: RowChange, effects: Effects): void {
-    for (const react of this.bySchema.get(change.table) ?? this.learn(change.table)) react(change, effects)
+    for (const handle of this.bySchema.get(change.table) ?? this.learn(change.table)) handle(change, effects)
   }
 
   private learn(schema: TableSchema): ChangeHandler[] {
     const watch = this.watches.get(tableId(schema))
     const alike = JSON.stringify(watch?.table.columns) === JSON.stringify(schema.columns)
-    const reactions = !watch ? [] : alike ? watch.reactions : [translated(watch, schema)]
-    this.bySchema.set(schema, reactions)
-    return reactions
+    const handlers = !watch ? [] : alike ? watch.handlers : [translated(watch, schema)]
+    this.bySchema.set(schema, handlers)
+    return handlers
   }
 }

@@ -9,7 +9,7 @@ import { LARGE_BYTES } from '../util/garbage'
 import { braced, joinTexts, lookUp, membersOf, objectsOf, ownMembers, type Reader, type Text } from './assembly'
 import { BaseDataset, type CompiledRule } from './base-dataset'
 import { alone, boundedBatch, firstBatch, ifItFits } from './batches'
-import { rowReaction } from './change-handlers'
+import { rowHandler } from './change-handlers'
 import { Entries } from './entries'
 import { resolveProbes } from './probes'
 import { isUnique, keyOf, namesOf, type Node } from './tree'
@@ -56,7 +56,7 @@ export class KeyedDataset extends BaseDataset implements Dataset {
     this.keyFields = {
       write: memberWriter(fields.filter(({ inputs }) => inputs.length > 0 && inputs.every((at) => link.includes(at)))),
     }
-    this.watch((node) => rowReaction(node, this.plain && node === first ? this.entries : undefined))
+    this.watch((node) => rowHandler(node, this.plain && node === first ? this.entries : undefined))
   }
 
   async split(parts: number): Promise<Range[]> {

@@ -8,7 +8,7 @@ import { collectGarbage, LARGE_BYTES } from '../util/garbage'
 import { objectsOf, rowProblem, type Reader, type Text } from './assembly'
 import { BaseDataset, type CompiledRule } from './base-dataset'
 import { firstBatch } from './batches'
-import { rescanReaction } from './change-handlers'
+import { rescanHandler } from './change-handlers'
 import { codeDocs, collision } from './entries'
 
 const FIRST_PAGE_ROWS = 100
@@ -49,7 +49,7 @@ export class StreamedDataset extends BaseDataset implements Dataset {
   constructor(compiledRule: CompiledRule, shared: boolean) {
     super(compiledRule, shared)
     this.linked = shared || compiledRule.code !== undefined
-    if (!compiledRule.queries) this.watch(rescanReaction)
+    if (!compiledRule.queries) this.watch(rescanHandler)
     abandoned.register(this, this.tallies)
   }
 

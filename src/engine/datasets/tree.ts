@@ -49,7 +49,7 @@ export interface Embedding {
 }
 
 export interface TreeContext extends Omit<FieldContext, 'existingFormat' | 'mapped'> {
-  catalog: SchemaCache
+  schemaCache: SchemaCache
   /** By dotted path. */
   dateFormats: Record<string, string>
   /** The `mapping` of the index's rules. */
@@ -112,8 +112,8 @@ function joinedNode(
 ): Node {
   const table = within(['from'], () => {
     const ref = embeddedTable(spec.from, context.home)
-    context.catalog.refuseFaulty(ref)
-    const schema = context.catalog.get(ref)
+    context.schemaCache.refuseFaulty(ref)
+    const schema = context.schemaCache.get(ref)
     if (schema) return schema
     throw new RuleError(
       `The table ${tableLabel(ref)} does not exist.`,
@@ -128,7 +128,7 @@ function joinedNode(
   const columns = pairs.map(([own, theirs]) =>
     within(['match', own], () => requireColumn(parent.table.columns, theirs)),
   )
-  return newNode({ id, table, link, parent: { node: parent, columns } }, context.catalog.source, spec.where)
+  return newNode({ id, table, link, parent: { node: parent, columns } }, context.schemaCache.source, spec.where)
 }
 
 function orderOf(spec: Embed, node: Node, through: Node | undefined): Embedding['order'] {

@@ -1,12 +1,7 @@
 import { compareNumber, LosslessNumber } from 'lossless-json'
 import { MillraceError } from '../errors'
+import { type BigDecimal, decimalText, parseDecimal } from '../util/decimal'
 import type { Numeric } from './datum'
-
-/** `units` × 10^-`scale`. */
-interface Decimal {
-  units: bigint
-  scale: number
-}
 
 const MOST_DIGITS = 1000
 
@@ -17,22 +12,14 @@ export function ofUsableLength(digits: string): string {
 }
 
 /** Undefined for a number in exponent form, which is approximate anyway. */
-function decimalOf(value: Numeric): Decimal | undefined {
+function decimalOf(value: Numeric): BigDecimal | undefined {
   const text = ofUsableLength(value.toString())
-  if (/e/i.test(text)) return undefined
-  const point = text.indexOf('.')
-  return { units: BigInt(text.replace('.', '')), scale: point < 0 ? 0 : text.length - point - 1 }
+  return /e/i.test(text) ? undefined : parseDecimal(text)
 }
 
-function exact(units: bigint, scale: number): LosslessNumber {
-  const digits = (units < 0n ? -units : units).toString().padStart(scale + 1, '0')
-  const text = scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`
-  return new LosslessNumber(units < 0n ? `-${text}` : text)
-}
+const exact = (unscaled: bigint, scale: number): LosslessNumber => new LosslessNumber(decimalText({ unscaled, scale }))
 
-function rescale({ units, scale }: Decimal, to: number): bigint {
-  return units * 10n ** BigInt(to - scale)
-}
+const rescale = ({ unscaled, scale }: BigDecimal, to: number): bigint => unscaled * 10n ** BigInt(to - scale)
 
 export function doubleOf(value: Numeric): number {
   return typeof value === 'number' ? value : Number(value.value)
@@ -60,7 +47,7 @@ export function calculate(operator: Operator, left: Numeric, right: Numeric): Nu
   const a = decimalOf(left)
   const b = decimalOf(right)
   if (!a || !b) return rough
-  if (operator === '*') return exact(a.units * b.units, a.scale + b.scale)
+  if (operator === '*') return exact(a.unscaled * b.unscaled, a.scale + b.scale)
   const scale = Math.max(a.scale, b.scale)
   const x = rescale(a, scale)
   const y = rescale(b, scale)
@@ -73,7 +60,7 @@ export function round(value: Numeric, places: number): Numeric {
   if (!decimal) return Number(doubleOf(value).toFixed(Math.min(places, 100)))
   if (decimal.scale <= places) return value
   const step = 10n ** BigInt(decimal.scale - places)
-  return exact((decimal.units + (decimal.units < 0n ? -step : step) / 2n) / step, places)
+  return exact((decimal.unscaled + (decimal.unscaled < 0n ? -step : step) / 2n) / step, places)
 }
 
 export function compareNumbers(left: Numeric | string, right: Numeric | string): number {

@@ -102,8 +102,13 @@ const policy = {
   existing: z
     .enum(['refuse', 'keep', 'empty', 'recreate'])
     .optional()
-    .describe("What becomes of an index that already holds another writer's documents. Default: refuse."),
-  own: z.boolean().optional().describe('Lets the task delete extra documents in an index that it did not create.'),
+    .describe(
+      "What becomes of the indices that hold another writer's documents when the task first runs with this key. Default: refuse.",
+    ),
+  own: z
+    .boolean()
+    .optional()
+    .describe('Lets the task delete the extra documents in those indices, as if it had created them.'),
 }
 
 export const elasticsearchTargetSchema = z.strictObject({

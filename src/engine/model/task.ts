@@ -141,7 +141,9 @@ export const scheduleSchema = z.strictObject({
 
 export const taskSchema = z.strictObject({
   version: z.literal(1).describe('The version of the file format.'),
-  name: text.max(100).describe('Identifies the task, its checkpoint and its lease.'),
+  name: text
+    .max(100)
+    .describe('Unique in its state folder, where it finds the checkpoint. A name alone owns no index.'),
   mode: z.enum(['both', 'load', 'follow']).optional().describe('Load, follow the log, or both. Default: both.'),
   sources: z.record(text, sourceSchema).describe('The servers to read, by a name of your choice.'),
   target: targetSchema.describe('The server to write.'),

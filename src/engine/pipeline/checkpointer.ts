@@ -7,6 +7,7 @@ import type { Note } from './note'
 import type { Planning } from './planning'
 import type { TableSync } from './table-sync'
 import type { Topology } from './topology'
+import { shapeOf } from './watched-tables'
 import type { WorkTracker } from './work-tracker'
 import type { Writer } from './writer'
 
@@ -29,6 +30,7 @@ export class Checkpointer {
   /** The last that was saved. */
   saved?: Checkpoint
   private savedText = ''
+  private savedShapes = ''
   private savedAt = 0
   private generation = 0
   private readonly saving = pLimit(1)
@@ -109,10 +111,30 @@ export class Checkpointer {
     return JSON.stringify([positions, writer.written, tracker.changes])
   }
 
+  /** A checkpoint may name a shape that its table no longer has, so the stored schema stays for as long as that. */
+  private writeSchemas({ sources }: Checkpoint): void {
+    const { store, planning } = this.needs
+    const shapes = new Set(
+      Object.values(sources).flatMap(({ tables }) => Object.values(tables).map(({ shape }) => shape)),
+    )
+    const named = [...shapes].join()
+    if (named === this.savedShapes) return
+    const known = store.schemas.get() ?? {}
+    for (const { watched } of planning.consumers.values())
+      for (const table of watched.schemas()) known[shapeOf(table)] = { columns: table.columns, key: table.key }
+    store.schemas.set(Object.fromEntries(Object.entries(known).filter(([shape]) => shapes.has(shape))))
+    this.savedShapes = named
+  }
+
   private write(checkpoint: Checkpoint): void {
     const { store, supervisor } = this.needs
     const text = JSON.stringify(checkpoint)
-    if (text !== this.savedText) store.checkpoint.set(checkpoint)
+    if (text !== this.savedText) {
+      store.db.transaction(() => {
+        this.writeSchemas(checkpoint)
+        store.checkpoint.set(checkpoint)
+      })
+    }
     this.saved = checkpoint
     this.savedText = text
     this.savedAt = supervisor.clock.now()

@@ -1,4 +1,4 @@
-import type { Range } from '../model/plan'
+import type { RangeReader } from '../datasets/range-reader'
 import type { ScanReason } from '../store/checkpoint'
 import type { Ticket } from './work-tracker'
 
@@ -7,18 +7,13 @@ export interface ScanRequest {
   ticket: Ticket
 }
 
-/** What is left of one key range. */
-export interface RangeCursor {
-  range: Range
-}
-
 /** One reading of a whole table. */
 export interface Scan extends ScanRequest {
   startedAt: number
   /** Rows that were read before this run. */
   rowsBefore: number
-  /** Undefined until the table has been split into ranges. */
-  cursors?: Set<RangeCursor>
+  /** Those that have not ended. Undefined until the table has been split into ranges. */
+  readers?: Set<RangeReader>
 }
 
 /** Only an index that was empty can hold no document whose row has gone. */

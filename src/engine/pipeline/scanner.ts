@@ -1,10 +1,11 @@
+import { type RangeReader, splitInto } from '../datasets/range-reader'
 import type { Page } from '../model/plan'
 import type { Supervisor } from '../util/supervisor'
 import type { EntryWriter } from './entry-writer'
 import type { FirstLoads } from './first-loads'
 import type { WriteOrigin } from './index-sync'
 import type { Reads } from './reads'
-import { needsSweep, type RangeCursor, type Scan } from './scan'
+import { needsSweep, type Scan } from './scan'
 import type { Attempt } from './table-failures'
 import type { TableSync } from './table-sync'
 import type { WorkQueue } from './work-queue'
@@ -12,7 +13,6 @@ import { startWorkers } from './workers'
 import type { Writer } from './writer'
 
 const WORKERS = 4
-/** Below this many rows, finding the cuts takes longer than they save. */
 const SPLIT_FROM_ROWS = 10_000
 /** Pages that a range may read before it lets other tables have a turn. */
 const TURN_PAGES = 50
@@ -32,7 +32,7 @@ export interface ScannerNeeds {
 interface RangeJob {
   sync: TableSync
   scan: Scan
-  cursor: RangeCursor
+  reader: RangeReader
 }
 
 /** Reads whole tables, in parallel key ranges. That is the load, and every rescan. */
@@ -80,8 +80,7 @@ export class Scanner {
     queue.takeScan(sync)
     const scan = sync.beginScan(supervisor.clock.now())
     entryWriter.clearRejects(sync)
-    const parts = sync.dataset.estimatedRows < SPLIT_FROM_ROWS ? 1 : WORKERS
-    const ranges = await attempt(sync, () => reads.ask(sync, () => sync.dataset.split(parts)))
+    const ranges = await attempt(sync, () => reads.ask(sync, () => splitInto(sync.dataset, WORKERS, SPLIT_FROM_ROWS)))
     if (!ranges || !sync.active) return
     sync.split(ranges)
     this.addJobs(sync, scan)
@@ -89,48 +88,44 @@ export class Scanner {
 
   private addJobs(sync: TableSync, scan: Scan): void {
     this.needs.firstLoads.notice(sync.index)
-    for (const cursor of scan.cursors!) this.jobs.push({ sync, scan, cursor })
+    for (const reader of scan.readers!) this.jobs.push({ sync, scan, reader })
     this.finishIfRead(sync, scan)
     this.needs.queue.condition.notifyAll()
   }
 
   private async read(job: RangeJob): Promise<void> {
-    const { sync, scan, cursor } = job
+    const { sync, scan, reader } = job
     const { reads, writer, attempt, queue } = this.needs
     const advance = (page: Page): void => {
-      sync.advance(cursor, page)
+      sync.advance(reader, page)
       this.finishIfRead(sync, scan)
     }
-    let tried = false
     await attempt(sync, async () => {
-      if (tried && !sync.dataset.keyed) {
-        // A broken stream cannot go on where it was, and its rows have been counted: start the table afresh.
+      if (!reader.resumable) {
+        // Its rows have been counted, so the table starts afresh.
         if (sync.scan !== scan) return
         queue.rescan(sync, 'interrupted', scan.ticket)
         this.broken.add(scan)
         return advance({ entries: [] })
       }
-      tried = true
-      const pages = sync.dataset.scan(cursor.range)
-      const next = async (): Promise<Page> => ((await pages.next()).value as Page | undefined) ?? { entries: [] }
-      try {
-        for (let turn = 1; sync.active && scan.cursors!.has(cursor); turn++) {
-          if (turn > TURN_PAGES && sync.dataset.keyed) {
-            if (this.jobs.length > 0 || this.nextTable().sync) return void this.jobs.push(job)
-            turn = 0
-          }
-          await writer.room(false)
-          await reads.read(sync, { paging: true, ticket: scan.ticket }, next, advance)
-          writer.flush()
+      let pages = 0
+      await reader.read(async (nextPage) => {
+        if (!sync.active) return false
+        const turnIsOver = pages > 0 && pages % TURN_PAGES === 0 && reader.resumable
+        if (turnIsOver && (this.jobs.length > 0 || this.nextTable().sync)) {
+          this.jobs.push(job)
+          return false
         }
-      } finally {
-        await pages.return?.()
-      }
+        pages++
+        await writer.room(false)
+        await reads.read(sync, { paging: true, ticket: scan.ticket }, nextPage, advance)
+        writer.flush()
+      })
     })
   }
 
   private finishIfRead(sync: TableSync, scan: Scan): void {
-    if (scan.cursors!.size > 0) return
+    if (scan.readers!.size > 0) return
     const { queue, supervisor, writer } = this.needs
     const whole = !this.broken.has(scan)
     if (whole && needsSweep(scan)) queue.sweep(sync.index, { feeds: [sync.dataset.id] }, scan.ticket)

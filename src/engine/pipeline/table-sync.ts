@@ -1,8 +1,9 @@
+import { RangeReader } from '../datasets/range-reader'
 import type { Problem } from '../errors'
 import type { Dataset, Page, Probe, Range, RowKey } from '../model/plan'
 import type { DatasetCheckpoint, ScanReason } from '../store/checkpoint'
 import type { IndexSync } from './index-sync'
-import { needsSweep, type RangeCursor, type Scan, type ScanRequest } from './scan'
+import { needsSweep, type Scan, type ScanRequest } from './scan'
 import type { Ticket, WorkTracker } from './work-tracker'
 
 const LONGEST_REST_MS = 60_000
@@ -144,13 +145,13 @@ export class TableSync {
   }
 
   split(ranges: readonly Range[]): void {
-    this.scan!.cursors = new Set(ranges.map((range) => ({ range })))
+    this.scan!.readers = new Set(ranges.map((range) => new RangeReader(this.dataset, range)))
   }
 
-  advance(cursor: RangeCursor, { entries, rest }: Page): void {
-    this.counts.rowsRead += entries.length
-    if (rest) cursor.range = rest
-    else this.scan?.cursors!.delete(cursor)
+  advance(reader: RangeReader, page: Page): void {
+    this.counts.rowsRead += page.entries.length
+    reader.advance(page)
+    if (reader.ended) this.scan?.readers!.delete(reader)
   }
 
   /** From `scanning`. It is still `loading` until the function that this gives is called. */
@@ -227,7 +228,7 @@ export class TableSync {
       loaded: this.loaded,
       sliced: this.sliced || undefined,
       rowsRead: this.rowsRead,
-      pass: scan && { ...stored(scan), ranges: scan.cursors && [...scan.cursors].map(({ range }) => range) },
+      pass: scan && { ...stored(scan), ranges: scan.readers && [...scan.readers].map(({ range }) => range) },
       wanted: next && stored(next),
       rereads: rereads.length > 0 ? rereads : undefined,
       probes: probes.length > 0 ? probes : undefined,

@@ -18,7 +18,7 @@ const MOST_SWEEP_VALUES = 10_000
  * Asking again for one that has not begun adds nothing. `cause` is the ticket of the work that asks, if any.
  */
 export class WorkQueue {
-  /** Rings when there is new work, or when some has been done. */
+  /** Notifies when there is new work, or when some has been done. */
   readonly condition: Condition
   private readonly lines = {
     rowKeys: new Set<TableSync>(),

@@ -172,11 +172,11 @@ export class Writer<Cause> {
 
   private nextQueue(): WriteQueue<Cause> | undefined {
     const { changes, loads } = this
-    const rowKeys = Math.floor(this.throttle.concurrency) - this.flights.size
+    const free = Math.floor(this.throttle.concurrency) - this.flights.size
     const ready = (queue: WriteQueue<Cause>): boolean => queue.length > 0 && (!queue.trickling || this.fills(queue))
     const order = this.lastServed === changes ? [loads, changes] : [changes, loads]
-    if (rowKeys > 0) return order.find(ready)
-    return rowKeys === 0 && ready(changes) && !this.fills(changes) ? changes : undefined
+    if (free > 0) return order.find(ready)
+    return free === 0 && ready(changes) && !this.fills(changes) ? changes : undefined
   }
 
   private async renew(): Promise<void> {

@@ -22,7 +22,7 @@ export interface CompileContext {
   task: Task
   group: Group
   traits: TargetTraits
-  catalogs: ReadonlyMap<string, SchemaCache>
+  schemaCaches: ReadonlyMap<string, SchemaCache>
   dateFormats: Record<string, string>
   sandbox?: Sandbox
   /** Whether any table that the rule takes has this column. */
@@ -60,7 +60,7 @@ function contextOf(scope: CompileContext, member: Member, origin: RowOrigin): Tr
   for (const rule of rules) refuseBadMapping(rule, scope.traits)
   return {
     origin,
-    catalog: scope.catalogs.get(member.source)!,
+    schemaCache: scope.schemaCaches.get(member.source)!,
     counters: { impossibleDates: 0 },
     timeZone: scope.task.timeZone,
     anyFieldName: scope.traits.anyFieldName,
@@ -80,7 +80,7 @@ function compiledRuleOf(
   trees: Node[],
   ids: (IdScheme | undefined)[],
 ): CompiledRule {
-  const { origin, catalog, counters } = context
+  const { origin, schemaCache, counters } = context
   const { code: codeText, separator = DEFAULT_SEPARATOR } = rule
   const transform = codeText === undefined ? undefined : within(['code'], () => scope.sandbox!.compile(codeText))
   const chosen = ids.filter((scheme) => scheme !== undefined)
@@ -90,7 +90,7 @@ function compiledRuleOf(
     label: member.table ? tableLabel(member.table) : origin.table,
     source: member.source,
     rule: member.rule,
-    catalog,
+    schemaCache,
     counters,
     trees,
     ids: chosen.length > 0 ? chosen : undefined,
@@ -103,7 +103,7 @@ function compiledRuleOf(
 }
 
 async function schemaOf(scope: CompileContext, member: Member): Promise<{ table: TableSchema; origin: RowOrigin }> {
-  const table = await scope.catalogs.get(member.source)!.seenBy(member.table!, scope.task.tables[member.rule]!)
+  const table = await scope.schemaCaches.get(member.source)!.seenBy(member.table!, scope.task.tables[member.rule]!)
   if (!table) throw new MillraceError('table-missing', `The table ${memberLabel(member)} does not exist.`)
   return { table, origin: { table: table.name, database: table.database, source: member.source } }
 }
@@ -112,7 +112,7 @@ export async function compileTable(scope: CompileContext, member: Member): Promi
   const rule = scope.task.tables[member.rule]!
   const { table, origin } = await schemaOf(scope, member)
   const context = contextOf(scope, member, origin)
-  const root = newNode({ id: '0', table, link: keyOf(table) }, context.catalog.source, rule.where)
+  const root = newNode({ id: '0', table, link: keyOf(table) }, context.schemaCache.source, rule.where)
   shapeNode(root, rule, new FieldNames(context.anyFieldName), context)
   const ids = idScheme(rule, table.columns, root.link, origin, shardSuffix(origin, scope.group.suffix))
   return compiledRuleOf(scope, member, rule, context, [root], [ids])
@@ -126,7 +126,7 @@ export async function compileQueries(scope: CompileContext, member: Member): Pro
     .filter(({ to, querySql }) => querySql && to === rule.to).length
   const origin = { table: `query${ordinal === 0 ? '' : ordinal + 1}`, database: '', source: member.source }
   const context = contextOf(scope, member, origin)
-  const { sql } = context.catalog.source
+  const { sql } = context.schemaCache.source
   if (!sql) throw new RuleError(`${member.source} does not speak SQL.`, 'Name a table with `from`.').at('querySql')
   if (rule.where) throw new RuleError('A query takes no filter.', 'Put the condition into the query.').at('where')
 
@@ -147,7 +147,7 @@ export async function compileQueries(scope: CompileContext, member: Member): Pro
       indexes: [],
       foreignKeys: [],
     }
-    const root = newNode({ id: String(part), table, link: [] }, context.catalog.source)
+    const root = newNode({ id: String(part), table, link: [] }, context.schemaCache.source)
     shapeNode(root, rule, new FieldNames(context.anyFieldName), context)
     trees.push(root)
   }
@@ -190,7 +190,7 @@ export async function compileView(scope: CompileContext): Promise<CompiledRule> 
       context ??= own
       const root = newNode(
         { id: String(trees.length), table, link: viewLink(table, viewKey!, trees[0]) },
-        own.catalog.source,
+        own.schemaCache.source,
         rule.where,
       )
       shapeNode(root, rule, names, own, { omit: trees.length > 0 ? root.link : undefined })

@@ -40,14 +40,14 @@ export interface PlanOptions {
 type Servers = Pick<Ends, 'sources' | 'target'>
 
 /** The tables that exist, of those that the rules could take. A server is only listed if a pattern needs it. */
-async function candidates(name: string, catalog: SchemaCache, selectors: readonly Selector[]): Promise<TableRef[]> {
+async function candidates(name: string, schemaCache: SchemaCache, selectors: readonly Selector[]): Promise<TableRef[]> {
   const patterns = selectors.flatMap(({ sources, pattern }) => (pattern && sources.includes(name) ? pattern : []))
   const named = patterns.flatMap(({ literal }) => literal ?? [])
   const [listed] = await Promise.all([
-    named.length < patterns.length ? catalog.source.listTables() : [],
-    catalog.load(named),
+    named.length < patterns.length ? schemaCache.source.listTables() : [],
+    schemaCache.load(named),
   ])
-  const tables = [...listed, ...named.flatMap((table) => catalog.find(table) ?? [])]
+  const tables = [...listed, ...named.flatMap((table) => schemaCache.find(table) ?? [])]
   return [...new Map(tables.map((table) => [tableId(table), table])).values()]
 }
 
@@ -58,7 +58,7 @@ function tablesOf(task: Task, { rule, table }: Member): TableRef[] {
 /** A column that only some tables of a pattern have may be excluded or given options. */
 function columnFinder(
   members: readonly Member[],
-  catalogs: ReadonlyMap<string, SchemaCache>,
+  schemaCaches: ReadonlyMap<string, SchemaCache>,
 ): CompileContext['someTableHas'] {
   const answers = new Map<string, boolean>()
   const byRule = new Map<number, Member[]>()
@@ -66,7 +66,7 @@ function columnFinder(
   return (rule, column) => {
     const question = `${rule}:${column}`
     const has = ({ source, table }: Member): boolean =>
-      findColumn(catalogs.get(source)!.get(table!)?.columns ?? [], column) >= 0
+      findColumn(schemaCaches.get(source)!.get(table!)?.columns ?? [], column) >= 0
     const tables = byRule.get(rule) ?? []
     if (!answers.has(question)) answers.set(question, tables.length > 1 && tables.some(has))
     return answers.get(question)!
@@ -155,10 +155,12 @@ function legalGroups(groups: readonly Group[], { target }: Servers, problems: Pl
 export async function planTask(task: Task, ends: Servers, options: PlanOptions = {}): Promise<Plan> {
   if (task.timeZone !== undefined) zoneOf(task.timeZone)
   const { selectors } = selectorsOf(task)
-  const catalogs = new Map([...ends.sources].map(([name, source]) => [name, new SchemaCache(source)]))
+  const schemaCaches = new Map([...ends.sources].map(([name, source]) => [name, new SchemaCache(source)]))
   const listed = new Map<string, TableRef[]>()
   await Promise.all(
-    [...catalogs].map(async ([name, catalog]) => listed.set(name, await candidates(name, catalog, selectors))),
+    [...schemaCaches].map(async ([name, schemaCache]) =>
+      listed.set(name, await candidates(name, schemaCache, selectors)),
+    ),
   )
 
   const generations = new Map(Object.entries(options.generations ?? {}))
@@ -201,8 +203,8 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
     return planned.has(member) || (rules.has(member.rule) && (include || exclude || fields))
   })
   await Promise.all([
-    ...[...catalogs].map(([name, catalog]) =>
-      catalog.loadWithParents(
+    ...[...schemaCaches].map(([name, schemaCache]) =>
+      schemaCache.loadWithParents(
         needed.filter(({ source }) => source === name).flatMap((member) => tablesOf(task, member)),
       ),
     ),
@@ -212,7 +214,13 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
   if ([...rules].some((rule) => task.tables[rule]!.code !== undefined)) {
     sandbox = await (await import('../documents/sandbox')).openSandbox((line) => options.onLog?.(line))
   }
-  const common = { task, catalogs, sandbox, traits: ends.target.traits, someTableHas: columnFinder(needed, catalogs) }
+  const common = {
+    task,
+    schemaCaches,
+    sandbox,
+    traits: ends.target.traits,
+    someTableHas: columnFinder(needed, schemaCaches),
+  }
   const troubled = new Set(problems.map(({ index }) => index))
 
   const planIndex = async (group: Group): Promise<IndexPlan[]> => {
@@ -256,7 +264,7 @@ export async function planTask(task: Task, ends: Servers, options: PlanOptions =
     ...members.flatMap(({ source, table }) => (source === name && table) || []),
     ...(unreadable.get(name) ?? []),
   ]
-  const tables = Object.fromEntries([...catalogs.keys()].map((name) => [name, taken(name)]))
+  const tables = Object.fromEntries([...schemaCaches.keys()].map((name) => [name, taken(name)]))
   const indexCount = new Set([...selected.groups, ...selected.problems].flatMap(({ index }) => index ?? [])).size
   const concerns = concernsOf(task, selectors, members, indices)
   return { indices, problems, indexCount, tables, passedOver: passedOver(task, listed), ...concerns }

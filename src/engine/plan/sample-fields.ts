@@ -75,14 +75,14 @@ function geometryHolding(values: readonly unknown[]): Holding | undefined {
  * Notes what the fields hold whose type does not say. A query is not sampled, because its first row may cost as much
  * as all of them. Nor is JSON that custom code may reshape.
  */
-export async function sampleFields({ trees, queries, catalog, code }: CompiledRule): Promise<void> {
+export async function sampleFields({ trees, queries, schemaCache, code }: CompiledRule): Promise<void> {
   for (const node of queries ? [] : trees.flatMap(nodesOf)) {
     const fields = node.fields.filter(
       ({ spec }) => choicesOf(spec).length > 0 && !spec.options.holds && (!code || spec.column.kind === 'geometry'),
     )
     if (fields.length === 0) continue
     const rows = await firstRows(
-      catalog.source,
+      schemaCache.source,
       node,
       namesOf(node.table, new Set(fields.flatMap(({ inputs }) => inputs))),
     )

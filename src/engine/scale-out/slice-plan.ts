@@ -1,5 +1,6 @@
 import pMap from 'p-map'
 import { z } from 'zod'
+import { splitInto } from '../datasets/range-reader'
 import { MillraceError } from '../errors'
 import type { Plan, Range } from '../model/plan'
 import type { LeaseRegistry, Target } from '../model/target'
@@ -85,7 +86,7 @@ export async function shareOut(plan: Plan, checkpoint: Checkpoint, slices: numbe
       })
     }),
   )
-  const cut = await pMap(owed, ({ dataset }) => dataset.split(dataset.estimatedRows < SPLIT_FROM_ROWS ? 1 : slices), {
+  const cut = await pMap(owed, ({ dataset }) => splitInto(dataset, slices, SPLIT_FROM_ROWS), {
     concurrency: SPLITTING_AT_ONCE,
   })
   const loads = Array.from({ length: slices }, () => 0)

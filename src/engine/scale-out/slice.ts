@@ -1,5 +1,6 @@
 import pMap from 'p-map'
 import type { SliceResult } from '../api'
+import { RangeReader } from '../datasets/range-reader'
 import { MillraceError, retryOf } from '../errors'
 import type { Ends } from '../model/ends'
 import type { Dataset, Range, RowKey } from '../model/plan'
@@ -134,22 +135,20 @@ export class Slice {
 
   private async scan(dataset: Dataset, at: number, range: Range, buffer: IndexBuffer<Cause>): Promise<void> {
     const { supervisor, writer } = this
-    let rest = range
-    let tried = false
+    const reader = new RangeReader(dataset, range)
     const read = async (): Promise<void> => {
-      // A broken stream cannot go on where it was.
-      if (tried && !dataset.keyed) return this.leave(at)
-      tried = true
-      for await (const page of dataset.scan(rest)) {
+      if (!reader.resumable) return this.leave(at)
+      await reader.read(async (nextPage) => {
+        const page = await nextPage()
         for (const { rowKey, docs, linked, problem } of page.entries) {
           const cause = { dataset: at, rowKey: dataset.keyed ? rowKey : undefined }
           if (linked || problem) this.leave(at, cause.rowKey)
           else for (const doc of docs) if (doc.body !== null) writer.put(buffer, doc, cause, false)
         }
-        rest = page.rest ?? rest
+        reader.advance(page)
         writer.flush()
         await writer.room(false)
-      }
+      })
     }
     await supervisor.persist(read).catch((error: unknown) => {
       if (!supervisor.active || retryOf(error) === 'never') throw error

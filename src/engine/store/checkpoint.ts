@@ -1,5 +1,6 @@
 import type { Probe, Range, RowKey } from '../model/plan'
 import type { Position } from '../model/source'
+import type { TableSchema } from '../model/table'
 
 /** All before it is durable in the target, listed as a reject, or owed here. A stored format: only add to it. */
 export interface Checkpoint {
@@ -22,6 +23,9 @@ export interface SourceCheckpoint {
   /** By table id. Row images before `certainFrom` are ignored: a rescan that starts after it stands for them. */
   tables: Record<string, { shape: string; certainFrom?: Position }>
 }
+
+/** What each `shape` of the checkpoint stands for. It is stored apart, since it is large and seldom changes. */
+export type CheckpointSchemas = Record<string, Pick<TableSchema, 'columns' | 'key'>>
 
 export interface IndexCheckpoint {
   name: string

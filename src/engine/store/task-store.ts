@@ -2,7 +2,7 @@ import type { TaskStatus } from '../api/status'
 import type { Identity } from '../model/identity'
 import type { TableRef } from '../model/table'
 import type { LeaseRecord, LeaseRegistry } from '../model/target'
-import type { Checkpoint, LeaseState } from './checkpoint'
+import type { Checkpoint, CheckpointSchemas, LeaseState } from './checkpoint'
 import type { Database } from './database'
 import { Links } from './links'
 import { Mailbox } from './mailbox'
@@ -11,12 +11,13 @@ import { Rejects } from './rejects'
 import { Timeline } from './timeline'
 
 /** The kinds of record that a task's name is the key of. */
-const CELLS = ['checkpoint', 'tenure', 'status', 'lease', 'identity', 'tables']
+const CELLS = ['checkpoint', 'schemas', 'tenure', 'status', 'lease', 'identity', 'tables']
 const TABLES = ['timeline', 'requests', 'rejects', 'holders']
 
 /** What the runs of one task keep. */
 export class TaskStore {
   readonly checkpoint: StoredValue<Checkpoint>
+  readonly schemas: StoredValue<CheckpointSchemas>
   /** A hand-over carries it with the checkpoint, the rejects and the links. */
   readonly leaseState: StoredValue<LeaseState>
   /** The last that a run published, for other processes and for a task that is not running. */
@@ -37,6 +38,7 @@ export class TaskStore {
     readonly task: string,
   ) {
     this.checkpoint = cell(db, 'checkpoint', task)
+    this.schemas = cell(db, 'schemas', task)
     this.leaseState = cell(db, 'tenure', task)
     this.status = cell(db, 'status', task)
     this.lease = cell(db, 'lease', task)
@@ -88,6 +90,7 @@ export class TaskStore {
   dropProgress(): void {
     this.db.transaction(() => {
       this.checkpoint.set(undefined)
+      this.schemas.set(undefined)
       this.rejects.clear()
       this.links.clear()
     })

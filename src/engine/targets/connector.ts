@@ -7,6 +7,6 @@ export interface TargetConnector<Spec> {
   /** Does no I/O. `task` is the task's name. */
   open(spec: Spec, task: string): Target
   test(spec: Spec): Promise<ConnectionTest>
-  /** Searches an index as its readers do. Present for the kinds that the registry says can search. */
+  /** Searches an index as its readers do. Present for the kinds that have the `search` capability. */
   search?(spec: Spec, task: string, index: string, request: Required<SearchRequest>): Promise<SearchResult>
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import pMap from 'p-map'
+import { RangeReader, splitInto } from '../datasets/range-reader'
 import type { Range } from '../model/plan'
 import type { SourceRow, IndexUnderCheck, VerifyEnvironment, Suspect, Verdict } from './index-under-check'
 import { detach, digestOf, escape, Spill, unescape } from './spill'
@@ -65,24 +66,30 @@ export async function compareWhole(
     await around.pass(rows / 2)
     halted.signal.throwIfAborted()
   }
+  const readers = progress.rests.map(({ feed: at, range }) => ({
+    at,
+    reader: new RangeReader(subject.datasets[at]!, range),
+  }))
   let savedAt = Date.now()
   const save = (): void => {
     source.flush()
+    progress.rests = readers.flatMap(({ at, reader }) => (reader.ended ? [] : { feed: at, range: reader.range }))
     progress.sourceSizes = [...source.sizes]
     progress.failing = [...subject.failing].map((dataset) => subject.datasets.indexOf(dataset))
     options.save(progress)
     savedAt = Date.now()
   }
 
-  const readSource = async (rest: WholeProgress['rests'][number]): Promise<void> => {
-    const dataset = subject.datasets[rest.feed]!
-    for await (const page of dataset.scan(rest.range)) {
+  const readSource = ({ at, reader }: (typeof readers)[number]): Promise<void> =>
+    reader.read(async (nextPage) => {
+      const { dataset } = reader
+      const page = await nextPage()
       let rows = 0
       for (const entry of page.entries) {
         for (const { id, body } of subject.documents(entry)) {
           source.add(
             id,
-            `${digest(body)}\t${rest.feed}\t${progress.pages.length}\t${entry.rowKey === id ? '' : `=${escape(entry.rowKey)}`}`,
+            `${digest(body)}\t${at}\t${progress.pages.length}\t${entry.rowKey === id ? '' : `=${escape(entry.rowKey)}`}`,
           )
           rows++
         }
@@ -90,12 +97,10 @@ export async function compareWhole(
       options.list(subject.rejected(dataset, page.entries))
       const [first, last] = [page.entries[0], page.entries.at(-1)]
       if (first && last) progress.pages.push({ table: dataset.label, from: first.rowKey, to: last.rowKey, rows })
-      if (page.rest) rest.range = page.rest
-      else progress.rests.splice(progress.rests.indexOf(rest), 1)
+      reader.advance(page)
       if (Date.now() - savedAt > SAVE_MS) save()
       await pass(rows)
-    }
-  }
+    })
   const readTarget = async (): Promise<void> => {
     if (progress.targetSizes) return
     for await (const page of subject.destination.scan({ idsOnly: options.idsOnly, reduce: digestOf })) {
@@ -108,7 +113,7 @@ export async function compareWhole(
 
   const halt = (error: unknown): void => halted.abort(error)
   await Promise.all([
-    pMap([...progress.rests], (rest) => readSource(rest).catch(halt), { concurrency: READERS }),
+    pMap(readers, (one) => readSource(one).catch(halt), { concurrency: READERS }),
     readTarget().catch(halt),
   ])
   save()
@@ -138,11 +143,9 @@ async function startOrResume(
   // A dataset without a key cannot go on from the middle.
   if (progress?.fingerprint === fingerprint && progress.rests.every((rest) => datasets[rest.feed]!.keyed))
     return progress
-  const splits = await pMap(
-    datasets,
-    (dataset) => dataset.split(dataset.estimatedRows < SPLIT_FROM_ROWS ? 1 : READERS),
-    { concurrency: READERS },
-  )
+  const splits = await pMap(datasets, (dataset) => splitInto(dataset, READERS, SPLIT_FROM_ROWS), {
+    concurrency: READERS,
+  })
   return {
     fingerprint,
     sourceSizes: Array.from({ length: Math.ceil((expectedRows + 1) / BUCKET_ROWS) }, () => 0),

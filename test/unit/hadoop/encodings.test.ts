@@ -2,9 +2,10 @@ import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { nameBytes, nameText } from '../../../src/engine/gateways/hbase/byte-text'
 import { cellType } from '../../../src/engine/gateways/hbase/cell-types'
-import { decimalText, parseInstant, plainNumber, signedInteger } from '../../../src/engine/gateways/numerals'
+import { parseInstant, plainNumber, signedInteger } from '../../../src/engine/gateways/numerals'
 import { sqlType } from '../../../src/engine/targets/phoenix/sql-types'
 import { forEachMember } from '../../../src/engine/targets/tabular/members'
+import { decimalText } from '../../../src/engine/util/decimal'
 
 const seeded = { seed: 9, numRuns: 500 }
 const decimals = fc.record({ unscaled: fc.bigInt(), scale: fc.nat(30) }).map(decimalText)

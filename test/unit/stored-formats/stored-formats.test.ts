@@ -31,7 +31,7 @@ async function expectShop({ calls, context }: Awaited<ReturnType<typeof open>>) 
   ])
   expect(links.dump().map(({ id, slot: rowKey }) => `${rowKey}:${id}`)).toEqual(['1:a', '2:b'])
   const [{ identity, feed: dataset }] = links.dump()
-  expect(links.holder(identity, 'b')).toEqual({ dataset, rowKey: '2', live: 1 })
+  expect(links.holder(identity, 'b')).toEqual({ feed: dataset, slot: '2', live: 1 })
   expect(links.idsOf(identity, dataset, '1')).toEqual(['a'])
   expect(leaseState.get()!.runs).toHaveLength(1)
 }
@@ -64,7 +64,7 @@ describe.each(readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name)
 
   withFile('plan.json', 'reads the slice plan', (text) => {
     const plan = readSlicePlan(text, 'sliced')
-    expect(plan).toMatchObject({ slices: 2, datasets: [{ index: 'stored_sliced', ranges: [{ range: { part: 0 } }] }] })
+    expect(plan).toMatchObject({ slices: 2, feeds: [{ index: 'stored_sliced', ranges: [{ range: { part: 0 } }] }] })
     expect(Object.keys(unpack(plan.handOver, 'sliced').checkpoint.sources)).toEqual(['main'])
   })
 })

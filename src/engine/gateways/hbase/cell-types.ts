@@ -1,6 +1,7 @@
 import type { Column } from '../../model/table'
+import { decimalText, MAX_SCALE, parseDecimal } from '../../util/decimal'
 import { shortestFloat } from '../../util/float'
-import { decimalText, finiteNumber, MAX_SCALE, parseDecimal, parseInstant, signedInteger, truthOf } from '../numerals'
+import { finiteNumber, parseInstant, signedInteger, truthOf } from '../numerals'
 import { readable } from './byte-text'
 
 /** A way to hold a value in a cell. All but `string` and `binary` are those of HBase's Java class `Bytes`. */

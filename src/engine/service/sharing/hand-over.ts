@@ -4,6 +4,7 @@ import { z } from 'zod'
 import { ERRORS, type ErrorCode, MillraceError } from '../../errors'
 import type { Task } from '../../model/task'
 import type { Checkpoint, Identity, RunRequest, Store, LeaseState } from '../../store'
+import type { CheckpointSchemas } from '../../store/checkpoint'
 import type { ServiceParts } from '../context'
 import { isResumed } from '../precheck/gate'
 import { lockOut } from '../runs/run-manager'
@@ -24,6 +25,7 @@ const handOverSchema = z.object({
     sources: keyed({ position: text, tables: keyed({ shape: text }) }),
     indices: keyed({ name: text, feeds: keyed({ fingerprint: text }), sweeps: z.array(z.unknown()) }),
   }),
+  schemas: keyed({ columns: z.array(z.unknown()), key: z.array(text) }).optional(),
   tenure: z.looseObject({ runs: z.array(text) }),
   /** Absent in one of 0.1.0, whose task has its name for an id. */
   identity: z.looseObject({ id: text.optional() }).optional(),
@@ -43,11 +45,12 @@ type HandOver = z.infer<typeof handOverSchema>
 
 /** All that another state folder needs to carry on without a reload, as one word of text. */
 export function pack(store: Store, name: string): string {
-  const { checkpoint, leaseState, identity, tables, mailbox, rejects, links } = store.task(name)
+  const { checkpoint, schemas, leaseState, identity, tables, mailbox, rejects, links } = store.task(name)
   const handOver = store.db.transaction(() => ({
     format: 1,
     task: name,
     checkpoint: checkpoint.get(),
+    schemas: schemas.get(),
     tenure: leaseState.get(),
     identity: identity.get(),
     tables: tables.get(),
@@ -114,6 +117,7 @@ export function takeUp(parts: ServiceParts, task: Task, packed: string): boolean
       kept.mailbox.clear()
       kept.status.set(undefined)
       kept.checkpoint.set(handOver.checkpoint as unknown as Checkpoint)
+      kept.schemas.set(handOver.schemas as CheckpointSchemas | undefined)
       kept.leaseState.set(handOver.tenure as LeaseState)
       kept.identity.set(handOver.identity as Identity | undefined)
       kept.tables.set(handOver.tables)
