@@ -1,6 +1,7 @@
 import { chromium, type Page } from '@playwright/test'
 import type { Rule, Task, WizardStep } from '../../src/engine/api'
 import { findProgram } from '../../src/engine/demo/local/programs'
+import { treeItem } from '../e2e/browser/wizard-steps'
 import { scratchSql } from '../rig/scratch'
 import { server } from '../rig/servers'
 import type { SqlServer } from '../rig/sql'
@@ -69,7 +70,7 @@ async function wizard(bench: Bench, page: Page, ui: RunningUi, task: Task) {
   }
 
   const listings: number[] = []
-  const many = page.getByRole('treeitem', { name: 'many', exact: true })
+  const many = treeItem(page, 'many')
   for (let round = 0; round < bench.rounds; round++) {
     await open([], 'connections')
     await page.getByRole('heading', { name: 'Source' }).waitFor()

@@ -89,6 +89,22 @@ describeWith('a run', ['mariadb', 'opensearch'], (mysql, search) => {
     expect(timeline(replication)).toContain('loaded afresh')
   })
 
+  it("keeps each table's schema with the checkpoint, and no earlier one", async () => {
+    const { from } = await table(3)
+    const replication = replicate([{ from }])
+    const stored = async () => {
+      await replication.clean()
+      const { checkpoint, schemas } = replication.state
+      const shapes = Object.values(checkpoint.get()!.sources.main!.tables).map(({ shape }) => shape)
+      expect(Object.keys(schemas.get()!)).toEqual(shapes)
+      const { columns, key } = schemas.get()![shapes[0]!]!
+      return [key, columns.map(({ name }) => name)]
+    }
+    expect(await stored()).toEqual([['id'], ['id', 'v']])
+    await mysql.query(`ALTER TABLE ${from} ADD w INT`)
+    expect(await stored()).toEqual([['id'], ['id', 'v', 'w']])
+  })
+
   it('needs attention while a mapping does not fit, and goes on writing until that is undone', async () => {
     const [one, other] = [await table(3), await table(3)]
     const replication = replicate([{ from: one.from }, { from: other.from }])

@@ -4,7 +4,8 @@ import type { DraftTask, Task, WizardStep } from '../../../src/engine/api'
 import { expect, type Ui } from '../fixtures'
 import { button } from './shop'
 
-export const treeItem = (page: Page, name: string): Locator => page.getByRole('treeitem', { name, exact: true })
+export const treeItem = (page: Page, name: string): Locator =>
+  page.getByRole('treeitem').filter({ has: page.locator('.name').getByTitle(name, { exact: true }) })
 export const tick = (page: Page, name: string): Promise<void> =>
   treeItem(page, name).locator('[data-part=check]').click()
 export const goTo = (page: Page, step: string): Promise<void> =>

@@ -3,11 +3,11 @@ import { join } from 'node:path'
 import type { Locator } from '@playwright/test'
 import { runProgram } from '../../../src/engine/demo/local/programs'
 import { startSshd } from '../../integration/net/sshd'
+import type { Desktop } from '../../rig/desktop'
 import { systemPrograms } from '../../rig/system'
 import { CHECKOUT } from '../../rig/workspace'
 import { button, chooseFromMenu, dialog, headline, health } from '../browser/shop'
 import { expect, needs, orSkip, uniqueName } from '../fixtures'
-import type { Desktop } from '../../rig/desktop'
 import { test } from './fixtures'
 import { pasteUrl, readerOf, smallTask, startDatabase, testAndSave } from './steps'
 
@@ -143,6 +143,9 @@ test('a task over SSH and TLS is shared with a fresh profile, and its secrets ar
   await theirs.page.getByLabel(/^API key for/).fill(key.encoded)
   await button(theirs.page, 'Import 1 task').click()
   await button(theirs.page, 'Start').click()
+  // An import is a task of its own, so it asks before it writes to the original's index.
+  await dialog(theirs.page).getByRole('radio', { name: 'Keep' }).click()
+  await button(dialog(theirs.page), 'Confirm').click()
   await expect(health(theirs.page)).toHaveText('Following')
   await servers.mysql.query(`UPDATE ${name}.customers SET city = 'Theirs' WHERE id = 1`)
   await expect.poll(() => search.document(`${name}_customers`, 1)).toMatchObject({ city: 'Theirs' })

@@ -77,7 +77,6 @@ function regroup(): void {
     role="treeitem"
     class="tree-row"
     :class="{ active }"
-    :aria-label="label"
     :aria-level="line.level"
     :aria-checked="state"
     :aria-expanded="node.children.length ? line.open : undefined"
