@@ -12,12 +12,13 @@ async function settle(page: Page): Promise<void> {
 }
 
 /**
- * Fails on any serious axe finding, in dark and in light. With MILLRACE_SCREENSHOTS set to a folder, it also saves
- * `name` there in both themes.
+ * Fails on any serious axe finding in the light theme, and under `npm run test:all` in the dark one too. With
+ * MILLRACE_SCREENSHOTS set to a folder, it also saves `name` there in both themes.
  */
 export async function checkScreen(page: Page, name: string): Promise<void> {
   const folder = process.env.MILLRACE_SCREENSHOTS
-  for (const colorScheme of ['dark', 'light'] as const) {
+  const both = folder || process.env.MILLRACE_TESTS === 'all'
+  for (const colorScheme of both ? (['dark', 'light'] as const) : (['light'] as const)) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
     await expect(page.locator('html')).toHaveCSS('color-scheme', colorScheme)
     await settle(page)

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { onOwnDeath } from '../../src/engine/demo/local/scratch'
 import { built } from './builds'
-import { tempDir } from './workspace'
+import { runFolder, tempDir } from './workspace'
 
 export interface CliOptions {
   /** Adds to this process's environment. */
@@ -41,6 +41,8 @@ export function privateEnv(home: string = tempDir()): Record<string, string> {
     XDG_CACHE_HOME: join(home, 'cache'),
     DBUS_SESSION_BUS_ADDRESS: 'disabled:',
     MILLRACE_DEMO: 'native',
+    // Tests start the command hundreds of times.
+    NODE_COMPILE_CACHE: join(runFolder(), 'compiled'),
   }
 }
 

@@ -1,4 +1,5 @@
-import { describeWholeJob } from './servers'
+import { describeServer, describeWholeJob } from './servers'
 
+describeServer('es8', /^Elasticsearch 8\./)
 describeWholeJob('es8')
 describeWholeJob('es9')

@@ -2,4 +2,3 @@ import { describeServer } from './servers'
 
 describeServer('opensearch', /^OpenSearch 2\./)
 describeServer('es9', /^Elasticsearch 9\./)
-describeServer('es8', /^Elasticsearch 8\./)

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
 import { withEnds } from '../../../src/engine/connectors'
-import type { Entry, Feed } from '../../../src/engine/model/plan'
+import type { Entry, Dataset } from '../../../src/engine/model/plan'
 import type { Rule } from '../../../src/engine/model/task'
 import { planTask } from '../../../src/engine/plan/planner'
 import { dump } from '../../../src/engine/sources/mysql/log/dump'
@@ -16,11 +16,11 @@ const SIZED = "(id INT PRIMARY KEY, up INT, size INT, body LONGTEXT AS (REPEAT('
 const bytesOf = (entries: Entry[]): number => entries.reduce((sum, { docs }) => sum + docs[0]!.body!.length, 0)
 
 describeWith('Data whose first rows are small', ['mariadb', 'opensearch'], (mysql, search) => {
-  const withFeed = (setup: string, rule: Omit<Rule, 'from'>, use: (feed: Feed) => Promise<void>): Promise<void> =>
+  const withDataset = (setup: string, rule: Omit<Rule, 'from'>, use: (dataset: Dataset) => Promise<void>): Promise<void> =>
     Scene.play(mysql, search, async (scene) => {
       await scene.sql(`CREATE TABLE t${SIZED}; CREATE TABLE c LIKE t; ${setup}`)
       const { task } = scene.replicate([{ from: '$db.t', ...rule }])
-      await withEnds(task, async (ends) => use((await planTask(task, ends)).indices[0]!.feeds[0]!))
+      await withEnds(task, async (ends) => use((await planTask(task, ends)).indices[0]!.datasets[0]!))
     })
   const rows = (table: string, count: number, up: string, size: string): string =>
     `INSERT INTO ${table}(id, up, size) SELECT i, ${up}, ${size} FROM $n WHERE i <= ${count};`
@@ -38,28 +38,28 @@ describeWith('Data whose first rows are small', ['mariadb', 'opensearch'], (mysq
   }
 
   it.for(Object.keys(CASES))('is scanned and read again in small parts, with %s', (name) =>
-    withFeed(...CASES[name]!, async (feed) => {
-      const [slots, sizes]: [string[], number[]] = [[], []]
-      for await (const { entries } of feed.scan({ part: 0 })) {
-        slots.push(...entries.map(({ slot }) => slot))
+    withDataset(...CASES[name]!, async (dataset) => {
+      const [rowKeys, sizes]: [string[], number[]] = [[], []]
+      for await (const { entries } of dataset.scan({ part: 0 })) {
+        rowKeys.push(...entries.map(({ rowKey }) => rowKey))
         sizes.push(bytesOf(entries))
       }
-      expect([slots.length, new Set(slots).size]).toEqual([500, 500])
+      expect([rowKeys.length, new Set(rowKeys).size]).toEqual([500, 500])
       const total = sizes.reduce((sum, size) => sum + size)
       expect(total).toBeGreaterThan(30e6)
       let again = 0
-      for (let at = 0; feed.keyed && at < slots.length;) {
-        const { entries, count } = await feed.readSome(slots.slice(at))
-        expect(entries.map(({ slot }) => slot)).toEqual(slots.slice(at, (at += count)))
+      for (let at = 0; dataset.keyed && at < rowKeys.length;) {
+        const { entries, count } = await dataset.readSome(rowKeys.slice(at))
+        expect(entries.map(({ rowKey }) => rowKey)).toEqual(rowKeys.slice(at, (at += count)))
         again += sizes[sizes.push(bytesOf(entries)) - 1]!
       }
-      expect(again).toBe(feed.keyed ? total : 0)
+      expect(again).toBe(dataset.keyed ? total : 0)
       expect(Math.max(...sizes)).toBeLessThan(12 * MB)
     }),
   )
 
   it('has its documents that fit no part made one at a time, and all of them', () =>
-    withFeed(rows('t', 6, '0', `IF(i % 3 = 0, 1, ${7 * MB})`), {}, async (feed) => {
+    withDataset(rows('t', 6, '0', `IF(i % 3 = 0, 1, ${7 * MB})`), {}, async (dataset) => {
       const pages: Entry[][] = []
       const ranges = [
         { part: 0, upTo: [3] },
@@ -67,18 +67,18 @@ describeWith('Data whose first rows are small', ['mariadb', 'opensearch'], (mysq
       ]
       await Promise.all(
         ranges.map(async (range) => {
-          for await (const { entries, rest } of feed.scan(range)) if (rest || entries.length > 0) pages.push(entries)
+          for await (const { entries, rest } of dataset.scan(range)) if (rest || entries.length > 0) pages.push(entries)
         }),
       )
       expect(
         pages
           .flat()
-          .map(({ slot }) => slot)
+          .map(({ rowKey }) => rowKey)
           .sort(),
       ).toEqual(['1', '2', '3', '4', '5', '6'])
       // An empty page is a scan that stood back for the other.
       expect(pages).toContainEqual([])
-      const reads = await Promise.all([feed.readSome(['1', '2']), feed.readSome(['4'])])
+      const reads = await Promise.all([dataset.readSome(['1', '2']), dataset.readSome(['4'])])
       expect(reads.map(({ count }) => count)).not.toContain(2)
     }))
 })

@@ -70,7 +70,7 @@ export function ownMappingSuite(sql: SqlServer, search: SearchServer): void {
       tables: [{ ...edited, mapping: { properties: { ...properties, city: { analyzer: 'cased' } } } }],
     })
     await expect
-      .poll(() => replication.run!.status().tables[0]!.problem?.message)
+      .poll(() => replication.run!.status().concerns[0]?.message)
       .toMatch(/city: Its analyzer is not set/)
   })
 

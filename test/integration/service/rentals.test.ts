@@ -2,4 +2,3 @@ import { rentalsFromTheCommandLine } from './rentals'
 
 rentalsFromTheCommandLine('mariadb', 'opensearch')
 rentalsFromTheCommandLine('mysql8', 'es9')
-rentalsFromTheCommandLine('mariadb', 'es8')
