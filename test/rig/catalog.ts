@@ -75,5 +75,8 @@ export const RECIPES: Record<ProcessName, Recipe> = {
   kafka: java(apache.PORTS.kafka, apache.installKafka, apache.kafkaCommand),
 }
 
+/** Only the slow tests need these. */
+export const SLOW_ONLY: ServerName[] = ['es8', 'kafka']
+
 /** In CI these may be skipped; any other server that does not start fails the run. */
 export const OPTIONAL: ServerName[] = ['es5', 'es6', 'es7', 'opensearch3']

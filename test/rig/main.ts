@@ -1,6 +1,6 @@
 /** `npm run rig -- start|stop|install NAME...`, and `npm run rig -- status`. `install` also takes `electron` and `defaults`. */
 import { listening } from '../../src/engine/demo/local/daemon'
-import { OPTIONAL, type ProcessName, RECIPES, type ServerName } from './catalog'
+import { OPTIONAL, type ProcessName, RECIPES, type ServerName, SLOW_ONLY } from './catalog'
 import { start, startedByRig, stop } from './lifecycle'
 import { electronDist } from './recipes/electron'
 import { variableOf } from './servers'
@@ -26,7 +26,9 @@ const [verb = '', ...given] = process.argv.slice(2)
 function jobsOf(name: string): [string, () => Promise<string>][] {
   if (verb === 'install' && name === 'electron') return [[name, electronDist]]
   if (verb === 'install' && name === 'defaults') {
-    const servers = known.filter((server) => !OPTIONAL.includes(server) && !process.env[variableOf(server)])
+    const servers = known.filter(
+      (server) => ![...OPTIONAL, ...SLOW_ONLY].includes(server) && !process.env[variableOf(server)],
+    )
     const programs = async (): Promise<string> => (await systemPrograms(...SYSTEM_PROGRAMS)).join(' ')
     return [['programs', programs], ...['electron', ...servers].flatMap(jobsOf)]
   }

@@ -34,7 +34,7 @@ function openWriter() {
     for (const text of texts) writer.put(buffer, text === null ? { id: 'a', body: null } : defer(text), null, true)
     writer.flush()
   }
-  return { writer, requests, made, put }
+  return { writer, buffer, requests, made, put }
 }
 
 it('makes no body of a change that collapses', async () => {
@@ -44,6 +44,15 @@ it('makes no body of a change that collapses', async () => {
   requests[0]!.answer()
   await writer.barrier()
   expect(writer.pending).toEqual({ writes: 0, bytes: 0 })
+})
+
+it('keeps one id under two routings apart, and collapses each', () => {
+  const { writer, buffer, requests } = openWriter()
+  for (const body of ['old', 'new'])
+    for (const routing of [undefined, 'x', 'y'])
+      writer.put(buffer, { id: 'a', routing, body: body + routing }, null, true)
+  writer.flush()
+  expect(requests.map(({ bodies }) => bodies)).toEqual([['newundefined', 'newx', 'newy']])
 })
 
 it('holds back a row that keeps changing, until it is woken', () => {

@@ -1,8 +1,7 @@
+import type { DocumentAddress } from './target'
+
 /** A document that was written with a routing value. */
-export interface RoutedCopy {
-  id: string
-  routing: string
-}
+export type RoutedCopy = Required<DocumentAddress>
 
 /** How far a listing has come. Plain data, and only the target looks inside. */
 export type ListingCursor = Record<string, number>

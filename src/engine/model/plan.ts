@@ -1,7 +1,7 @@
 import type { Problem } from '../errors'
 import type { KeyRange, RowChange, Selection } from './source'
 import type { Key, Row, TableRef, TableSchema } from './table'
-import type { ExistingIndex, IndexRequest } from './target'
+import type { DocumentAddress, ExistingIndex, IndexRequest } from './target'
 
 /**
  * The exact text of a row's key, unique within its dataset: `abc` and `ABC` are two row keys, whatever the collation.
@@ -9,8 +9,7 @@ import type { ExistingIndex, IndexRequest } from './target'
  */
 export type RowKey = string
 
-export interface Doc {
-  id: string
+export interface Doc extends DocumentAddress {
   /** JSON text on one line; null if the document must not exist. */
   readonly body: string | null
   /** Present if `body` is made anew each time it is read: about how large it will be. */

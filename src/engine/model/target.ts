@@ -103,9 +103,15 @@ export interface Destination {
   totals?(fields: readonly string[]): Promise<(ColumnTotals | undefined)[]>
 }
 
-export interface Write {
-  readonly destination: Destination
+/** Where a document lies in its index. One id under two routings is two documents. */
+export interface DocumentAddress {
   readonly id: string
+  /** Chooses the shard in place of the id. Only a search index takes it. */
+  readonly routing?: string
+}
+
+export interface Write extends DocumentAddress {
+  readonly destination: Destination
   /** The whole document as JSON text on one line; null deletes it. */
   readonly body: string | null
 }
@@ -220,7 +226,7 @@ export interface Target {
   /** Opens the index to read it, changing nothing; undefined if there is none. */
   attach(index: IndexRequest): Promise<Destination | undefined>
   /**
-   * Sends one request, with every write at `version`. No id comes twice. Resolves once all but the failures are
+   * Sends one request, with every write at `version`. No address comes twice. Resolves once all but the failures are
    * durable. Throws `too-large` if the request as a whole was too big; after any other throw the writes may yet land.
    */
   write(writes: readonly Write[], version: number): Promise<WriteFailure[]>

@@ -1,11 +1,16 @@
 import type { Doc } from '../model/plan'
-import type { Destination, Write } from '../model/target'
-import { ById, type Chained } from './by-id'
+import type { Destination, DocumentAddress, Write } from '../model/target'
 import type { Ticket } from './work-tracker'
+
+/** Differs for each address. Most are their own id, which spares making a string. */
+export function keyOf({ id, routing }: DocumentAddress): string {
+  return routing === undefined && id[0] !== '\0' ? id : `\0${JSON.stringify([id, routing])}`
+}
 
 /** The unacknowledged writes of one index. */
 export class IndexBuffer<Cause> {
-  readonly pending = new ById<PendingWrite<Cause>>()
+  /** By `keyOf`. */
+  readonly pending = new Map<string, PendingWrite<Cause>>()
   /** The index is gone, or no longer the task's: its writes are dropped. */
   closed = false
   /** Writes acknowledged. */
@@ -24,7 +29,7 @@ export class IndexBuffer<Cause> {
 }
 
 /** The newest state of one document, on its way. */
-export interface PendingWrite<Cause> extends Write, Chained<PendingWrite<Cause>> {
+export interface PendingWrite<Cause> extends Write {
   destination: Destination
   body: string | null
   /** Holds a newer body than `body`, which is made only as the write is sent. */

@@ -3,10 +3,9 @@ import type { Doc } from '../model/plan'
 import type { Target, WriteFailure } from '../model/target'
 import { Condition } from '../util/condition'
 import { backoffMs, type Supervisor } from '../util/supervisor'
-import { hashOf } from './by-id'
 import { Throttle } from './throttle'
 import { WorkTracker } from './work-tracker'
-import { sizeOf, WriteQueue, type IndexBuffer, type PendingWrite } from './write-queue'
+import { keyOf, sizeOf, WriteQueue, type IndexBuffer, type PendingWrite } from './write-queue'
 
 /** While the same rows change over and over, a write would be out of date before it was answered. */
 const HOT_GATHER_MS = 250
@@ -31,7 +30,7 @@ export interface WriterOptions<Cause> {
 }
 
 /**
- * Sends documents with several requests in flight. An id is in at most one of them, repeated changes to it collapse,
+ * Sends documents with several requests in flight. An address is in at most one of them, repeated changes to it collapse,
  * and every send takes a new version and the newest state. `Cause` is the caller's note on where a write came from.
  */
 export class Writer<Cause> {
@@ -85,10 +84,10 @@ export class Writer<Cause> {
 
   /** Queues a document, or its deletion. Call `flush` after the last of a batch. */
   put(buffer: IndexBuffer<Cause>, doc: Doc, cause: Cause, urgent: boolean): void {
-    const { id } = doc
+    const { id, routing } = doc
     for (const watcher of buffer.watchers) watcher.add(id)
-    const hash = hashOf(id)
-    const current = buffer.pending.get(id, hash)
+    const key = keyOf(doc)
+    const current = buffer.pending.get(key)
     const waiting = current?.flying ? current.next : current
     if (waiting) return this.collapse(waiting, doc, cause, waiting === current)
     if (this.now === 0) this.now = this.options.supervisor.clock.now()
@@ -97,8 +96,7 @@ export class Writer<Cause> {
     const write: PendingWrite<Cause> = {
       destination: buffer.destination,
       id,
-      hash,
-      sibling: undefined,
+      routing,
       body,
       deferred: undefined,
       bytes: sizeOf(id, body?.length),
@@ -114,7 +112,7 @@ export class Writer<Cause> {
     queue.heldWrites++
     queue.heldBytes += write.bytes
     if (current) return void (current.next = write)
-    buffer.pending.add(write)
+    buffer.pending.set(key, write)
     queue.push(write)
   }
 
@@ -300,11 +298,10 @@ export class Writer<Cause> {
 
   private finish(write: PendingWrite<Cause>): void {
     const { next, buffer } = write
-    buffer.pending.remove(write)
     if (next) {
-      buffer.pending.add(next)
+      buffer.pending.set(keyOf(next), next)
       next.queue.push(next)
-    }
+    } else buffer.pending.delete(keyOf(write))
     this.release(write)
   }
 

@@ -38,6 +38,21 @@ export function writesSuite(search: SearchServer): void {
     expect(await contents(two)).toEqual({})
   })
 
+  it('writes and deletes a document under its routing', async () => {
+    const target = bench.open()
+    const destination = await target.prepare(indexSpec(bench.name()))
+    const routings = async () => {
+      await destination.refresh()
+      type Found = { hits: { hits: { _routing: string }[] } }
+      return (await search.request<Found>('GET', `${destination.name}/_search`)).hits.hits.map((hit) => hit._routing)
+    }
+    const address = { destination, id: 'a', routing: 'tenant "7"' }
+    expect(await target.write([{ ...address, body: '{"n":1}' }], 1)).toEqual([])
+    expect(await routings()).toEqual([address.routing])
+    expect(await target.write([{ ...address, body: null }], 2)).toEqual([])
+    expect(await routings()).toEqual([])
+  })
+
   it('reports a write block and a closed index as something to wait out', async () => {
     const target = bench.open()
     const name = bench.name()

@@ -1,6 +1,6 @@
 import { MillraceError, problem, toProblem } from '../../errors'
 import type { Write, WriteFailure } from '../../model/target'
-import { encode, recycle } from './bulk-body'
+import { encode } from './bulk-body'
 import { findUuids } from './catalog'
 import type { Call } from './client'
 import type { Cluster } from './cluster'
@@ -71,7 +71,6 @@ export async function write(cluster: Cluster, writes: readonly Write[], version:
   const query = only?.guarded ? { require_alias: true } : {}
   const call = { path: `${only?.path ?? ''}/_bulk`, query, lines: encode(writes, version, only) }
   const failures = await sendBulk(cluster, call, writes.length)
-  recycle(call.lines)
   const unguarded = [...guarded.keys()].filter((index) => !guarded.get(index))
   return unguarded.length ? noticeReplaced(cluster, unguarded, writes, failures) : failures
 }
