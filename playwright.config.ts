@@ -1,6 +1,7 @@
 import { defineConfig } from '@playwright/test'
 
-const slow = process.env.MILLRACE_TESTS === 'all' ? [] : ['**/*.slow.spec.ts']
+const all = process.env.MILLRACE_TESTS === 'all'
+const slow = all ? [] : ['**/*.slow.spec.ts']
 
 export default defineConfig({
   testDir: 'test/e2e',
@@ -8,6 +9,7 @@ export default defineConfig({
   // Playwright empties its output folder, so each run has its own. Workers inherit the name.
   outputDir: (process.env.MILLRACE_E2E_OUTPUT ??= `test-results/${process.pid}`),
   globalSetup: './test/rig/global-setup.ts',
+  grepInvert: all ? undefined : /@slow/,
   workers: 2,
   timeout: 240_000,
   expect: { timeout: 45_000 },

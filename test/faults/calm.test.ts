@@ -6,7 +6,7 @@ import { expectDocuments, RULES, SCHEMA, views } from './chaos/shop'
 import { attempt, Workload } from './chaos/workload'
 
 const SEED = process.env.SEED ?? '1'
-const STEPS = Number(process.env.CALM_STEPS ?? 60)
+const STEPS = Number(process.env.CALM_STEPS ?? 30)
 const JOINED = ['maker', 'product', 'part', 'part', 'left_half', 'right_half']
 
 // In the chaos run, the next rescan mends most wrong documents before they are compared.

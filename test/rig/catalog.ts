@@ -76,7 +76,7 @@ export const RECIPES: Record<ProcessName, Recipe> = {
 }
 
 /** Only the slow tests need these. */
-export const SLOW_ONLY: ServerName[] = ['es8', 'kafka']
+export const SLOW_ONLY: ServerName[] = ['es8', 'phoenix', 'kafka']
 
 /** In CI these may be skipped; any other server that does not start fails the run. */
 export const OPTIONAL: ServerName[] = ['es5', 'es6', 'es7', 'opensearch3']

@@ -70,41 +70,45 @@ test('a pasted URL is tested hop by hop and saved, and its password stays out of
   }
 })
 
-test('a target names the hop that failed, and takes TLS, SSH and several nodes', async ({ page, ui }) => {
-  const search = await needs('opensearch')
-  await ui.goto('/connections')
-  await button(page, 'New target').click()
-  const form = dialog(page)
-  const url = form.getByLabel('URL', { exact: true })
-  await url.fill(`http://127.0.0.1:${await freePort()}`)
-  await button(form, 'Test').click()
-  await expect(form).toContainText('Failed at the port')
-  await url.fill(search.url)
-  await expect(form).not.toContainText('Failed at the port')
+test(
+  'a target names the hop that failed, and takes TLS, SSH and several nodes',
+  { tag: '@slow' },
+  async ({ page, ui }) => {
+    const search = await needs('opensearch')
+    await ui.goto('/connections')
+    await button(page, 'New target').click()
+    const form = dialog(page)
+    const url = form.getByLabel('URL', { exact: true })
+    await url.fill(`http://127.0.0.1:${await freePort()}`)
+    await button(form, 'Test').click()
+    await expect(form).toContainText('Failed at the port')
+    await url.fill(search.url)
+    await expect(form).not.toContainText('Failed at the port')
 
-  await url.fill('https://one.example:9200, https://two.example:9200')
-  await form.getByRole('radio', { name: 'API key' }).check()
-  await form.getByLabel('Encoded API key').fill('a-key')
-  for (const section of [/^TLS/, /^SSH/, /^Advanced/]) await button(form, section).click()
-  await form.getByLabel('CA file').fill('ca.pem')
-  await form.getByRole('checkbox', { name: /SSH server/ }).click()
-  await form.getByLabel('SSH host').fill('jump.example')
-  await form.getByLabel('SSH user').fill('ops')
-  await form.getByRole('checkbox', { name: /Compress/ }).click()
-  await checkScreen(page, 'connection-options')
-  await button(form, 'Save').click()
-  await expect(form).toBeHidden()
+    await url.fill('https://one.example:9200, https://two.example:9200')
+    await form.getByRole('radio', { name: 'API key' }).check()
+    await form.getByLabel('Encoded API key').fill('a-key')
+    for (const section of [/^TLS/, /^SSH/, /^Advanced/]) await button(form, section).click()
+    await form.getByLabel('CA file').fill('ca.pem')
+    await form.getByRole('checkbox', { name: /SSH server/ }).click()
+    await form.getByLabel('SSH host').fill('jump.example')
+    await form.getByLabel('SSH user').fill('ops')
+    await form.getByRole('checkbox', { name: /Compress/ }).click()
+    await checkScreen(page, 'connection-options')
+    await button(form, 'Save').click()
+    await expect(form).toBeHidden()
 
-  const [saved] = await ui.engine.listConnections()
-  expect(saved?.known).toEqual(['apiKey'])
-  expect(saved?.spec).toEqual({
-    kind: 'elasticsearch',
-    url: ['https://one.example:9200', 'https://two.example:9200'],
-    compress: true,
-    tls: { ca: 'ca.pem' },
-    ssh: { host: 'jump.example', user: 'ops', auth: 'agent' },
-  })
-})
+    const [saved] = await ui.engine.listConnections()
+    expect(saved?.known).toEqual(['apiKey'])
+    expect(saved?.spec).toEqual({
+      kind: 'elasticsearch',
+      url: ['https://one.example:9200', 'https://two.example:9200'],
+      compress: true,
+      tls: { ca: 'ca.pem' },
+      ssh: { host: 'jump.example', user: 'ops', auth: 'agent' },
+    })
+  },
+)
 
 test("a server's own certificate is refused until its fingerprint is pinned", async ({ page, ui }) => {
   const mysql = await needs('mysql8')

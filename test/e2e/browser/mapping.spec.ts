@@ -64,54 +64,54 @@ test('a film is shaped by clicks, and the index holds what the preview showed', 
   }
 })
 
-test('one table of a pattern gets code, an id and an analyzer of its own, and undo takes it back', async ({
-  page,
-  ui,
-  shop,
-}) => {
-  await openDraft(ui, shop.task, 'mapping')
-  await expect(previewed(page)).toContainText('_id 1')
+test(
+  'one table of a pattern gets code, an id and an analyzer of its own, and undo takes it back',
+  { tag: '@slow' },
+  async ({ page, ui, shop }) => {
+    await openDraft(ui, shop.task, 'mapping')
+    await expect(previewed(page)).toContainText('_id 1')
 
-  await input(page, 'Copy id').focus()
-  for (const key of ['ArrowDown', 'ArrowDown', 'Space']) await page.keyboard.press(key)
-  await expect(field(page, 'city')).toContainText('left out')
-  await button(page, 'Undo the last change').click()
-  await expectDraft(ui, { tables: shop.task.tables })
+    await input(page, 'Copy id').focus()
+    for (const key of ['ArrowDown', 'ArrowDown', 'Space']) await page.keyboard.press(key)
+    await expect(field(page, 'city')).toContainText('left out')
+    await button(page, 'Undo the last change').click()
+    await expectDraft(ui, { tables: shop.task.tables })
 
-  await openField(page, '_id')
-  await page.getByRole('radio', { name: 'An expression' }).click()
-  await input(page, 'Id expression').fill("{{ concat('c', id) }}")
-  await expect(previewed(page)).toContainText('_id c1')
+    await openField(page, '_id')
+    await page.getByRole('radio', { name: 'An expression' }).click()
+    await input(page, 'Id expression').fill("{{ concat('c', id) }}")
+    await expect(previewed(page)).toContainText('_id c1')
 
-  const code = "(row) => { console.log('saw', row.id); if (row.id === 2) throw new Error('not two'); return row }"
-  await button(page, 'Code').click()
-  await page.getByRole('textbox', { name: 'Custom code' }).fill(code)
-  await expect(page.getByRole('log')).toHaveText('saw 1')
-  await button(page, 'Try the next row').click()
-  await expect(page.getByRole('log')).toContainText(/^saw 2.*not two/)
-  await checkScreen(page, 'mapping-code')
+    const code = "(row) => { console.log('saw', row.id); if (row.id === 2) throw new Error('not two'); return row }"
+    await button(page, 'Code').click()
+    await page.getByRole('textbox', { name: 'Custom code' }).fill(code)
+    await expect(page.getByRole('log')).toHaveText('saw 1')
+    await button(page, 'Try the next row').click()
+    await expect(page.getByRole('log')).toContainText(/^saw 2.*not two/)
+    await checkScreen(page, 'mapping-code')
 
-  await button(page, 'Settings').click()
-  await input(page, 'Shards').fill('2')
-  await button(page, /^Custom analyzers/).click()
-  await input(page, 'Analyzer name').fill('folded')
-  await button(page, 'Define').click()
-  await checkScreen(page, 'mapping-settings')
-  await openField(page, 'city')
-  await input(page, 'Analyzer').fill('folded')
-  await input(page, 'Try the folded analyzer on').fill('Zürich')
-  await expect(page.getByRole('list', { name: 'Tokens' })).toHaveText('zurich')
+    await button(page, 'Settings').click()
+    await input(page, 'Shards').fill('2')
+    await button(page, /^Custom analyzers/).click()
+    await input(page, 'Analyzer name').fill('folded')
+    await button(page, 'Define').click()
+    await checkScreen(page, 'mapping-settings')
+    await openField(page, 'city')
+    await input(page, 'Analyzer').fill('folded')
+    await input(page, 'Try the folded analyzer on').fill('Zürich')
+    await expect(page.getByRole('list', { name: 'Tokens' })).toHaveText('zurich')
 
-  const folded = { type: 'custom', tokenizer: 'standard', filter: ['lowercase', 'asciifolding'] }
-  const own = {
-    from: `${shop.database}.customers`,
-    id: "{{ concat('c', id) }}",
-    code,
-    settings: { shards: 2, analysis: { analyzer: { folded } } },
-    fields: { city: { analyzer: 'folded' } },
-  }
-  await expectDraft(ui, { tables: [...shop.task.tables, own] })
-})
+    const folded = { type: 'custom', tokenizer: 'standard', filter: ['lowercase', 'asciifolding'] }
+    const own = {
+      from: `${shop.database}.customers`,
+      id: "{{ concat('c', id) }}",
+      code,
+      settings: { shards: 2, analysis: { analyzer: { folded } } },
+      fields: { city: { analyzer: 'folded' } },
+    }
+    await expectDraft(ui, { tables: [...shop.task.tables, own] })
+  },
+)
 
 test('two tables with one index become a data view', async ({ page, ui, shop }) => {
   const { database, task } = shop

@@ -3,67 +3,74 @@ import { expect } from '../fixtures'
 import { checkScreen } from '../screen-check'
 import { button, chooseFromMenu, dialog, health, test } from './shop'
 
-test('a task is started, throttled, paused, reset, scheduled and deleted by clicks', async ({ page, ui, shop }) => {
-  const { database: name, search } = shop
-  await ui.engine.saveConnection({ id: '', name: 'Shop', role: 'source', spec: shop.mysql.spec, production: true }, {})
-  await ui.engine.saveTask({ ...shop.task, limits: { rowsPerSecond: 20 } }, { replace: false })
-  await page.getByRole('table').getByRole('link', { name }).click()
-  await expect(health(page)).toHaveText('Not started')
-  await button(page, 'Start').click()
-  await expect(health(page)).toHaveText(/Loading|Catching up/)
-  await checkScreen(page, 'task-loading')
+test(
+  'a task is started, throttled, paused, reset, scheduled and deleted by clicks',
+  { tag: '@slow' },
+  async ({ page, ui, shop }) => {
+    const { database: name, search } = shop
+    await ui.engine.saveConnection(
+      { id: '', name: 'Shop', role: 'source', spec: shop.mysql.spec, production: true },
+      {},
+    )
+    await ui.engine.saveTask({ ...shop.task, limits: { rowsPerSecond: 20 } }, { replace: false })
+    await page.getByRole('table').getByRole('link', { name }).click()
+    await expect(health(page)).toHaveText('Not started')
+    await button(page, 'Start').click()
+    await expect(health(page)).toHaveText(/Loading|Catching up/)
+    await checkScreen(page, 'task-loading')
 
-  await button(page, 'Limited to 20/s').click()
-  await dialog(page).getByLabel('Documents a second').fill('')
-  await page.keyboard.press('Enter')
-  await expect(health(page)).toHaveText('Following')
-  await expect(page.getByRole('row', { name: /orders/ })).toContainText('1,500')
-  const checkpoint = page.getByRole('region', { name: 'Log positions' })
-  await expect(checkpoint).toContainText('main')
+    await button(page, 'Limited to 20/s').click()
+    await dialog(page).getByLabel('Documents a second').fill('')
+    await page.keyboard.press('Enter')
+    await expect(health(page)).toHaveText('Following')
+    await expect(page.getByRole('row', { name: /orders/ })).toContainText('1,500')
+    const checkpoint = page.getByRole('region', { name: 'Log positions' })
+    await expect(checkpoint).toContainText('main')
 
-  await button(page, 'Pause').click()
-  await expect(health(page)).toHaveText('Paused')
-  await expect(page.getByRole('region', { name: 'Tables' })).not.toContainText('Following')
-  await checkScreen(page, 'task-paused')
+    await button(page, 'Pause').click()
+    await expect(health(page)).toHaveText('Paused')
+    await expect(page.getByRole('region', { name: 'Tables' })).not.toContainText('Following')
+    await checkScreen(page, 'task-paused')
 
-  await shop.sql("UPDATE customers SET city = 'Skipped' WHERE id = 1")
-  const [end] = await shop.mysql.query<{ File: string; Position: number }>('SHOW MASTER STATUS')
-  await button(checkpoint, 'Reset position').click()
-  await dialog(page).getByRole('radio', { name: 'File and offset' }).check()
-  await dialog(page).getByLabel('Log file').fill(end!.File)
-  await dialog(page).getByLabel('Offset', { exact: true }).fill(String(end!.Position))
-  await expect(button(dialog(page), 'Reset')).toBeDisabled()
-  await button(dialog(page), 'Preview').click()
-  await expect(dialog(page).getByRole('status')).toContainText(/skip/i)
-  await checkScreen(page, 'reset')
-  await dialog(page).getByLabel('to confirm').fill(name)
-  await button(dialog(page), 'Reset').click()
-  await shop.sql("UPDATE customers SET city = 'Arrived' WHERE id = 2")
-  await button(page, 'Resume').click()
-  await expect.poll(() => search.document(`${name}_customers`, '2')).toMatchObject({ city: 'Arrived' })
-  expect(await search.document(`${name}_customers`, '1')).toMatchObject({ city: 'Osaka' })
+    await shop.sql("UPDATE customers SET city = 'Skipped' WHERE id = 1")
+    const [end] = await shop.mysql.query<{ File: string; Position: number }>('SHOW MASTER STATUS')
+    await button(checkpoint, 'Reset position').click()
+    await dialog(page).getByRole('radio', { name: 'File and offset' }).check()
+    await dialog(page).getByLabel('Log file').fill(end!.File)
+    await dialog(page).getByLabel('Offset', { exact: true }).fill(String(end!.Position))
+    await expect(button(dialog(page), 'Reset')).toBeDisabled()
+    await button(dialog(page), 'Preview').click()
+    await expect(dialog(page).getByRole('status')).toContainText(/skip/i)
+    await checkScreen(page, 'reset')
+    await dialog(page).getByLabel('to confirm').fill(name)
+    await button(dialog(page), 'Reset').click()
+    await shop.sql("UPDATE customers SET city = 'Arrived' WHERE id = 2")
+    await button(page, 'Resume').click()
+    await expect.poll(() => search.document(`${name}_customers`, '2')).toMatchObject({ city: 'Arrived' })
+    expect(await search.document(`${name}_customers`, '1')).toMatchObject({ city: 'Osaka' })
 
-  await page.getByRole('link', { name: 'Schedules and limits' }).click()
-  await button(page, 'Add a schedule').click()
-  await page.getByLabel('When to run').selectOption('on Sundays at 03:00')
-  await expect(page.getByText(/Next: Sun/)).toBeVisible()
-  await checkScreen(page, 'task-settings')
-  await button(page, 'Apply').click()
-  await expect
-    .poll(async () => (await ui.engine.listTasks())[0]?.task.schedules)
-    .toEqual([{ cron: '0 3 * * 0', run: 'verify' }])
+    await page.getByRole('link', { name: 'Schedules and limits' }).click()
+    await button(page, 'Add a schedule').click()
+    await page.getByLabel('When to run').selectOption('on Sundays at 03:00')
+    await expect(page.getByText(/Next: Sun/)).toBeVisible()
+    await checkScreen(page, 'task-settings')
+    await button(page, 'Apply').click()
+    await expect
+      .poll(async () => (await ui.engine.listTasks())[0]?.task.schedules)
+      .toEqual([{ cron: '0 3 * * 0', run: 'verify' }])
 
-  await page.getByRole('link', { name: 'Timeline' }).click()
-  await expect(page.getByRole('region', { name: 'Events' })).toContainText(/Paused/)
-  await checkScreen(page, 'task-timeline')
+    await page.getByRole('link', { name: 'Timeline' }).click()
+    await expect(page.getByRole('region', { name: 'Events' })).toContainText(/Paused/)
+    await checkScreen(page, 'task-timeline')
 
-  await chooseFromMenu(page, `Actions for ${name}`, 'Delete')
-  await expect(button(dialog(page), 'Delete')).toBeDisabled()
-  await dialog(page).getByLabel('to confirm').fill(name)
-  await page.keyboard.press('Enter')
-  await expect(page.getByRole('heading', { level: 1 })).toContainText('searchable')
-  expect(await search.count(`${name}_orders`)).toBe(1500)
-})
+    await chooseFromMenu(page, `Actions for ${name}`, 'Delete')
+    await expect(button(dialog(page), 'Delete')).toBeDisabled()
+    await dialog(page).getByLabel('to confirm').fill(name)
+    await page.keyboard.press('Enter')
+    await expect(page.getByRole('heading', { level: 1 })).toContainText('searchable')
+    expect(await search.count(`${name}_orders`)).toBe(1500)
+  },
+)
 
 test('a rejected row is listed and retried, and an index is rebuilt, rolled back and finished', async ({
   page,

@@ -110,7 +110,7 @@ test('a check reads the index that readers use, and labels a standby', async ({ 
   await expect(page.getByText('Not verified yet')).toBeVisible()
 })
 
-test('a throttled check is cancelled and resumed', async ({ page, shop }) => {
+test('a throttled check is cancelled and resumed', { tag: '@slow' }, async ({ page, shop }) => {
   await shop.follow()
   await page.getByRole('link', { name: 'Verification' }).click()
   await checkScreen(page, 'verify-empty')

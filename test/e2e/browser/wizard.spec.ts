@@ -132,42 +132,42 @@ test('a source that does not answer is named, with a way back', async ({ page, u
   await expect(button(page, 'Start task')).toBeDisabled()
 })
 
-test('editing a running task loses no key, and rebuilds the index that cannot change in place', async ({
-  page,
-  ui,
-  shop,
-}) => {
-  const { database, search } = shop
-  const options: Partial<Task> = {
-    mode: 'both',
-    timeZone: 'Europe/Paris',
-    naming: { case: 'lower' },
-    settings: { replicas: 0 },
-    limits: { batchMb: 2 },
-    schedules: [{ cron: '0 3 1 1 *', run: 'verify' }],
-    logChanges: false,
-  }
-  await shop.follow(options)
-  const before = (await ui.engine.listTasks())[0]!.task
-  await ui.goto(`/tasks/${database}/edit`)
-  for (const step of ['Connections', 'Tables', 'Mapping']) await goTo(page, step)
-  await chooseType(page, 'city', 'keyword')
-  await expect(field(page, 'city')).toContainText('is text')
-  await page.getByRole('radio', { name: 'Raw mapping' }).click()
-  await expect(page.getByRole('list', { name: 'Differences from the server' })).toContainText('city')
-  await checkScreen(page, 'mapping-difference')
+test(
+  'editing a running task loses no key, and rebuilds the index that cannot change in place',
+  { tag: '@slow' },
+  async ({ page, ui, shop }) => {
+    const { database, search } = shop
+    const options: Partial<Task> = {
+      mode: 'both',
+      timeZone: 'Europe/Paris',
+      naming: { case: 'lower' },
+      settings: { replicas: 0 },
+      limits: { batchMb: 2 },
+      schedules: [{ cron: '0 3 1 1 *', run: 'verify' }],
+      logChanges: false,
+    }
+    await shop.follow(options)
+    const before = (await ui.engine.listTasks())[0]!.task
+    await ui.goto(`/tasks/${database}/edit`)
+    for (const step of ['Connections', 'Tables', 'Mapping']) await goTo(page, step)
+    await chooseType(page, 'city', 'keyword')
+    await expect(field(page, 'city')).toContainText('is text')
+    await page.getByRole('radio', { name: 'Raw mapping' }).click()
+    await expect(page.getByRole('list', { name: 'Differences from the server' })).toContainText('city')
+    await checkScreen(page, 'mapping-difference')
 
-  await goTo(page, 'Review')
-  await expect(page.getByText(`${database}_customers needs a new index`)).toBeVisible()
-  await checkScreen(page, 'wizard-rebuild')
-  await button(page, 'Save and rebuild').click()
-  await expect(button(page, 'Verify and swap')).toBeVisible()
+    await goTo(page, 'Review')
+    await expect(page.getByText(`${database}_customers needs a new index`)).toBeVisible()
+    await checkScreen(page, 'wizard-rebuild')
+    await button(page, 'Save and rebuild').click()
+    await expect(button(page, 'Verify and swap')).toBeVisible()
 
-  const [saved] = await ui.engine.listTasks()
-  const own = { from: `${database}.customers`, fields: { city: { type: 'keyword' } } }
-  expect(saved!.task).toEqual({ ...before, ...options, tables: [...before.tables, own] })
-  await expect.poll(() => search.count(`${database}_customers-000002`).catch(() => 0)).toBe(200)
-})
+    const [saved] = await ui.engine.listTasks()
+    const own = { from: `${database}.customers`, fields: { city: { type: 'keyword' } } }
+    expect(saved!.task).toEqual({ ...before, ...options, tables: [...before.tables, own] })
+    await expect.poll(() => search.count(`${database}_customers-000002`).catch(() => 0)).toBe(200)
+  },
+)
 
 test('the same table on a second source becomes a shard', async ({ page, ui, shop }) => {
   const { database, mysql, task } = shop

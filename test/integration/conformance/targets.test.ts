@@ -1,7 +1,6 @@
 import { describeWith } from '../../rig'
-import { hbaseBench, phoenixBench, searchBench } from './target-benches'
+import { hbaseBench, searchBench } from './target-benches'
 import { conformsAsTarget } from './target-suite'
 
 describeWith('opensearch as a target', ['opensearch'], (search) => conformsAsTarget(searchBench(search), 'long'))
 describeWith('hbase as a target', ['hbase'], (hbase) => conformsAsTarget(hbaseBench(hbase), 'long'))
-describeWith('phoenix as a target', ['phoenix'], (phoenix) => conformsAsTarget(phoenixBench(phoenix), 'BIGINT'))

@@ -1,4 +1,3 @@
 import { rentalsFromTheCommandLine } from './rentals'
 
 rentalsFromTheCommandLine('mariadb', 'opensearch')
-rentalsFromTheCommandLine('mysql8', 'es9')

@@ -61,7 +61,7 @@ export interface TableAdmin<Table extends TableInfo> {
   close(): void | Promise<void>
 }
 
-/** A target whose indices are tables. It keeps their claims in the ledger; its catalog speaks to the server. */
+/** A target whose indices are tables. It keeps their claims in a table of its own; `TableAdmin` speaks to the server. */
 export class TabularTarget<Table extends TableInfo> implements Target {
   readonly traits: TargetTraits
   readonly leases: MetadataStore

@@ -145,7 +145,7 @@ test('a task over SSH and TLS is shared with a fresh profile, and its secrets ar
   await button(theirs.page, 'Start').click()
   // An import is a task of its own, so it asks before it writes to the original's index.
   await dialog(theirs.page).getByRole('radio', { name: 'Keep' }).click()
-  await button(dialog(theirs.page), 'Confirm').click()
+  await button(dialog(theirs.page), 'Keep').click()
   await expect(health(theirs.page)).toHaveText('Following')
   await servers.mysql.query(`UPDATE ${name}.customers SET city = 'Theirs' WHERE id = 1`)
   await expect.poll(() => search.document(`${name}_customers`, 1)).toMatchObject({ city: 'Theirs' })
