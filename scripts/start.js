@@ -19,7 +19,7 @@ async function buildIfStale(...parts) {
 
 async function serve(...args) {
   await buildIfStale('cli', 'renderer')
-  process.exit(await node([OUTPUTS.cli, ...args]))
+  process.exit(await node(['--max-semi-space-size=16', OUTPUTS.cli, ...args]))
 }
 
 /** Loading the `electron` package downloads its binary if need be, and gives the path. */

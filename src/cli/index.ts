@@ -1,4 +1,4 @@
-#!/usr/bin/env node
+#!/usr/bin/env -S node --max-semi-space-size=16
 import { setFlagsFromString } from 'node:v8'
 import { CommanderError } from 'commander'
 import { MillraceError, toProblem } from '../engine/errors'

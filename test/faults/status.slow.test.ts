@@ -1,3 +1,6 @@
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import { Scene } from '../cases/scene'
 import { describeWith, millrace, scratchSearch, scratchSql, tempDir, writeTask } from '../rig'
@@ -6,7 +9,10 @@ const TABLE = 'CREATE TABLE t(id INT PRIMARY KEY, v INT); INSERT INTO t SELECT i
 
 describeWith('The status, on servers of its own', ['mariadb', 'opensearch'], (mysql, search) => {
   it('notices a snapshot that was restored over its index', async () => {
-    const folder = tempDir()
+    // The server's user has to reach this folder.
+    const folder = mkdtempSync(join(tmpdir(), 'millrace-snapshots-'))
+    chmodSync(folder, 0o777)
+    onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
     const own = await scratchSearch({ 'path.repo': folder })
     onTestFinished(() => own.remove())
     await own.request('PUT', '_snapshot/backups', { type: 'fs', settings: { location: folder } })

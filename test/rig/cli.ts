@@ -48,7 +48,7 @@ export function privateEnv(home: string = tempDir()): Record<string, string> {
 
 export async function spawnMillrace(args: string[], options: CliOptions = {}): Promise<RunningCli> {
   const program = options.program ?? join(await built('cli'), 'out/cli/millrace.js')
-  const child = spawn(process.execPath, [program, ...args], {
+  const child = spawn(program, args, {
     cwd: options.cwd ?? tempDir(),
     env: { ...process.env, ...privateEnv(), ...options.env },
   })
