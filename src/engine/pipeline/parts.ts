@@ -57,7 +57,7 @@ export function assemble(options: PipelineOptions): PipelineParts {
   const { target, sources } = ends
   const lateWriteMs = (limits?.lateWriteSeconds ?? LATE_WRITE_SECONDS) * 1000
   const [supervisor, writing] = [new Supervisor(clock), new Supervisor(clock)]
-  const refresh = (): Promise<void> => planning.refresh()
+  const refresh: Planning['refresh'] = (options) => planning.refresh(options)
   const replan = purpose.kind === 'requests' ? undefined : refresh
   const missing = (index: IndexSync): void => {
     topology.doubt(index)

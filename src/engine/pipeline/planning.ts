@@ -37,6 +37,8 @@ interface ReplanRequest {
   origin?: ChangeConsumer
   /** Runs in the same step as the switch. */
   then?(): void
+  /** Leaves the paused tables paused, unless their rules or schemas have changed. */
+  keepPaused?: boolean
   /** When the source did what calls for the plan. */
   committedAt?: number
 }
@@ -51,7 +53,7 @@ export class Planning {
   /** Why a source's log cannot be read. */
   private readonly unavailable = new Map<string, unknown>()
   private readonly oneAtATime = pLimit(1)
-  private queued?: Promise<void>
+  private queued?: { request: ReplanRequest; done: Promise<void> }
 
   constructor(private readonly needs: PlanningNeeds) {
     this.servers = new AdmittedServers(needs.sources)
@@ -79,11 +81,18 @@ export class Planning {
   }
 
   /** Resolves once a plan that was begun after this call is in place. */
-  refresh(): Promise<void> {
-    return (this.queued ??= this.oneAtATime(() => {
+  refresh({ keepPaused = false } = {}): Promise<void> {
+    if (this.queued) {
+      this.queued.request.keepPaused &&= keepPaused
+      return this.queued.done
+    }
+    const request = { keepPaused }
+    const done = this.oneAtATime(() => {
       this.queued = undefined
-      return this.replan({})
-    }))
+      return this.replan(request)
+    })
+    this.queued = { request, done }
+    return done
   }
 
   /** Whether changes to the sync's tables arrive. */
@@ -133,7 +142,12 @@ export class Planning {
     this.plan = opened.plan
     this.marks = marks
     const stored = start && (start.stored?.indices ?? {})
-    const options = { stored, load: start?.load ?? true, suspect: start?.suspect ?? false }
+    const options = {
+      stored,
+      load: start?.load ?? true,
+      suspect: start?.suspect ?? false,
+      keepPaused: request.keepPaused,
+    }
     const unchanged = tracker.causedBy(committedAt, () => topology.adopt(opened, options))
     const { syncs } = topology
     const restart: ChangeConsumer[] = []

@@ -14,7 +14,7 @@ export type Attempt = <T>(sync: TableSync, work: () => Promise<T>) => Promise<T 
 export interface AttemptNeeds {
   supervisor: Supervisor
   /** Absent where the plan may not change. */
-  replan?(): Promise<void>
+  replan?(options: { keepPaused: boolean }): Promise<void>
   pause(sync: TableSync, problem: Problem): void
 }
 
@@ -26,7 +26,8 @@ export function attemptWith({ supervisor, replan, pause }: AttemptNeeds): Attemp
         return sync.active ? result : undefined
       } catch (error) {
         if (!supervisor.active || retryOf(error) === 'never') throw error
-        if (replan && failures < NEW_PLANS) await replan()
+        // Otherwise two bad tables would wake each other for ever.
+        if (replan && failures < NEW_PLANS) await replan({ keepPaused: true })
         else pause(sync, toProblem(error))
       }
     }

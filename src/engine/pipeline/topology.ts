@@ -44,6 +44,7 @@ export interface AdoptOptions {
   load: boolean
   /** Another run's requests may yet land, so even an empty index has to be swept. */
   suspect: boolean
+  keepPaused?: boolean
 }
 
 /** How one index takes up a plan. */
@@ -206,12 +207,13 @@ export class Topology {
 
     for (const dataset of datasets) {
       const running = before.get(dataset.id)
-      const sync = running?.active && alike(running.dataset, dataset) ? running : new TableSync(dataset, index, tracker)
+      const stays = running && (running.active || how.keepPaused) && alike(running.dataset, dataset)
+      const sync = stays ? running : new TableSync(dataset, index, tracker)
       index.syncs.set(dataset.id, sync)
       if (running && sync !== running) this.close(running)
       const kept = earlier?.feeds[dataset.id]
       if (sync === running) {
-        unchanged.add(sync)
+        if (sync.active) unchanged.add(sync)
       } else if (stored && kept?.fingerprint === dataset.fingerprint) {
         queue.restore(sync, kept)
         unchanged.add(sync)

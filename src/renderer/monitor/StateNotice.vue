@@ -85,6 +85,12 @@ const expiresIn = computed(() => {
       <NButton size="small" @click="$router.push(taskRoute(status.name, 'edit'))">Edit task</NButton>
     </template>
   </ProblemNote>
+  <NoticeBox v-if="status.editWaits" tone="warn" title="An edit waits for the next start.">
+    Until then, the documents stay as they are.
+    <template #actions>
+      <NButton size="small" @click="attempt(() => startTask(status.name))">Start now</NButton>
+    </template>
+  </NoticeBox>
   <RebuildDialog v-model:show="rebuilding" :task="status.name" :index="chosen" />
   <NoticeBox
     v-if="expiresIn < EXPIRY_WARNING_S"

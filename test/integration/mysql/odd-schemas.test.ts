@@ -42,6 +42,14 @@ describeWith('A schema that was not made for Millrace', ['mariadb', 'opensearch'
     expect([await count('order_details'), await count('low')]).toEqual([3, 2])
   })
 
+  it('catches up beside several tables that fail only when they are read', async () => {
+    const shop = await Shop.open(mysql, search, 3)
+    await shop.sql(`CREATE TABLE a LIKE items; CREATE TABLE b LIKE items; CREATE TABLE c LIKE items;
+      ${['a', 'b', 'c'].map((name) => `ALTER TABLE ${name} DISCARD TABLESPACE`).join(';')}`)
+    const status = await shop.catchUp(writeTask({ ...shop.task, tables: [{ from: `${shop.name}.*` }] }), 3)
+    expect([pausedIn(status), await shop.differences()]).toEqual([['a', 'b', 'c'], []])
+  })
+
   it('keeps following a table when another falls on its name, also from a new state folder', () =>
     Scene.play(mysql, search, async (scene) => {
       await scene.sql('CREATE TABLE A(id INT PRIMARY KEY); INSERT INTO A VALUES (1), (2)')
