@@ -5,3 +5,6 @@ export const ORIGINAL = 0
 export function generationName(name: string, generation: number): string {
   return `${name}-${String(generation).padStart(6, '0')}`
 }
+
+/** The alias of which this would be a generation. Any other name is given back. */
+export const withoutGeneration = (name: string): string => name.replace(/-\d{6}$/, '')

@@ -2,6 +2,7 @@ import type { RowOrigin } from '../documents/expression'
 import { ruleProblem } from '../documents/problems'
 import { RuleError, within } from '../documents/rule-error'
 import { problem, type Problem } from '../errors'
+import { withoutGeneration } from '../model/generation-name'
 import type { PlanProblem } from '../model/plan'
 import { bareRef, finderOf, foldedId, tableId, tableLabel, type TableRef } from '../model/table'
 import type { Rule, Task } from '../model/task'
@@ -243,6 +244,17 @@ export function selectTables(
   const groups: Group[] = []
   const clashing: Pick<Group, 'index' | 'members'>[] = []
   for (const [index, all] of byIndex) {
+    const alias = withoutGeneration(index)
+    if (alias !== index && byIndex.has(alias)) {
+      const why = problem(
+        'bad-task',
+        `The name ${index} is kept for a generation of ${alias}.`,
+        'Give it another `to`.',
+      )
+      for (const claim of all)
+        problems.push({ ...why, rule: claim.rule, label: memberLabel(claim), index, path: ['to'] })
+      continue
+    }
     const viewKey = views.get(index.toLowerCase())
     const parties = viewKey ? [all] : partiesOf(task, all)
     const winner = parties.length === 1 ? all : winnerOf(task, parties, circumstances.precedents ?? [])

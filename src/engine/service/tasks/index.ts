@@ -1,5 +1,6 @@
 import type { TaskCalls, TaskSummary } from '../../api'
 import { MillraceError } from '../../errors'
+import { withoutGeneration } from '../../model/generation-name'
 import type { Task } from '../../model/task'
 import { withoutPolicy } from '../../ownership/policy'
 import type { RunRequest } from '../../store'
@@ -51,7 +52,7 @@ export async function summarize(parts: ServiceParts, task: Task): Promise<TaskSu
 
 /** Throws `not-found` for an index that the task's last run did not write. */
 export function checkIndices({ runs }: ServiceParts, name: string, indices: readonly string[]): void {
-  const known = new Set(runs.status(name).tables.flatMap(({ index }) => [index, index.replace(/-\d{6}$/, '')]))
+  const known = new Set(runs.status(name).tables.flatMap(({ index }) => [index, withoutGeneration(index)]))
   const unknown = indices.find((index) => !known.has(index))
   if (unknown === undefined || known.size === 0) return
   const remedy = `Its indices include ${[...known].slice(0, 10).join(', ')}.`
