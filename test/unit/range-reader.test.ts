@@ -40,9 +40,10 @@ it('gives every row once, through failures, turns and restarts', async () => {
   await fc.assert(property, { seed: 1 })
 })
 
-it('cannot go on in a table without a key, once it has begun', async () => {
+it('cannot go on in a table without a key, once a page has been taken', async () => {
   const reader = new RangeReader(datasetOf(3, false).dataset, { part: 0 })
-  expect(reader.resumable).toBe(true)
   await reader.read(async () => false)
+  expect(reader.resumable).toBe(true)
+  await reader.read(async (nextPage) => (reader.advance(await nextPage()), false))
   expect(reader.resumable).toBe(false)
 })

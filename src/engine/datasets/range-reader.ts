@@ -34,13 +34,13 @@ export class RangeReader {
 
   /** Call it once the page's rows are dealt with. Until then a new `read` gives them again. */
   advance({ rest }: Page): void {
+    this.begun = true
     if (rest) this.rest = rest
     else this.lastPageTaken = true
   }
 
   /** Repeats `step`, which fetches a page and calls `advance`, until the range has ended or it gives false. */
   async read(step: (nextPage: () => Promise<Page>) => Promise<boolean | void>): Promise<void> {
-    this.begun = true
     const pages = this.dataset.scan(this.rest)
     const nextPage = async (): Promise<Page> => ((await pages.next()).value as Page | undefined) ?? { entries: [] }
     try {

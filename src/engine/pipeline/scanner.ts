@@ -1,4 +1,5 @@
 import { type RangeReader, splitInto } from '../datasets/range-reader'
+import { retryOf } from '../errors'
 import type { Page } from '../model/plan'
 import type { Supervisor } from '../util/supervisor'
 import type { EntryWriter } from './entry-writer'
@@ -100,8 +101,11 @@ export class Scanner {
       sync.advance(reader, page)
       this.finishIfRead(sync, scan)
     }
-    await attempt(sync, async () => {
+    let failure: unknown
+    const readOn = async (): Promise<void> => {
       if (!reader.resumable) {
+        // A fault of the table's own that breaks a second scan too would break every one.
+        if (scan.reason === 'interrupted' && retryOf(failure) === 'table') throw failure
         // Its rows have been counted, so the table starts afresh.
         if (sync.scan !== scan) return
         queue.rescan(sync, 'interrupted', scan.ticket)
@@ -121,7 +125,8 @@ export class Scanner {
         await reads.read(sync, { paging: true, ticket: scan.ticket }, nextPage, advance)
         writer.flush()
       })
-    })
+    }
+    await attempt(sync, () => readOn().catch((error: unknown) => Promise.reject((failure = error))))
   }
 
   private finishIfRead(sync: TableSync, scan: Scan): void {

@@ -44,7 +44,7 @@ describeWith('A schema that was not made for Millrace', ['mariadb', 'opensearch'
 
   it('catches up beside several tables that fail only when they are read', async () => {
     const shop = await Shop.open(mysql, search, 3)
-    await shop.sql(`CREATE TABLE a LIKE items; CREATE TABLE b LIKE items; CREATE TABLE c LIKE items;
+    await shop.sql(`CREATE TABLE a LIKE items; CREATE TABLE b LIKE items; CREATE TABLE c(n INT);
       ${['a', 'b', 'c'].map((name) => `ALTER TABLE ${name} DISCARD TABLESPACE`).join(';')}`)
     const status = await shop.catchUp(writeTask({ ...shop.task, tables: [{ from: `${shop.name}.*` }] }), 3)
     expect([pausedIn(status), await shop.differences()]).toEqual([['a', 'b', 'c'], []])
